@@ -1,0 +1,50 @@
+package dev.kiln.internal;
+
+import java.util.List;
+
+/** The GPUs that Kiln compiles for. The front and the compiler both check against this list. */
+public final class Chips {
+    /** The chip of a compile that names none. */
+    public static final String DEFAULT = "sm_80";
+
+    /** A chip, and the first PTX version that has it, as major * 10 + minor. */
+    public record Chip(String name, int ptxVersion) {}
+
+    /** Oldest first. A chip with a letter has instructions that later chips lack. */
+    public static final List<Chip> ALL = List.of(
+            new Chip("sm_75", 63),
+            new Chip("sm_80", 70),
+            new Chip("sm_86", 71),
+            new Chip("sm_87", 74),
+            new Chip("sm_88", 90),
+            new Chip("sm_89", 78),
+            new Chip("sm_90", 78),
+            new Chip("sm_90a", 80),
+            new Chip("sm_100", 86),
+            new Chip("sm_100a", 86),
+            new Chip("sm_103", 88),
+            new Chip("sm_103a", 88),
+            new Chip("sm_110", 90),
+            new Chip("sm_110a", 90),
+            new Chip("sm_120", 87),
+            new Chip("sm_120a", 87),
+            new Chip("sm_121", 88),
+            new Chip("sm_121a", 88));
+
+    private Chips() {}
+
+    /** The chip of this name, or the default if the name is empty. */
+    public static Chip require(String name) {
+        String wanted = name.isEmpty() ? DEFAULT : name;
+        return ALL.stream()
+                .filter(chip -> chip.name().equals(wanted))
+                .findFirst()
+                .orElseThrow(() -> new Failure(
+                        Reason.UNKNOWN_CHIP,
+                        "target.chip: unknown chip '" + name + "'; the chips are " + String.join(", ", names())));
+    }
+
+    public static List<String> names() {
+        return ALL.stream().map(Chip::name).toList();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.kiln.internal;
+
+import com.google.protobuf.Any;
+import com.google.rpc.ErrorInfo;
+import com.google.rpc.Status;
+import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.Location;
+import java.util.List;
+
+/** Ends a call with an error that its caller should see. */
+public final class Failure extends RuntimeException {
+    /** The {@code ErrorInfo.domain} of Kiln's errors. */
+    public static final String DOMAIN = "kiln.dev";
+
+    private static final long serialVersionUID = 1;
+
+    private final Reason reason;
+    private final transient List<Diagnostic> diagnostics;
+
+    /** A failure with no place in the program. */
+    public Failure(Reason reason, String message) {
+        this(reason, message, List.of());
+    }
+
+    /** A failure whose message is that of its first diagnostic, with the place. */
+    public Failure(Reason reason, List<Diagnostic> diagnostics) {
+        this(reason, describe(diagnostics.get(0)), diagnostics);
+    }
+
+    /** A failure with all its parts given. */
+    public Failure(Reason reason, String message, List<Diagnostic> diagnostics) {
+        super(message);
+        this.reason = reason;
+        this.diagnostics = List.copyOf(diagnostics);
+    }
+
+    /** A failure of the op at {@code site}; {@code predicate} is what follows "'name' op". */
+    public static Failure at(Reason reason, Diagnostic site, String predicate) {
+        String message = site.getOpName().isEmpty() ? predicate : "'" + site.getOpName() + "' op " + predicate;
+        return new Failure(
+                reason,
+                List.of(site.toBuilder()
+                        .setSeverity(Diagnostic.Severity.SEVERITY_ERROR)
+                        .setMessage(message)
+                        .build()));
+    }
+
+    /** A diagnostic's place and message on one line. */
+    public static String describe(Diagnostic diagnostic) {
+        Location at = diagnostic.getLocation();
+        String place = diagnostic.hasLocation()
+                ? at.getFile() + ":" + at.getLine() + (at.getColumn() == 0 ? "" : ":" + at.getColumn())
+                : diagnostic.getOpPath();
+        return place.isEmpty() ? diagnostic.getMessage() : place + ": " + diagnostic.getMessage();
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+
+    public List<Diagnostic> diagnostics() {
+        return diagnostics;
+    }
+
+    /** The form that goes to clients. */
+    public Status toStatus() {
+        Status.Builder status = Status.newBuilder()
+                .setCode(reason.code().getNumber())
+                .setMessage(String.valueOf(getMessage()))
+                .addDetails(Any.pack(ErrorInfo.newBuilder()
+                        .setReason(reason.name())
+                        .setDomain(DOMAIN)
+                        .build()));
+        diagnostics.forEach(diagnostic -> status.addDetails(Any.pack(diagnostic)));
+        return status.build();
+    }
+}

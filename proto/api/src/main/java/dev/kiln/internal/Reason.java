@@ -1,0 +1,50 @@
+package dev.kiln.internal;
+
+import com.google.rpc.Code;
+
+/** Why a call failed. The names go to clients as {@code ErrorInfo.reason}, and never change. */
+public enum Reason {
+    /** The request is malformed, or lacks a field. */
+    INVALID_REQUEST(Code.INVALID_ARGUMENT),
+    /** The program does not parse or verify. */
+    INVALID_PROGRAM(Code.INVALID_ARGUMENT),
+    /** The program is valid MLIR, but Kiln cannot compile it, or not for this device. */
+    UNSUPPORTED_PROGRAM(Code.INVALID_ARGUMENT),
+    /** The chip is not one that Kiln compiles for. */
+    UNKNOWN_CHIP(Code.INVALID_ARGUMENT),
+    /** The program has no such function. */
+    UNKNOWN_ENTRY(Code.INVALID_ARGUMENT),
+    /** The arguments do not fit the function. */
+    ARGUMENT_MISMATCH(Code.INVALID_ARGUMENT),
+    /** A launch's sizes do not fit the device or the kernel. */
+    INVALID_LAUNCH(Code.INVALID_ARGUMENT),
+    /** An index lies outside a memref or a sparse matrix. */
+    INDEX_OUT_OF_BOUNDS(Code.INVALID_ARGUMENT),
+    /** The running program failed an assertion, misused a handle or faulted. */
+    PROGRAM_FAILED(Code.INVALID_ARGUMENT),
+    /** The cache does not hold this artifact. */
+    ARTIFACT_NOT_FOUND(Code.NOT_FOUND),
+    /** The node has no such device. */
+    DEVICE_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
+    /** The host or the device has too little memory for the run. */
+    OUT_OF_MEMORY(Code.RESOURCE_EXHAUSTED),
+    /** The request is larger than the server takes. */
+    REQUEST_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
+    /** No worker can take the request now; a retry may succeed. */
+    SERVER_UNAVAILABLE(Code.UNAVAILABLE),
+    /** The process that had the request died. */
+    WORKER_DIED(Code.INTERNAL),
+    /** A bug in Kiln. */
+    INTERNAL_ERROR(Code.INTERNAL);
+
+    private final Code code;
+
+    Reason(Code code) {
+        this.code = code;
+    }
+
+    /** The status code, which tells the caller whether to fix the request, retry, or report a bug. */
+    public Code code() {
+        return code;
+    }
+}
