@@ -1,0 +1,8 @@
+# Paths are from the top of the tree.
+version: v2
+modules:
+  - path: proto/api/src/main/protobuf
+lint:
+  use:
+    - STANDARD
+    - COMMENTS

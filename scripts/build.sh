@@ -1,0 +1,48 @@
+# Runs Maven, and remembers which sources it last built.
+stamp=$root/.kiln/built
+
+# Changes whenever a file that goes into the build is added, removed or touched, or the tree is moved.
+fingerprint() {
+  {
+    echo "$JAVA_HOME $KILN_LLVM_HOME"
+    find "$root" -mindepth 1 \( -name target -o -name .git -o -name .kiln \) -prune -o -type f \
+      \( -name pom.xml -o -path '*/src/main/*' -o -path '*/.mvn/*' \) -printf '%p %s %T@\n' | sort
+  } | sha256sum
+}
+
+is_built() {
+  [[ -f $server_jar && -f $client_jar && -f $KILN_WORKER_JAR && -f $KILN_MLIR_LIBRARY &&
+    -f $stamp && $(<"$stamp") == "$(fingerprint)" ]]
+}
+
+maven() {
+  local sources
+  sources=$(fingerprint)
+  rm -f "$stamp"
+  (cd "$root" && "$KILN_MAVEN" --batch-mode --no-transfer-progress -Dstyle.color=never "$@") || return
+  echo "$sources" >"$stamp"
+}
+
+# Two launchers in one tree take turns.
+locked() {
+  mkdir -p "$root/.kiln"
+  (
+    flock --nonblock 9 || { say "waiting for another build in this tree" && flock 9; }
+    "$@"
+  ) 9>"$root/.kiln/lock"
+}
+
+build_if_changed() {
+  is_built && return
+  say "building; the first time takes a few minutes (log: $root/.kiln/build.log)"
+  maven -Dmaven.test.skip package >"$root/.kiln/build.log" 2>&1 && return
+  tail -n 40 "$root/.kiln/build.log" >&2
+  die "the build failed"
+}
+
+build() { is_built || locked build_if_changed; }
+
+build_and_test() {
+  say "building, checking and testing"
+  locked maven -Pchecks verify
+}

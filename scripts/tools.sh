@@ -1,0 +1,113 @@
+# Finds the tools that Kiln is built and tested with, and installs those that are missing: system
+# packages with apt, and the rest from conda-forge into .kiln/tools. A variable that names a tool wins.
+tools=$root/.kiln/tools
+cuda_homes=(${CUDA_HOME:+"$CUDA_HOME"} ${CUDA_PATH:+"$CUDA_PATH"} /usr/local/cuda /opt/cuda)
+
+have() { command -v "$1" >/dev/null; }
+
+apt_install() {
+  local sudo=()
+  have apt-get || return
+  if ((EUID != 0)); then
+    # With no terminal, sudo must not wait for a password.
+    if [[ -t 0 ]]; then sudo=(sudo); else sudo=(sudo -n); fi
+    have sudo || return
+  fi
+  say "installing with apt: $*"
+  "${sudo[@]}" apt-get update -qq >&2 || say "apt could not refresh every package list; going on"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+# conda_install PACKAGE[=VERSION] [OPTION...]
+conda_install() {
+  have micromamba || return
+  say "installing $1 from conda-forge into $tools"
+  micromamba create --yes --quiet --prefix "$tools/${1%%=*}" --override-channels -c conda-forge "$@" >&2
+}
+
+# pick VARIABLE FILE...: exports the first file that exists, unless the user has set the variable.
+pick() {
+  local variable=$1 file
+  shift
+  if [[ -n ${!variable-} ]]; then
+    [[ -f ${!variable} ]] || die "$variable is '${!variable}', which is not a file"
+    set -- "${!variable}"
+  fi
+  for file; do
+    [[ -f $file ]] && export "$variable=$(realpath -s "$file")" && return
+  done
+  return 1
+}
+
+# obtain VARIABLE PACKAGE PATH_IN_PACKAGE FILE...: picks a file, or else installs the conda-forge package.
+obtain() {
+  local variable=$1 package=$2 installed=$tools/${2%%=*}/$3
+  shift 3
+  pick "$variable" "$@" "$installed" || { conda_install "$package" --no-deps && pick "$variable" "$installed"; }
+}
+
+find_jdk() {
+  local home javac
+  javac=$(readlink -f "$(command -v javac)") || true
+  for home in "${JAVA_HOME-}" "${javac%/bin/javac}" /usr/lib/jvm/* ~/.sdkman/candidates/java/* "$tools/openjdk/lib/jvm"; do
+    [[ -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="25[."]' "$home/release" && export JAVA_HOME=$home && return
+  done
+  return 1
+}
+
+need_jdk() {
+  find_jdk || { conda_install openjdk=25 && find_jdk; } || { apt_install openjdk-25-jdk-headless && find_jdk; } ||
+    die "JDK 25 is missing. Install it, and set JAVA_HOME to it."
+}
+
+need_maven() {
+  obtain KILN_MAVEN maven opt/maven/bin/mvn "$(command -v mvn)" || { apt_install maven && pick KILN_MAVEN /usr/bin/mvn; } ||
+    die "Maven is missing. Install 3.8 or later."
+}
+
+find_mlir() {
+  local file
+  for file in lib/libMLIRCAPIIR.a lib/libLLVMCore.a lib/libPolly.a bin/ld.lld bin/llvm-tblgen bin/mlir-tblgen; do
+    [[ -e $KILN_LLVM_HOME/$file ]] || return
+  done
+  have g++ && [[ $(g++ -print-file-name=libz.so) == /* ]]
+}
+
+need_mlir() {
+  local packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libpolly-22-dev lld-22 g++ zlib1g-dev libzstd1)
+  export KILN_LLVM_HOME=${KILN_LLVM_HOME:-/usr/lib/llvm-22}
+  find_mlir || { [[ $KILN_LLVM_HOME == /usr/lib/llvm-22 ]] && apt_install "${packages[@]}" && find_mlir; } ||
+    die "MLIR 22 is missing from $KILN_LLVM_HOME, or g++ is. Run 'sudo apt-get install ${packages[*]}'," \
+      "or set KILN_LLVM_HOME to an LLVM 22 that has MLIR, Polly and lld, with static libraries."
+}
+
+need_libdevice() {
+  local file=nvvm/libdevice/libdevice.10.bc
+  obtain KILN_LIBDEVICE cuda-nvvm-tools=13.0 $file "${cuda_homes[@]/%//$file}" /usr/lib/cuda/$file ||
+    die "libdevice is missing. Install a CUDA toolkit or micromamba, or set KILN_LIBDEVICE to a libdevice.10.bc."
+}
+
+need_build_tools() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || die "the server needs Linux on x86-64, and this is $(uname -sm)"
+  need_jdk
+  need_maven
+  need_mlir
+  need_libdevice
+  say "using JDK $JAVA_HOME, MLIR $KILN_LLVM_HOME and $KILN_LIBDEVICE"
+}
+
+need_ptxas() {
+  obtain KILN_PTXAS cuda-nvcc-tools=13 bin/ptxas "${cuda_homes[@]/%//bin/ptxas}" "$(command -v ptxas)" ||
+    die "ptxas is missing. Install a CUDA toolkit or micromamba, or set KILN_PTXAS to a ptxas."
+}
+
+need_buf() {
+  obtain KILN_BUF buf bin/buf "$(command -v buf)" || die "buf is missing. Install it or micromamba, or set KILN_BUF to it."
+}
+
+# The benchmark skips a peer that is missing, and says so.
+find_peers() {
+  pick KILN_MLIR_OPT "$KILN_LLVM_HOME/bin/mlir-opt" || true
+  obtain KILN_NVRTC cuda-nvrtc=13 targets/x86_64-linux/lib/libnvrtc.so.13 "${cuda_homes[@]/%//lib64/libnvrtc.so.13}" || true
+}
