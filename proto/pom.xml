@@ -17,5 +17,7 @@
 
   <modules>
     <module>api</module>
+    <module>catalog-generator</module>
+    <module>catalog</module>
   </modules>
 </project>
