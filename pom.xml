@@ -11,6 +11,8 @@
 
   <modules>
     <module>proto</module>
+    <module>client-sdk</module>
+    <module>examples</module>
     <module>server</module>
   </modules>
 

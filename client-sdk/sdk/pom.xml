@@ -1,0 +1,60 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.kiln</groupId>
+    <artifactId>kiln-sdk-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>kiln-sdk</artifactId>
+  <description>Builds MLIR programs in Java, and compiles and runs them on a Kiln server.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-proto</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- Not grpc-netty-shaded, which carries native libraries. -->
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-generator</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <mainClass>dev.kiln.internal.sdkgen.SdkGenerator</mainClass>
+              <classpathScope>compile</classpathScope>
+              <sourceRoot>${project.build.directory}/generated-sources/dialects</sourceRoot>
+              <arguments>
+                <argument>${project.build.directory}/generated-sources/dialects</argument>
+                <argument>${project.build.directory}/dialects.stamp</argument>
+                <argument>${project.basedir}/../generator/src/main</argument>
+                <argument>${project.basedir}/../../proto/catalog/target/generated-resources</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>

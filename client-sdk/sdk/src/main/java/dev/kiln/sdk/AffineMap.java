@@ -1,0 +1,73 @@
+package dev.kiln.sdk;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A function from dimensions and symbols to indices. Two maps are equal when they are spelled alike. */
+public final class AffineMap {
+    private final String syntax;
+
+    private AffineMap(String syntax) {
+        this.syntax = syntax;
+    }
+
+    /** Any map, in MLIR's syntax, which the server checks: {@code "(i)[n] -> (n - i)"}. */
+    public static AffineMap mlir(String syntax) {
+        return new AffineMap(requireNonNull(syntax, "syntax"));
+    }
+
+    /** A map of this many dimensions and symbols: {@code of(1, 1, d(0).plus(s(0)))}. */
+    public static AffineMap of(int dimensions, int symbols, AffineExpr... results) {
+        return of(dimensions, symbols, List.of(results));
+    }
+
+    /** A map of this many dimensions and symbols. */
+    public static AffineMap of(int dimensions, int symbols, List<AffineExpr> results) {
+        String inputs = dimensions + " dimensions and " + symbols + " symbols";
+        if (dimensions < 0 || symbols < 0) {
+            throw new IllegalArgumentException("a map cannot have " + inputs);
+        }
+        for (AffineExpr result : results) {
+            if (result.dimensions > dimensions || result.symbols > symbols) {
+                throw new IllegalArgumentException(result + " does not fit a map of " + inputs);
+            }
+        }
+        return new AffineMap("(" + join(first(dimensions, AffineExpr::d)) + ")"
+                + (symbols == 0 ? "" : "[" + join(first(symbols, AffineExpr::s)) + "]")
+                + " -> (" + join(results) + ")");
+    }
+
+    /** The map that returns its dimensions. */
+    public static AffineMap identity(int dimensions) {
+        return of(dimensions, 0, first(dimensions, AffineExpr::d));
+    }
+
+    static List<AffineExpr> first(int count, IntFunction<AffineExpr> at) {
+        return IntStream.range(0, count).mapToObj(at).toList();
+    }
+
+    private static String join(List<AffineExpr> expressions) {
+        return expressions.stream().map(AffineExpr::toString).collect(joining(", "));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof AffineMap map && syntax.equals(map.syntax);
+    }
+
+    @Override
+    public int hashCode() {
+        return syntax.hashCode();
+    }
+
+    /** The map in MLIR's syntax, without {@code affine_map<>} around it. */
+    @Override
+    public String toString() {
+        return syntax;
+    }
+}

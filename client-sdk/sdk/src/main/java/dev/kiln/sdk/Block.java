@@ -1,0 +1,223 @@
+package dev.kiln.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kiln.sdk.dialect.affine.Affine;
+import dev.kiln.sdk.dialect.affine.ParallelOp;
+import dev.kiln.sdk.dialect.arith.Arith;
+import dev.kiln.sdk.dialect.arith.AtomicRMWKind;
+import dev.kiln.sdk.dialect.func.Func;
+import dev.kiln.sdk.dialect.memref.Memref;
+import dev.kiln.sdk.dialect.scf.Scf;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+
+/**
+ * Ops that run in order. The lambda that fills a region is given its block, and can add to it until it returns.
+ *
+ * <p>{@link #add(OpBuilder)} takes any op. The other methods are short forms of common ones.
+ */
+public final class Block {
+    /** The body of a loop that carries a value from each turn to the next. */
+    @FunctionalInterface
+    public interface CarryingBody {
+        /** Adds one turn's ops to {@code body}, and returns the value for the next turn. */
+        Value build(Block body, Value index, Value carried);
+    }
+
+    /** The body of a loop over two dimensions. */
+    @FunctionalInterface
+    public interface GridBody {
+        void build(Block body, Value i, Value j);
+    }
+
+    final Region region;
+    final String label;
+    final List<Value> arguments = new ArrayList<>();
+    final List<Op<?>> ops = new ArrayList<>();
+
+    Block(Region region) {
+        this.region = region;
+        this.label = region.blocks.isEmpty() ? "" : region.newName("bb");
+    }
+
+    /**
+     * Builds an op and appends it.
+     *
+     * @return the op's result if it always has exactly one, and else the op
+     * @throws IllegalArgumentException if an operand is out of scope, or from another program
+     */
+    public <R> R add(OpBuilder<R> builder) {
+        return add(requireNonNull(builder, "builder").build());
+    }
+
+    /** Appends an op, as {@link #add(OpBuilder)} does. */
+    public <R> R add(Op<R> op) {
+        requireOpen(requireNonNull(op, "op"));
+        if (isTerminated()) {
+            throw new IllegalStateException(op + " comes after " + ops.get(ops.size() - 1) + ", which ends its block");
+        }
+        op.enter(this);
+        ops.add(op);
+        return op.added();
+    }
+
+    /** Appends an argument: the next of a function's or a kernel's, a loop's index, or one that a branch passes. */
+    public Value addArgument(Type type) {
+        Value argument = new Value(requireNonNull(type, "type"), "a block's argument", CallSite.find());
+        requireOpen(argument);
+        argument.defineIn(region);
+        arguments.add(argument);
+        return argument;
+    }
+
+    /** Appends an empty block to this block's region, for ops to branch to. */
+    public Block newBlock() {
+        requireOpen("a new block");
+        return region.newBlock();
+    }
+
+    /** An {@code arith.constant} of the type {@code index}. */
+    public Value index(long value) {
+        return constant(Type.index, value);
+    }
+
+    /** An {@code arith.constant}. */
+    public Value constant(Type type, long value) {
+        return add(Arith.constant().value(value).result(type));
+    }
+
+    /** An {@code arith.constant} of a floating-point type. */
+    public Value constant(Type type, double value) {
+        return add(Arith.constant().value(value).result(type));
+    }
+
+    /** A {@code memref.dim}: the size along one dimension. */
+    public Value dim(Value memref, int dimension) {
+        return add(Memref.dim(memref, index(dimension)));
+    }
+
+    /** A {@code memref.load}. */
+    public Value load(Value memref, Value... indices) {
+        return add(Memref.load(memref).indices(indices));
+    }
+
+    /** A {@code memref.store}. */
+    public void store(Value value, Value memref, Value... indices) {
+        add(Memref.store(value, memref).indices(indices));
+    }
+
+    /** A {@code func.return}. */
+    public void returns(Value... results) {
+        add(Func.returnOp().operands(results));
+    }
+
+    /** An {@code scf.if} with no results. */
+    public void ifThen(Value condition, Consumer<Block> then) {
+        add(Scf.ifOp().condition(condition).thenRegion(then));
+    }
+
+    /** An {@code scf.if} with both branches and no results. */
+    public void ifThenElse(Value condition, Consumer<Block> then, Consumer<Block> otherwise) {
+        add(Scf.ifOp().condition(condition).thenRegion(then).elseRegion(otherwise));
+    }
+
+    /** An {@code scf.for} over {@code index} values, from {@code from} up to but not including {@code to}. */
+    public void forLoop(Value from, Value to, Value step, BiConsumer<Block, Value> body) {
+        requireNonNull(body, "body");
+        add(Scf.forOp()
+                .lowerBound(from)
+                .upperBound(to)
+                .step(step)
+                .region(block -> body.accept(block, block.addArgument(Type.index))));
+    }
+
+    /** An {@code scf.for} that carries one value of this type, and returns its last. */
+    public Value forLoop(Value from, Value to, Value step, Type type, Value initial, CarryingBody body) {
+        requireNonNull(body, "body");
+        Consumer<Block> turn = block -> block.add(
+                Scf.yieldOp().results(body.build(block, block.addArgument(Type.index), block.addArgument(type))));
+        return add(Scf.forOp()
+                        .lowerBound(from)
+                        .upperBound(to)
+                        .step(step)
+                        .region(turn)
+                        .initArgs(initial)
+                        .results(type))
+                .results()
+                .get(0);
+    }
+
+    /** An {@code affine.parallel} from 0 to {@code size}. In a host function, it runs on the device. */
+    public void parallel(Value size, BiConsumer<Block, Value> body) {
+        requireNonNull(body, "body");
+        parallel(List.of(size), (block, indices) -> body.accept(block, indices.get(0)));
+    }
+
+    /** An {@code affine.parallel} over two dimensions. */
+    public void parallel(Value rows, Value columns, GridBody body) {
+        requireNonNull(body, "body");
+        parallel(List.of(rows, columns), (block, indices) -> body.build(block, indices.get(0), indices.get(1)));
+    }
+
+    /** An {@code affine.parallel} over any number of dimensions. */
+    public void parallel(List<Value> sizes, BiConsumer<Block, List<Value>> body) {
+        add(parallelOp(sizes, requireNonNull(body, "body")));
+    }
+
+    /** An {@code affine.parallel} from 0 to {@code size} that combines the values, of this type, that its body returns. */
+    public Value reduce(AtomicRMWKind kind, Type type, Value size, BiFunction<Block, Value, Value> body) {
+        requireNonNull(body, "body");
+        BiConsumer<Block, List<Value>> yielding =
+                (block, indices) -> block.add(Affine.yieldOp().operands(body.apply(block, indices.get(0))));
+        return add(parallelOp(List.of(size), yielding, kind).results(type))
+                .results()
+                .get(0);
+    }
+
+    private static ParallelOp.Builder parallelOp(
+            List<Value> sizes, BiConsumer<Block, List<Value>> body, AtomicRMWKind... reductions) {
+        int rank = sizes.size();
+        long[] ones = LongStream.generate(() -> 1).limit(rank).toArray();
+        return Affine.parallel()
+                .reductions(reductions)
+                .lowerBoundsMap(AffineMap.of(0, 0, Collections.nCopies(rank, AffineExpr.constant(0))))
+                .lowerBoundsGroups(ones)
+                .upperBoundsMap(AffineMap.of(0, rank, AffineMap.first(rank, AffineExpr::s)))
+                .upperBoundsGroups(ones)
+                .steps(ones)
+                .region(block -> {
+                    for (int i = 0; i < rank; i++) {
+                        block.addArgument(Type.index);
+                    }
+                    body.accept(block, List.copyOf(block.arguments));
+                })
+                .mapOperands(sizes);
+    }
+
+    boolean isTerminated() {
+        return !ops.isEmpty() && ops.get(ops.size() - 1).fields.terminator;
+    }
+
+    private void requireOpen(Object what) {
+        if (region.state == Region.State.WAITING) {
+            throw new IllegalStateException(what + " is added to an outer block from inside a nested lambda;"
+                    + " add it to the block that the lambda was given");
+        }
+        if (region.state == Region.State.CLOSED) {
+            throw new IllegalStateException(what + " is added to a block whose lambda has returned");
+        }
+    }
+
+    dev.kiln.v1.Block toProto() {
+        dev.kiln.v1.Block.Builder block = dev.kiln.v1.Block.newBuilder().setLabel(label);
+        arguments.forEach(argument -> block.addArguments(argument.toProto()));
+        ops.forEach(op -> block.addOperations(op.toProto()));
+        return block.build();
+    }
+}

@@ -1,0 +1,55 @@
+package dev.kiln.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kiln.v1.RunRequest;
+import java.util.List;
+
+/** An immutable description of one call of a host function, for {@link KilnClient#run(Call)}. */
+public final class Call {
+    private final RunRequest request;
+
+    private Call(RunRequest.Builder request) {
+        this.request = request.build();
+    }
+
+    /** A call of the program's {@code main}, on the server's default device, with no arguments. */
+    public static Call forProgram(Program program) {
+        return new Call(RunRequest.newBuilder()
+                .setProgram(requireNonNull(program, "program").toProto()));
+    }
+
+    /** The same for an earlier compile's artifact id. It fails with NOT_FOUND once the cache has dropped that. */
+    public static Call forArtifact(String artifactId) {
+        return new Call(RunRequest.newBuilder().setArtifactId(requireNonNull(artifactId, "artifactId")));
+    }
+
+    /** Calls this function in place of {@code main}. */
+    public Call withEntry(String function) {
+        return new Call(request.toBuilder().setEntry(requireNonNull(function, "function")));
+    }
+
+    /** Runs on {@code "cpu"}, {@code "cuda"} or one such as {@code "cuda:1"}, and never on another. */
+    public Call withDevice(String device) {
+        return new Call(request.toBuilder().setDevice(requireNonNull(device, "device")));
+    }
+
+    /** Passes these arguments, in place of any given before. */
+    public Call withArguments(Argument... arguments) {
+        return withArguments(List.of(arguments));
+    }
+
+    /** Passes these arguments, in place of any given before. */
+    public Call withArguments(List<? extends Argument> arguments) {
+        RunRequest.Builder changed = request.toBuilder().clearArguments();
+        for (Argument argument : arguments) {
+            changed.addArguments(requireNonNull(argument, "an argument").toArgument());
+        }
+        return new Call(changed);
+    }
+
+    /** The message that goes to the server. As protobuf JSON, it is a body for {@code POST /v1/run}. */
+    public RunRequest toProto() {
+        return request;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.kiln.sdk;
+
+import com.google.protobuf.Any;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.rpc.ErrorInfo;
+import dev.kiln.internal.Failure;
+import dev.kiln.v1.Diagnostic;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.protobuf.StatusProto;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A call failed. The message has every diagnostic, each with the line that made its op. */
+public final class KilnException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final Status.Code code;
+    private final com.google.rpc.Status status;
+
+    private KilnException(String message, com.google.rpc.Status status, StatusRuntimeException cause) {
+        super(message, cause);
+        this.code = cause.getStatus().getCode();
+        this.status = status;
+    }
+
+    static KilnException from(StatusRuntimeException cause, String server) {
+        com.google.rpc.Status status = StatusProto.fromStatusAndTrailers(cause.getStatus(), cause.getTrailers());
+        StringBuilder message = new StringBuilder(cause.getStatus().getCode() + ": " + status.getMessage());
+        if (status.getDetailsCount() == 0) {
+            Throwable transport = cause.getCause();
+            message.append(" (calling " + server + (transport == null ? "" : ": " + transport.getMessage()) + ")");
+        }
+        for (Diagnostic diagnostic : details(status, Diagnostic.getDefaultInstance())) {
+            String line = Failure.describe(diagnostic);
+            if (!status.getMessage().contains(line)) {
+                message.append('\n').append(line);
+            }
+            diagnostic.getNotesList().forEach(note -> message.append("\n  note: " + Failure.describe(note)));
+        }
+        return new KilnException(message.toString(), status, cause);
+    }
+
+    /** What to do: INVALID_ARGUMENT means fix the request, UNAVAILABLE retry, and INTERNAL report a bug. */
+    public Status.Code code() {
+        return code;
+    }
+
+    /** The server's stable name for the cause, such as {@code "INVALID_PROGRAM"}. Empty if the server gave none. */
+    public String reason() {
+        return details(status, ErrorInfo.getDefaultInstance()).stream()
+                .map(ErrorInfo::getReason)
+                .findFirst()
+                .orElse("");
+    }
+
+    /** The places in the program that are at fault. */
+    public List<Diagnostic> diagnostics() {
+        return details(status, Diagnostic.getDefaultInstance());
+    }
+
+    private static <T extends Message> List<T> details(com.google.rpc.Status status, T kind) {
+        List<T> found = new ArrayList<>();
+        for (Any detail : status.getDetailsList()) {
+            if (detail.isSameTypeAs(kind)) {
+                try {
+                    found.add(detail.unpackSameTypeAs(kind));
+                } catch (InvalidProtocolBufferException e) {
+                    throw new IllegalStateException("the server sent a malformed " + detail.getTypeUrl(), e);
+                }
+            }
+        }
+        return List.copyOf(found);
+    }
+}

@@ -1,0 +1,70 @@
+package dev.kiln.sdk;
+
+import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.RunResponse;
+import java.util.List;
+import java.util.Map;
+
+/** What a call did. */
+public final class RunResult {
+    private final List<dev.kiln.v1.Argument> sent;
+    private final RunResponse response;
+
+    RunResult(Call call, RunResponse response) {
+        this.sent = call.toProto().getArgumentsList();
+        this.response = response;
+    }
+
+    /** What the function returned. */
+    public List<Tensor> results() {
+        return response.getResultsList().stream().map(Tensor::forProto).toList();
+    }
+
+    /** One of the values that the function returned. */
+    public Tensor result(int position) {
+        return Tensor.forProto(response.getResults(checked(position, response.getResultsCount(), "results")));
+    }
+
+    /** An argument as the function left it. The tensor that was passed never changes. */
+    public Tensor argument(int position) {
+        int buffer = bufferOf(checked(position, sent.size(), "arguments"));
+        return Tensor.forProto(response.getUpdatedArgumentsMap().entrySet().stream()
+                .filter(updated -> bufferOf(updated.getKey()) == buffer)
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(sent.get(buffer).getTensor()));
+    }
+
+    /** What the program printed. */
+    public String stdout() {
+        return response.getStdout();
+    }
+
+    /** The device that ran it: {@code "cpu"} or one such as {@code "cuda:0"}. */
+    public String device() {
+        return response.getDevice();
+    }
+
+    /** The compiler's warnings and remarks. */
+    public List<Diagnostic> diagnostics() {
+        return response.getDiagnosticsList();
+    }
+
+    /** The server's answer. */
+    public RunResponse toProto() {
+        return response;
+    }
+
+    /** The position of the tensor whose memory this argument is. */
+    private int bufferOf(int position) {
+        return sent.get(position).hasSameAs() ? bufferOf(sent.get(position).getSameAs()) : position;
+    }
+
+    private static int checked(int position, int count, String what) {
+        if (position < 0 || position >= count) {
+            throw new IndexOutOfBoundsException(
+                    "the function has " + count + " " + what + ", so none at position " + position);
+        }
+        return position;
+    }
+}
