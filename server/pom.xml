@@ -12,5 +12,6 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>mlir</module>
   </modules>
 </project>

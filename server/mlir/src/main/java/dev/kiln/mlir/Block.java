@@ -1,0 +1,71 @@
+package dev.kiln.mlir;
+
+import dev.kiln.mlir.internal.MlirC;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Ops that run in order. */
+public final class Block extends Handle {
+    Block(Scope scope, long pointer) {
+        super(scope, pointer);
+    }
+
+    /** The op whose region holds this block. */
+    public Operation owner() {
+        return new Operation(scope, MlirC.mlirBlockGetParentOperation.call(raw()));
+    }
+
+    public List<Value> arguments() {
+        return list(
+                MlirC.mlirBlockGetNumArguments.call(raw()),
+                i -> new Value(scope, MlirC.mlirBlockGetArgument.call(raw(), i)));
+    }
+
+    public Value addArgument(Type type) {
+        return new Value(
+                scope,
+                MlirC.mlirBlockAddArgument.call(
+                        raw(), type.raw(), owner().location().raw()));
+    }
+
+    /** The ops as they are now; later changes do not show in the list. */
+    public List<Operation> operations() {
+        var operations = new ArrayList<Operation>();
+        for (long op = MlirC.mlirBlockGetFirstOperation.call(raw());
+                op != 0;
+                op = MlirC.mlirOperationGetNextInBlock.call(op)) {
+            operations.add(new Operation(scope, op));
+        }
+        return operations;
+    }
+
+    /** The first op, or null if there is none. */
+    public @Nullable Operation first() {
+        long op = MlirC.mlirBlockGetFirstOperation.call(raw());
+        return op == 0 ? null : new Operation(scope, op);
+    }
+
+    /** Creates an op in front of {@code before}, or at the end if that is null. */
+    public Operation create(OperationState state, @Nullable Operation before) {
+        return adopt(state.create(), before);
+    }
+
+    /** Puts a deep copy of {@code op} in front of {@code before}, or at the end. It uses the same outer values. */
+    public Operation copy(Operation op, @Nullable Operation before) {
+        return adopt(new Operation(scope, MlirC.mlirOperationClone.call(op.raw())), before);
+    }
+
+    /** Moves {@code op} in front of {@code before}, or to the end. */
+    public void move(Operation op, @Nullable Operation before) {
+        if (!op.equals(before)) {
+            MlirC.mlirOperationRemoveFromParent.call(op.raw());
+            adopt(op, before);
+        }
+    }
+
+    private Operation adopt(Operation op, @Nullable Operation before) {
+        MlirC.mlirBlockInsertOwnedOperationBefore.call(raw(), before == null ? 0 : before.raw(), op.raw());
+        return op;
+    }
+}

@@ -1,0 +1,263 @@
+package dev.kiln.mlir;
+
+import dev.kiln.mlir.internal.MlirC;
+import dev.kiln.mlir.internal.Printer;
+import dev.kiln.mlir.internal.Scratch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An op. Erasing it, or running a pass that does, leaves handles to it and its parts dangling. */
+public final class Operation extends Handle {
+    /** What an op may do to memory. To manage it is to allocate or free it. */
+    public record Effects(boolean reads, boolean writes, boolean manages) {
+        public boolean accesses() {
+            return reads || writes;
+        }
+    }
+
+    Operation(Scope scope, long pointer) {
+        super(scope, pointer);
+    }
+
+    public String name() {
+        return scope.context.name(MlirC.mlirOperationGetName.call(raw()));
+    }
+
+    public boolean is(String name) {
+        return name().equals(name);
+    }
+
+    public Location location() {
+        return new Location(scope, MlirC.mlirOperationGetLocation.call(raw()));
+    }
+
+    public List<Value> operands() {
+        return list(
+                MlirC.mlirOperationGetNumOperands.call(raw()),
+                i -> new Value(scope, MlirC.mlirOperationGetOperand.call(raw(), i)));
+    }
+
+    public Value operand(int position) {
+        Objects.checkIndex(position, MlirC.mlirOperationGetNumOperands.call(raw()));
+        return new Value(scope, MlirC.mlirOperationGetOperand.call(raw(), position));
+    }
+
+    public void setOperand(int position, Value value) {
+        Objects.checkIndex(position, MlirC.mlirOperationGetNumOperands.call(raw()));
+        MlirC.mlirOperationSetOperand.call(raw(), position, value.raw());
+    }
+
+    /** The operands of an op that has segment sizes, by group. */
+    public List<List<Value>> operandGroups() {
+        List<Value> operands = operands();
+        var groups = new ArrayList<List<Value>>();
+        int start = 0;
+        for (long size : attribute("operandSegmentSizes").asLongs()) {
+            groups.add(operands.subList(start, start + (int) size));
+            start += (int) size;
+        }
+        return groups;
+    }
+
+    public List<Value> results() {
+        return list(
+                MlirC.mlirOperationGetNumResults.call(raw()),
+                i -> new Value(scope, MlirC.mlirOperationGetResult.call(raw(), i)));
+    }
+
+    /** The first result. */
+    public Value result() {
+        Objects.checkIndex(0, MlirC.mlirOperationGetNumResults.call(raw()));
+        return new Value(scope, MlirC.mlirOperationGetResult.call(raw(), 0));
+    }
+
+    public List<Region> regions() {
+        return list(
+                MlirC.mlirOperationGetNumRegions.call(raw()),
+                i -> new Region(this, MlirC.mlirOperationGetRegion.call(raw(), i)));
+    }
+
+    public Region region(int position) {
+        return regions().get(position);
+    }
+
+    /** The blocks of all regions. */
+    public List<Block> blocks() {
+        if (MlirC.mlirOperationGetNumRegions.call(raw()) == 0) {
+            return List.of();
+        }
+        return regions().stream().flatMap(region -> region.blocks().stream()).toList();
+    }
+
+    /** The first block. */
+    public Block body() {
+        return blocks().getFirst();
+    }
+
+    public List<Block> successors() {
+        return list(
+                MlirC.mlirOperationGetNumSuccessors.call(raw()),
+                i -> new Block(scope, MlirC.mlirOperationGetSuccessor.call(raw(), i)));
+    }
+
+    public Optional<Attribute> findAttribute(String name) {
+        try (var scratch = new Scratch()) {
+            Scratch.Text key = scratch.text(name);
+            return Attribute.optional(
+                    scope, MlirC.mlirOperationGetAttributeByName.call(raw(), key.address(), key.length()));
+        }
+    }
+
+    public Attribute attribute(String name) {
+        return findAttribute(name).orElseThrow(() -> new IllegalStateException(name() + " has no " + name));
+    }
+
+    public boolean hasAttribute(String name) {
+        return findAttribute(name).isPresent();
+    }
+
+    public void setAttribute(String name, Attribute value) {
+        Scratch.Text key = scope.scratch.text(name);
+        MlirC.mlirOperationSetAttributeByName.call(raw(), key.address(), key.length(), value.raw());
+    }
+
+    /** Sets a property that the op does not store as an attribute, from the form that generic syntax gives it. */
+    public void setProperty(String name, Attribute value) {
+        if (!MlirC.kilnOperationSetProperty.test(raw(), scope.context.identifier(name), value.raw())) {
+            throw scope.failure(value + " is no value for " + name);
+        }
+    }
+
+    /** Renames a symbol op, and all references to it from within its symbol table. */
+    public void renameSymbol(String name) {
+        Scratch.Text from = scope.scratch.text(symbol());
+        Scratch.Text to = scope.scratch.text(name);
+        long table = block().owner().raw();
+        MlirC.mlirSymbolTableReplaceAllSymbolUses.call(from.address(), from.length(), to.address(), to.length(), table);
+        setAttribute("sym_name", Attribute.string(scope, name));
+    }
+
+    /** The name of a symbol op. */
+    public String symbol() {
+        return attribute("sym_name").asString();
+    }
+
+    /** The block that holds this op. */
+    public Block block() {
+        return new Block(scope, MlirC.mlirOperationGetBlock.call(raw()));
+    }
+
+    /** The op that holds this one, or null for a top-level module. */
+    public @Nullable Operation parent() {
+        long parent = MlirC.mlirOperationGetParentOperation.call(raw());
+        return parent == 0 ? null : new Operation(scope, parent);
+    }
+
+    /** The op after this one, or null at the end of the block. */
+    public @Nullable Operation next() {
+        long next = MlirC.mlirOperationGetNextInBlock.call(raw());
+        return next == 0 ? null : new Operation(scope, next);
+    }
+
+    /** Whether {@code other} is this op, or lies within it. */
+    public boolean contains(Operation other) {
+        Operation op = other;
+        while (op != null && !op.equals(this)) {
+            op = op.parent();
+        }
+        return op != null;
+    }
+
+    /** Whether {@code value} is defined within this op's regions. */
+    public boolean defines(Value value) {
+        return contains(value.block().owner());
+    }
+
+    /** This op and all within it, each before those that it holds. */
+    public List<Operation> walk() {
+        var found = new ArrayList<Operation>();
+        collect(found);
+        return found;
+    }
+
+    /** The ops of this name among {@link #walk()}. */
+    public List<Operation> walk(String name) {
+        return walk().stream().filter(op -> op.is(name)).toList();
+    }
+
+    private void collect(List<Operation> found) {
+        found.add(this);
+        for (Block block : blocks()) {
+            for (Operation op : block.operations()) {
+                op.collect(found);
+            }
+        }
+    }
+
+    /** Whether the op touches no memory, and is safe to run where it would not have run. */
+    public boolean isPure() {
+        return MlirC.kilnOperationIsPure.test(raw());
+    }
+
+    /** What this op itself, apart from its regions, may do to any memory. */
+    public Effects effects() {
+        return effects(0);
+    }
+
+    /** What this op itself, apart from its regions, may do to the memory behind an operand. */
+    public Effects effectsOn(Value operand) {
+        return effects(operand.raw());
+    }
+
+    private Effects effects(long value) {
+        int bits = MlirC.kilnOperationGetEffects.integer(raw(), value);
+        return new Effects((bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0);
+    }
+
+    /** Throws {@link MlirException} unless this op and all within it are valid. */
+    public void verify() {
+        if (!MlirC.mlirOperationVerify.test(raw())) {
+            throw scope.failure("the program does not verify");
+        }
+    }
+
+    /** Runs comma-separated passes on this op, without verifying between them. */
+    public void runPasses(String passes) {
+        if (!MlirC.mlirPassManagerRunOnOp.test(scope.context.passManager(name() + "(" + passes + ")"), raw())) {
+            throw scope.failure("a pass failed among " + passes);
+        }
+    }
+
+    /** Gives the results' users {@code values} instead, and erases this op. */
+    public void replaceWith(List<Value> values) {
+        List<Value> results = results();
+        if (results.size() != values.size()) {
+            throw new IllegalArgumentException(name() + " has " + results.size() + " results, not " + values.size());
+        }
+        for (int i = 0; i < values.size(); i++) {
+            results.get(i).replaceUsesWith(values.get(i));
+        }
+        erase();
+    }
+
+    /** Removes and frees this op, whose results must be unused. */
+    public void erase() {
+        if (results().stream().anyMatch(result -> MlirC.mlirValueGetFirstUse.call(result.raw()) != 0)) {
+            throw new IllegalStateException(name() + " still has users");
+        }
+        MlirC.mlirOperationDestroy.call(raw());
+    }
+
+    /** Translates a module of the LLVM dialect. The result is an {@code LLVMModuleRef} that the caller owns. */
+    public long translate(long llvmContext) {
+        return scope.orFail(MlirC.mlirTranslateModuleToLLVMIR.call(raw(), llvmContext), "no translation to LLVM IR");
+    }
+
+    @Override
+    public String toString() {
+        return Printer.print(MlirC.mlirOperationPrint, raw());
+    }
+}

@@ -1,0 +1,40 @@
+package dev.kiln.mlir;
+
+import dev.kiln.mlir.internal.MlirC;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** A body of an op. */
+public final class Region extends Handle {
+    private final Operation owner;
+
+    Region(Operation owner, long pointer) {
+        super(owner.scope, pointer);
+        this.owner = owner;
+    }
+
+    public List<Block> blocks() {
+        var blocks = new ArrayList<Block>();
+        for (long block = MlirC.mlirRegionGetFirstBlock.call(raw());
+                block != 0;
+                block = MlirC.mlirBlockGetNextInRegion.call(block)) {
+            blocks.add(new Block(scope, block));
+        }
+        return blocks;
+    }
+
+    /** Appends an empty block. */
+    public Block addBlock(List<Type> arguments) {
+        long types = scope.scratch.words(raw(arguments));
+        long locations = scope.scratch.words(raw(Collections.nCopies(arguments.size(), owner.location())));
+        long block = MlirC.mlirBlockCreate.call(arguments.size(), types, locations);
+        MlirC.mlirRegionAppendOwnedBlock.call(raw(), block);
+        return new Block(scope, block);
+    }
+
+    /** Moves all blocks of {@code source} here, in place of this region's own. */
+    public void takeBody(Region source) {
+        MlirC.mlirRegionTakeBody.call(raw(), source.raw());
+    }
+}

@@ -1,0 +1,74 @@
+package dev.kiln.mlir.llvm;
+
+import dev.kiln.mlir.internal.LlvmC;
+import dev.kiln.mlir.internal.Scratch;
+
+/** A back end. It is slow to make, so keep it. */
+public final class TargetMachine implements AutoCloseable {
+    private static final int OPTIMIZE_DEFAULT = 2;
+    private static final int RELOCATE_PIC = 2;
+    private static final int CODE_MODEL_DEFAULT = 0;
+
+    final String triple;
+    final boolean emitsText;
+    private final long layout;
+    private long pointer;
+
+    private TargetMachine(String triple, String cpu, String features, boolean emitsText) {
+        Llvm.start();
+        this.triple = triple;
+        this.emitsText = emitsText;
+        try (var scratch = new Scratch()) {
+            Scratch.Out target = scratch.out();
+            Scratch.Out error = scratch.out();
+            if (LlvmC.LLVMGetTargetFromTriple.integer(scratch.cString(triple), target.address(), error.address())
+                    != 0) {
+                throw new LlvmException(Llvm.take(error.get()));
+            }
+            pointer = LlvmC.LLVMCreateTargetMachine.call(
+                    target.get(),
+                    scratch.cString(triple),
+                    scratch.cString(cpu),
+                    scratch.cString(features),
+                    OPTIMIZE_DEFAULT,
+                    RELOCATE_PIC,
+                    CODE_MODEL_DEFAULT);
+        }
+        layout = LlvmC.LLVMCreateTargetDataLayout.call(pointer);
+    }
+
+    /** Emits PTX. LLVM aborts if the version, as major * 10 + minor, is too old for the chip. */
+    public static TargetMachine nvptx(String chip, int ptxVersion) {
+        return new TargetMachine("nvptx64-nvidia-cuda", chip, "+ptx" + ptxVersion, true);
+    }
+
+    /** Emits ELF objects for this machine's processor. */
+    public static TargetMachine host() {
+        return new TargetMachine(
+                Llvm.take(LlvmC.LLVMGetDefaultTargetTriple.call()),
+                Llvm.take(LlvmC.LLVMGetHostCPUName.call()),
+                Llvm.take(LlvmC.LLVMGetHostCPUFeatures.call()),
+                false);
+    }
+
+    long raw() {
+        if (pointer == 0) {
+            throw new IllegalStateException("the target machine is closed");
+        }
+        return pointer;
+    }
+
+    long layout() {
+        raw();
+        return layout;
+    }
+
+    @Override
+    public void close() {
+        if (pointer != 0) {
+            LlvmC.LLVMDisposeTargetData.call(layout);
+            LlvmC.LLVMDisposeTargetMachine.call(pointer);
+            pointer = 0;
+        }
+    }
+}

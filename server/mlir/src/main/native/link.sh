@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Links MLIR's and LLVM's static archives into DIR/libkiln-mlir.so, which needs only libstdc++, zlib
+# and zstd. It exports just the functions that the Java enums name, so the linker drops the rest.
+set -euo pipefail
+
+declare -r out=${1:?usage: link.sh DIR}
+declare -r here=$(dirname "${BASH_SOURCE[0]}")
+declare -r llvm=${KILN_LLVM_HOME:-/usr/lib/llvm-22}
+declare -r library=$out/libkiln-mlir.so
+declare -a functions
+mapfile -t functions < <(sed -nE 's/^    ((mlir|kiln|LLVM)[A-Za-z0-9]+)[,;]$/\1/p' \
+    "$here"/../java/dev/kiln/mlir/internal/{MlirC,LlvmC}.java)
+
+declare -r stamp=$({
+    echo "${functions[@]}"
+    cat "$here/extras.cpp" "$here/link.sh"
+    stat -c '%n %s %Y' "$llvm/lib/libMLIRIR.a" "$llvm/lib/libLLVMCore.a"
+} | sha256sum)
+[[ -f $library && -f $out/stamp && $(<"$out/stamp") == "$stamp" ]] && exit
+
+echo "Linking $library"
+mkdir -p "$out"
+printf '{ global: %s local: *; };\n' "$(printf '%s; ' "${functions[@]}")" >"$out/exports"
+g++ -std=c++17 -O1 -DNDEBUG -fPIC -fno-exceptions -w -isystem "$llvm/include" -shared -s -o "$library.new" \
+    "$here/extras.cpp" -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
+    -Wl,--version-script="$out/exports" -Wl,--gc-sections -Wl,-z,defs \
+    "$llvm"/lib/lib{MLIR,LLVM,Polly}*.a -l:libz.so.1 -l:libzstd.so.1
+mv "$library.new" "$library"
+echo "$stamp" >"$out/stamp"
