@@ -14,6 +14,7 @@
     <module>client-sdk</module>
     <module>examples</module>
     <module>server</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>

@@ -2,6 +2,7 @@
 version: v2
 modules:
   - path: proto/api/src/main/protobuf
+  - path: server/protocol/src/main/protobuf
 lint:
   use:
     - STANDARD

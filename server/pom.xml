@@ -13,5 +13,7 @@
 
   <modules>
     <module>mlir</module>
+    <module>protocol</module>
+    <module>app</module>
   </modules>
 </project>

@@ -30,6 +30,12 @@ public enum Reason {
     OUT_OF_MEMORY(Code.RESOURCE_EXHAUSTED),
     /** The request is larger than the server takes. */
     REQUEST_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
+    /** The run's results are larger than the server sends. */
+    RESPONSE_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
+    /** REST has no such method and path. */
+    UNKNOWN_ROUTE(Code.NOT_FOUND),
+    /** A server on loopback was called by a name that is not its own, as a web page might. */
+    FOREIGN_HOST(Code.PERMISSION_DENIED),
     /** No worker can take the request now; a retry may succeed. */
     SERVER_UNAVAILABLE(Code.UNAVAILABLE),
     /** The process that had the request died. */

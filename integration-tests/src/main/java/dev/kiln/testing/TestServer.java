@@ -1,0 +1,102 @@
+package dev.kiln.testing;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The packaged server, as a process on free loopback ports. It ends with this JVM at the latest. */
+public final class TestServer implements AutoCloseable {
+    private static final Pattern READY = Pattern.compile("Kiln is ready: gRPC on ([^,]+), REST on ([^,]+),");
+
+    private static @Nullable TestServer shared;
+
+    private final Process process;
+    private final MatchResult ready;
+
+    private TestServer(Process process, MatchResult ready) {
+        this.process = process;
+        this.ready = ready;
+    }
+
+    /** One server for all of this JVM's tests. Do not close it. */
+    public static synchronized TestServer shared() {
+        if (shared == null) {
+            shared = start(Map.of());
+        }
+        return shared;
+    }
+
+    /**
+     * Starts a server with these settings, as environment variables, and waits until it is ready.
+     *
+     * @throws IllegalStateException with the server's log, if it ends first
+     */
+    public static TestServer start(Map<String, String> settings) {
+        ProcessBuilder command =
+                new ProcessBuilder(root().resolve("scripts/serve").toString()).redirectErrorStream(true);
+        command.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        command.environment().putAll(Map.of("KILN_HOST", "127.0.0.1", "KILN_HTTP_PORT", "0", "KILN_GRPC_PORT", "0"));
+        command.environment().putAll(settings);
+        try {
+            Process process = command.start();
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(process)));
+            BufferedReader log = process.inputReader();
+            MatchResult ready = awaitReady(log);
+            Thread.ofPlatform().daemon().start(() -> log.lines().forEach(System.err::println));
+            return new TestServer(process, ready);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The top of the source tree or of the bundle. */
+    public static Path root() {
+        return Path.of(Objects.requireNonNull(System.getProperty("kiln.root"), "the system property kiln.root"));
+    }
+
+    /** As {@code HOST:PORT}. */
+    public String grpcAddress() {
+        return ready.group(1);
+    }
+
+    /** As {@code HOST:PORT}. */
+    public String httpAddress() {
+        return ready.group(2);
+    }
+
+    /** The front, whose children are the compilers and executors. */
+    public ProcessHandle process() {
+        return process.toHandle();
+    }
+
+    @Override
+    public void close() {
+        stop(process);
+    }
+
+    private static MatchResult awaitReady(BufferedReader log) throws IOException {
+        StringBuilder earlier = new StringBuilder();
+        for (String line = log.readLine(); line != null; line = log.readLine()) {
+            Matcher ready = READY.matcher(line);
+            if (ready.find()) {
+                System.err.print(earlier);
+                return ready.toMatchResult();
+            }
+            earlier.append(line).append('\n');
+        }
+        throw new IllegalStateException("the server did not start:\n" + earlier);
+    }
+
+    private static void stop(Process process) {
+        // Unlike Process.destroy, this leaves the log open for its last lines.
+        process.toHandle().destroy();
+        process.onExit().join();
+    }
+}

@@ -1,0 +1,5 @@
+// The kernel of saxpy.mlir, for NVRTC.
+extern "C" __global__ void saxpy(const float *x, float *y, unsigned long n) {
+  unsigned long i = (unsigned long)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = (float)FACTOR * x[i] + y[i];
+}

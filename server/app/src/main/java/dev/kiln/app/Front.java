@@ -1,0 +1,75 @@
+package dev.kiln.app;
+
+import com.google.common.base.Throwables;
+import dev.kiln.app.config.Settings;
+import dev.kiln.app.config.SettingsCheck;
+import dev.kiln.app.pool.Pools;
+import dev.kiln.app.service.Capabilities;
+import dev.kiln.v1.Device;
+import io.quarkus.grpc.runtime.GrpcServer;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.QuarkusApplication;
+import io.quarkus.runtime.annotations.QuarkusMain;
+import io.quarkus.vertx.http.HttpServer;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import org.jboss.logging.Logger;
+
+/** Runs once Quarkus has opened the ports: starts the children, says that the server is ready, and waits. */
+@QuarkusMain
+public final class Front implements QuarkusApplication {
+    private static final Logger LOG = Logger.getLogger(Front.class);
+
+    private final Settings settings;
+    private final Pools pools;
+    private final Capabilities capabilities;
+    private final GrpcServer grpc;
+    private final HttpServer http;
+
+    Front(Settings settings, Pools pools, Capabilities capabilities, GrpcServer grpc, HttpServer http) {
+        this.settings = settings;
+        this.pools = pools;
+        this.capabilities = capabilities;
+        this.grpc = grpc;
+        this.http = http;
+    }
+
+    @Override
+    public int run(String... args) throws UnknownHostException {
+        List<String> problems = SettingsCheck.problems(settings);
+        if (!problems.isEmpty()) {
+            problems.forEach(LOG::error);
+            return 1;
+        }
+        // Quarkus carries on without gRPC when it cannot have the port.
+        if (grpc.getPort() < 0) {
+            LOG.errorf(
+                    "Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort());
+            return 1;
+        }
+        if (!InetAddress.getByName(settings.host()).isLoopbackAddress()) {
+            LOG.warnf("Whoever can reach %s can run native code here as this user.", settings.host());
+        }
+        try {
+            pools.start().join();
+        } catch (CompletionException e) {
+            LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
+            return 1;
+        }
+        // Whoever starts a server on free ports reads them from this line.
+        String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
+        LOG.infof(
+                "Kiln is ready: gRPC on %s:%d, REST on %s:%d, devices %s",
+                host,
+                grpc.getPort(),
+                host,
+                http.getPort(),
+                capabilities.get().join().getDevicesList().stream()
+                        .map(Device::getName)
+                        .toList());
+        Quarkus.waitForExit();
+        return 0;
+    }
+}

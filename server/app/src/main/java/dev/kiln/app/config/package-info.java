@@ -1,0 +1,5 @@
+/** The server's settings. */
+@NullMarked
+package dev.kiln.app.config;
+
+import org.jspecify.annotations.NullMarked;

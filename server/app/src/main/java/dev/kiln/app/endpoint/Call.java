@@ -1,0 +1,65 @@
+package dev.kiln.app.endpoint;
+
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jboss.logging.Logger;
+
+/** One request on either port: chooses its thread, and ends it with one answer or one failure. */
+final class Call {
+    /** For work that neither blocks nor takes long. It saves waking a thread. */
+    static final Executor EVENT_LOOP = Runnable::run;
+
+    static final Executor OWN_THREAD = Thread::startVirtualThread;
+
+    private static final Logger LOG = Logger.getLogger(Call.class);
+
+    /** A request this small takes a moment to digest, and fits in a socket's buffer. */
+    private static final int SMALL_BYTES = 64 << 10;
+
+    private final CompletableFuture<Boolean> left = new CompletableFuture<>();
+
+    /** Where to do work that does not block, on a request of this size. */
+    static Executor threadFor(int requestBytes) {
+        return requestBytes <= SMALL_BYTES ? EVENT_LOOP : OWN_THREAD;
+    }
+
+    /** The caller has cancelled, hung up or run out of time. */
+    void leave() {
+        left.complete(true);
+    }
+
+    /** Starts {@code work}, giving it a stage that completes if the caller leaves. */
+    <T> void run(
+            Executor thread,
+            Function<CompletionStage<?>, CompletionStage<T>> work,
+            Consumer<T> answer,
+            Consumer<Failure> fail) {
+        var _ = CompletableFuture.completedFuture(true)
+                .thenComposeAsync(_ -> work.apply(left), thread)
+                .thenAccept(answer)
+                .whenComplete((_, problem) -> {
+                    if (problem != null && !left.isDone()) {
+                        fail.accept(asFailure(problem));
+                    }
+                });
+    }
+
+    static Failure asFailure(Throwable problem) {
+        return switch (problem) {
+            case Failure failure -> failure;
+            case CompletionException wrapper when wrapper.getCause() != null -> asFailure(wrapper.getCause());
+            case OutOfMemoryError _ ->
+                new Failure(Reason.OUT_OF_MEMORY, "the server has too little memory for this request");
+            default -> {
+                LOG.error("A request met a bug", problem);
+                yield new Failure(Reason.INTERNAL_ERROR, "a bug in Kiln; the server's log has more: " + problem);
+            }
+        };
+    }
+}

@@ -1,0 +1,49 @@
+package dev.kiln.app.endpoint;
+
+import dev.kiln.app.pool.Pools;
+import dev.kiln.v1.KilnServiceGrpc;
+import grpc.health.v1.HealthOuterClass.HealthCheckResponse.ServingStatus;
+import io.quarkus.grpc.runtime.health.GrpcHealthStorage;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Readiness;
+
+/** Readiness, at /q/health/ready and in gRPC's health service: up while both pools have a warm child. */
+@Readiness
+@Singleton
+final class Health implements HealthCheck {
+    private final Pools pools;
+    private final GrpcHealthStorage grpc;
+
+    Health(Pools pools, GrpcHealthStorage grpc) {
+        this.pools = pools;
+        this.grpc = grpc;
+    }
+
+    @Override
+    public HealthCheckResponse call() {
+        return HealthCheckResponse.named("workers")
+                .status(pools.ready())
+                .withData("compilers", pools.compilers().live())
+                .withData("executors", pools.executors().live())
+                .build();
+    }
+
+    /** Quarkus has just set every service to SERVING. */
+    void onStart(@Observes StartupEvent event) {
+        publish();
+    }
+
+    void onChange(@Observes Pools.Changed event) {
+        publish();
+    }
+
+    private synchronized void publish() {
+        ServingStatus status = pools.ready() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
+        grpc.setStatus(GrpcHealthStorage.DEFAULT_SERVICE_NAME, status);
+        grpc.setStatus(KilnServiceGrpc.SERVICE_NAME, status);
+    }
+}

@@ -1,0 +1,128 @@
+package dev.kiln.app.endpoint;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import com.google.gson.JsonParser;
+import com.google.gson.Strictness;
+import com.google.gson.stream.JsonReader;
+import com.google.gson.stream.JsonWriter;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.util.JsonFormat;
+import com.google.rpc.ErrorInfo;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.v1.Diagnostic;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Protobuf's JSON mapping. Its parser forgives broken syntax, ignores text after the object, keeps the
+ * last of two equal keys, and reads -0.0 as 0.0; so a strict pass goes first.
+ */
+final class Json {
+    private static final JsonFormat.Printer PRINTER = JsonFormat.printer()
+            .omittingInsignificantWhitespace()
+            .usingTypeRegistry(JsonFormat.TypeRegistry.newBuilder()
+                    .add(ErrorInfo.getDescriptor())
+                    .add(Diagnostic.getDescriptor())
+                    .build());
+
+    private static final Pattern FLOAT_FIELD = Pattern.compile("float(V|_v)alues?");
+    private static final Pattern NEGATIVE_ZERO = Pattern.compile("-0(\\.0+)?([eE][-+]?[0-9]+)?");
+
+    /** The parser's messages quote the value at fault, which may be most of the body. */
+    private static final int MESSAGE_CHARS = 400;
+
+    private Json() {}
+
+    /** Reads a request body into {@code builder}. */
+    static <B extends Message.Builder> B parse(ByteBuffer body, B builder) {
+        try {
+            JsonFormat.parser().merge(strict(UTF_8.newDecoder().decode(body).toString()), builder);
+            return builder;
+        } catch (CharacterCodingException e) {
+            throw invalid("is not UTF-8");
+        } catch (InvalidProtocolBufferException e) {
+            throw invalid("is not a " + builder.getDescriptorForType().getName() + ": " + e.getMessage());
+        } catch (IOException e) {
+            // Gson's advice is for the programmer who calls it.
+            throw invalid("is not valid JSON: "
+                    + String.valueOf(e.getMessage()).replaceAll("Use JsonReader.* to accept |\nSee http.*", ""));
+        }
+    }
+
+    static String print(Message message) {
+        try {
+            return PRINTER.print(message);
+        } catch (InvalidProtocolBufferException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** People read errors, so this undoes the printer's escapes of quotes and angle brackets. */
+    static String print(Failure failure) {
+        return JsonParser.parseString(print(failure.toStatus())).toString();
+    }
+
+    private static String strict(String text) throws IOException {
+        JsonReader in = new JsonReader(new StringReader(text));
+        in.setStrictness(Strictness.STRICT);
+        StringWriter out = new StringWriter(text.length());
+        copy(in, new JsonWriter(out), false);
+        // Throws unless the text ends here.
+        var _ = in.peek();
+        return out.toString();
+    }
+
+    private static void copy(JsonReader in, JsonWriter out, boolean floats) throws IOException {
+        switch (in.peek()) {
+            case BEGIN_OBJECT -> {
+                in.beginObject();
+                out.beginObject();
+                for (Set<String> names = new HashSet<>(); in.hasNext(); ) {
+                    String name = in.nextName();
+                    if (!names.add(name)) {
+                        throw invalid("has " + in.getPath() + " twice");
+                    }
+                    copy(in, out.name(name), FLOAT_FIELD.matcher(name).matches());
+                }
+                in.endObject();
+                out.endObject();
+            }
+            case BEGIN_ARRAY -> {
+                in.beginArray();
+                out.beginArray();
+                while (in.hasNext()) {
+                    copy(in, out, floats);
+                }
+                in.endArray();
+                out.endArray();
+            }
+            case NUMBER -> out.jsonValue(keepSign(in.nextString(), floats));
+            case STRING -> out.value(keepSign(in.nextString(), floats));
+            case BOOLEAN -> out.value(in.nextBoolean());
+            default -> {
+                in.nextNull();
+                out.nullValue();
+            }
+        }
+    }
+
+    /** A negative number that rounds to zero keeps its sign through the parser's BigDecimal. */
+    private static String keepSign(String value, boolean isFloat) {
+        return isFloat && value.startsWith("-0") && NEGATIVE_ZERO.matcher(value).matches() ? "-1e-999" : value;
+    }
+
+    private static Failure invalid(String problem) {
+        return new Failure(Reason.INVALID_REQUEST, "the body " + Ascii.truncate(problem, MESSAGE_CHARS, "..."));
+    }
+}

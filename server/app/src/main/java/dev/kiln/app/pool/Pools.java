@@ -1,0 +1,87 @@
+package dev.kiln.app.pool;
+
+import dev.kiln.app.config.Settings;
+import dev.kiln.protocol.Role;
+import dev.kiln.v1.GetCapabilitiesResponse;
+import io.quarkus.runtime.ShutdownEvent;
+import jakarta.enterprise.event.Event;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+
+/** The server's compilers and executors. */
+@Singleton
+public final class Pools {
+    /** The event of a child joining or leaving. */
+    public record Changed() {}
+
+    private final Pool compilers;
+    private final Pool executors;
+    private final CompletableFuture<GetCapabilitiesResponse> started;
+
+    Pools(Settings settings, Event<Changed> changes) {
+        Runnable onChange = () -> changes.fire(new Changed());
+        int compilerCount =
+                settings.compilers().orElse(Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 1, 4));
+        compilers =
+                new Pool(Role.COMPILER, compilerCount, socket -> command(settings, Role.COMPILER, socket), onChange);
+        executors = new Pool(
+                Role.EXECUTOR, settings.executors(), socket -> command(settings, Role.EXECUTOR, socket), onChange);
+        started = compilers
+                .started()
+                .thenCombine(
+                        executors.started(),
+                        (a, b) -> a.toBuilder().mergeFrom(b).build());
+    }
+
+    /** Starts the children; the result is {@link #started}. */
+    public CompletableFuture<GetCapabilitiesResponse> start() {
+        compilers.start();
+        executors.start();
+        return started;
+    }
+
+    /** The capabilities that the children report, once all are warm. */
+    public CompletableFuture<GetCapabilitiesResponse> started() {
+        return started;
+    }
+
+    public Pool compilers() {
+        return compilers;
+    }
+
+    public Pool executors() {
+        return executors;
+    }
+
+    /** Whether a compile and a run would each find a live child now. */
+    public boolean ready() {
+        return started.isDone() && !started.isCompletedExceptionally() && compilers.live() > 0 && executors.live() > 0;
+    }
+
+    void stop(@Observes ShutdownEvent event) {
+        compilers.close();
+        executors.close();
+    }
+
+    private static ProcessBuilder command(Settings settings, Role role, Path socket) {
+        ProcessBuilder command = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-Xms32m",
+                // These leave no file behind after a crash.
+                "-XX:+SuppressFatalErrorMessage",
+                "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED",
+                "--sun-misc-unsafe-memory-access=allow",
+                "-jar",
+                settings.workerJar().toString(),
+                role.name(),
+                socket.toString(),
+                settings.libdevice().toString());
+        command.environment().put("KILN_MLIR_LIBRARY", settings.mlirLibrary().toString());
+        return command.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+}

@@ -1,0 +1,96 @@
+package dev.kiln.app.service;
+
+import com.google.protobuf.ByteString;
+import dev.kiln.app.config.Settings;
+import dev.kiln.app.pool.Job;
+import dev.kiln.app.pool.Pool;
+import dev.kiln.app.pool.Pools;
+import dev.kiln.internal.Chips;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.protocol.v1.Compile;
+import dev.kiln.protocol.v1.Link;
+import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.CompileResponse;
+import jakarta.inject.Singleton;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
+/** Compiles programs, and keeps what comes of it: PTX for Compile, and executables for Run. */
+@Singleton
+public final class Artifacts {
+    /** {@code response} is ready to send for a hit. */
+    private record Artifact(Source source, CompileResponse response) {
+        int bytes() {
+            return source.bytes().size() + response.getSerializedSize();
+        }
+    }
+
+    /** One function's code for one device. */
+    record Linked(String key, ByteString executable) {}
+
+    private final Pool compilers;
+    private final SharingCache<Artifact> artifacts;
+    private final SharingCache<Linked> executables;
+
+    Artifacts(Settings settings, Pools pools) {
+        compilers = pools.compilers();
+        long half = settings.cacheSize().asLongValue() / 2;
+        artifacts = new SharingCache<>(half, Artifact::bytes);
+        executables = new SharingCache<>(half, linked -> linked.executable().size());
+    }
+
+    /** The Compile call. It does not wait for the compiler. {@code left} completes if the caller goes away. */
+    public CompletableFuture<CompileResponse> compile(CompileRequest request, CompletionStage<?> left) {
+        String chip = Chips.require(request.getTarget().getChip()).name();
+        Source source = Source.of(request.getProgram());
+        String id = source.digest() + "-" + chip;
+        return artifacts
+                .get(id, left, abandoned -> compilers.submit(compileJob(id, source, chip), abandoned))
+                .thenApply(lookup -> {
+                    CompileResponse response = lookup.value().response();
+                    return lookup.hit()
+                            ? response
+                            : response.toBuilder().clearCacheHit().build();
+                });
+    }
+
+    Source source(String artifactId) {
+        Artifact artifact = artifacts.find(artifactId);
+        if (artifact == null) {
+            throw new Failure(
+                    Reason.ARTIFACT_NOT_FOUND,
+                    "artifact_id: the cache does not hold '" + artifactId + "'; send the program again");
+        }
+        return artifact.source();
+    }
+
+    CompletableFuture<Linked> link(Source source, String entry, String chip, CompletionStage<?> left) {
+        String key = source.digest() + "-" + chip + "-" + entry;
+        Request request = Request.newBuilder()
+                .setLink(Link.newBuilder()
+                        .setProgram(source.bytes())
+                        .setEntry(entry)
+                        .setChip(chip))
+                .build();
+        Job<Linked> job = Job.of(request, reply -> new Linked(key, reply.getExecutable()));
+        return executables
+                .get(key, left, abandoned -> compilers.submit(job, abandoned))
+                .thenApply(SharingCache.Lookup::value);
+    }
+
+    private static Job<Artifact> compileJob(String id, Source source, String chip) {
+        Request request = Request.newBuilder()
+                .setCompile(Compile.newBuilder().setProgram(source.bytes()).setChip(chip))
+                .build();
+        return Job.of(
+                request,
+                reply -> new Artifact(
+                        source,
+                        reply.getCompiled().toBuilder()
+                                .setArtifactId(id)
+                                .setCacheHit(true)
+                                .build()));
+    }
+}
