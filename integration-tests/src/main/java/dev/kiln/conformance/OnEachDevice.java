@@ -1,0 +1,67 @@
+package dev.kiln.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.kiln.sdk.Argument;
+import dev.kiln.sdk.Call;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.RunResult;
+import dev.kiln.v1.Device;
+import dev.kiln.v1.Diagnostic;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs a subclass's tests on each kind of device, and has {@code ptxas} assemble every program that they run. */
+@ParameterizedClass(name = "{0}")
+@ValueSource(strings = {"cpu", "cuda"})
+abstract class OnEachDevice {
+    final Random random = new Random(2024);
+
+    @Parameter
+    String device = "";
+
+    @BeforeParameterizedClassInvocation
+    static void requireDevice(String device) {
+        assumeTrue(find(device).isPresent(), "the server has no " + device + " device");
+    }
+
+    /** What the server says of this device. */
+    final Device limits() {
+        return find(device).orElseThrow();
+    }
+
+    final RunResult run(Program program, Argument... arguments) {
+        return run(program, "main", List.of(arguments));
+    }
+
+    final RunResult run(Program program, String entry, List<? extends Argument> arguments) {
+        RunResult result = Kiln.CLIENT.run(
+                Call.forProgram(program).withEntry(entry).withDevice(device).withArguments(arguments));
+        assertThat(result.device()).startsWith(device);
+        Tools.assemble(program);
+        return result;
+    }
+
+    /** Runs a program whose parallel loops must all leave the host. */
+    final RunResult runOffloaded(Program program, Argument... arguments) {
+        return offloaded(program, run(program, arguments));
+    }
+
+    static RunResult offloaded(Program program, RunResult result) {
+        assertThat(result.diagnostics()).noneMatch(each -> each.getSeverity() == Diagnostic.Severity.SEVERITY_WARNING);
+        assertThat(Kiln.ptx(program, "sm_80")).contains(".entry");
+        return result;
+    }
+
+    private static Optional<Device> find(String device) {
+        return Kiln.CLIENT.capabilities().getDevicesList().stream()
+                .filter(each -> each.getName().startsWith(device))
+                .findFirst();
+    }
+}

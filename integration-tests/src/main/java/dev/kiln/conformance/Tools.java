@@ -1,0 +1,74 @@
+package dev.kiln.conformance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kiln.sdk.Program;
+import dev.kiln.v1.DeviceModule;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The outside programs that some checks need, and that a bundle's node may lack. */
+final class Tools {
+    static final Optional<Path> PTXAS =
+            Optional.ofNullable(System.getenv("KILN_PTXAS")).map(Path::of).or(() -> onPath("ptxas"));
+
+    static final Optional<Path> MLIR_OPT = Optional.of(
+                    Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22"), "bin", "mlir-opt"))
+            .filter(Files::isExecutable);
+
+    private static final Set<Program> ASSEMBLED = ConcurrentHashMap.newKeySet();
+
+    private Tools() {}
+
+    /** Has NVIDIA's assembler take the program's PTX for two chips, once for each program. */
+    static void assemble(Program program) {
+        if (PTXAS.isEmpty() || !ASSEMBLED.add(program)) {
+            return;
+        }
+        Stream.of("sm_80", "sm_90").parallel().forEach(chip -> {
+            for (DeviceModule module : Kiln.CLIENT.compile(program, chip).getModulesList()) {
+                convert(PTXAS.orElseThrow(), "--gpu-name=" + chip, module.getPtx());
+            }
+        });
+    }
+
+    /** What a tool that takes {@code OPTION INPUT -o OUTPUT} makes of this text. */
+    static byte[] convert(Path tool, String option, String text) {
+        try {
+            Path input = Files.writeString(Files.createTempFile("kiln", ".in"), text);
+            Path output = Files.createTempFile("kiln", ".out");
+            try {
+                Process process = new ProcessBuilder("" + tool, option, "" + input, "-o", "" + output)
+                        .redirectErrorStream(true)
+                        .start();
+                String log = new String(process.getInputStream().readAllBytes(), UTF_8);
+                assertThat(process.onExit().join().exitValue())
+                        .as("%s %s: %s", tool, option, log)
+                        .isZero();
+                return Files.readAllBytes(output);
+            } finally {
+                Files.delete(input);
+                Files.deleteIfExists(output);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Optional<Path> onPath(String name) {
+        return Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getenv().getOrDefault("PATH", ""))
+                .map(directory -> Path.of(directory, name))
+                .filter(Files::isExecutable)
+                .findFirst();
+    }
+}
