@@ -64,7 +64,7 @@ public final class Block {
         }
         op.enter(this);
         ops.add(op);
-        return op.added();
+        return op.whenAdded();
     }
 
     /** Appends an argument: the next of a function's or a kernel's, a loop's index, or one that a branch passes. */

@@ -40,7 +40,7 @@ public abstract class Op<R> {
     }
 
     /** For generated subclasses: what adding this op returns. */
-    protected abstract R added();
+    protected abstract R whenAdded();
 
     /** For generated subclasses: the values of one result field. */
     protected final List<Value> resultsAt(int position) {

@@ -42,7 +42,7 @@ final class OpEmitter {
                         .addParameter(op.stages(), "stages")
                         .addStatement("super(stages)")
                         .build())
-                .addMethod(MethodSpec.methodBuilder("added")
+                .addMethod(MethodSpec.methodBuilder("whenAdded")
                         .addAnnotation(Override.class)
                         .addModifiers(PROTECTED)
                         .returns(op.added())

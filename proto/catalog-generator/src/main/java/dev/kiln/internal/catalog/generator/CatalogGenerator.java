@@ -7,6 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -56,23 +58,27 @@ public final class CatalogGenerator {
     }
 
     private static DialectSpec read(Source source, TableGen tableGen) throws IOException {
-        Map<String, OpSpec> ops = new TreeMap<>();
-        FormReader forms = new FormReader();
+        Map<String, Def> byCppClass = new TreeMap<>();
+        Set<String> inferring = new HashSet<>();
         for (String file : source.files()) {
-            Set<String> inferring = tableGen.classesThatInferResults(file);
+            inferring.addAll(tableGen.classesThatInferResults(file));
             for (Def op : tableGen.records(file).instancesOf("Op")) {
                 if (op.def("opDialect").text("name").equals(source.dialect())) {
-                    OpSpec spec = new OpReader(op, forms).read(inferring);
-                    ops.put(spec.getName(), spec);
+                    byCppClass.put(OpReader.cppClass(op), op);
                 }
             }
         }
+        FormReader forms = new FormReader(source.dialect());
+        List<OpSpec> ops = byCppClass.values().stream()
+                .map(op -> new OpReader(op, forms).read(inferring, byCppClass))
+                .sorted(Comparator.comparing(OpSpec::getName))
+                .toList();
         if (ops.isEmpty()) {
             throw new IllegalStateException(source.files() + " define no op of the dialect " + source.dialect());
         }
         return DialectSpec.newBuilder()
                 .setName(source.dialect())
-                .addAllOps(ops.values())
+                .addAllOps(ops)
                 .addAllEnums(forms.enums())
                 .build();
     }

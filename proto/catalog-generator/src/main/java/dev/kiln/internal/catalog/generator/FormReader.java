@@ -25,6 +25,12 @@ final class FormReader {
     private static final Pattern BRACKETED_FORMAT = Pattern.compile("`<` \\$\\w+ `>`");
 
     private final Map<String, EnumSpec> enums = new TreeMap<>();
+    private final String user;
+
+    /** A reader for the ops of this dialect. */
+    FormReader(String user) {
+        this.user = user;
+    }
 
     Collection<EnumSpec> enums() {
         return enums.values();
@@ -185,13 +191,14 @@ final class FormReader {
         return spec.getName();
     }
 
-    /** The dialect with the longest C++ namespace that holds the enum's. */
-    private static String definingDialect(Def enumInfo) {
+    /** The dialect with the longest C++ namespace that holds the enum's. An enum of no dialect goes to its user. */
+    private String definingDialect(Def enumInfo) {
         return enumInfo.records().instancesOf("Dialect").stream()
                 .filter(dialect -> namespace(enumInfo).startsWith(namespace(dialect)))
                 .max(Comparator.comparingInt(dialect -> namespace(dialect).length()))
-                .orElseThrow(() -> new IllegalStateException("no dialect owns the enum " + enumInfo.name()))
-                .text("name");
+                .map(dialect -> dialect.text("name"))
+                .filter(name -> !name.equals("builtin"))
+                .orElse(user);
     }
 
     private static String namespace(Def def) {

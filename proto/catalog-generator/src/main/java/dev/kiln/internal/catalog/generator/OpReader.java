@@ -42,7 +42,7 @@ final class OpReader {
         this.traits = op.defs("traits").stream().flatMap(OpReader::traitNames).toList();
     }
 
-    OpSpec read(Set<String> classesThatInferResults) {
+    OpSpec read(Set<String> classesThatInferResults, Map<String, Def> opsByCppClass) {
         List<Named> operands = op.dag("arguments").stream()
                 .filter(argument -> argument.def().isA("TypeConstraint"))
                 .toList();
@@ -62,7 +62,7 @@ final class OpReader {
                 .setResultSegments(traits.contains("AttrSizedResultSegments"))
                 .setInfersResults(classesThatInferResults.contains(cppClass(op)))
                 .setIsolated(traits.contains("IsIsolatedFromAbove"))
-                .setImplicitTerminator(implicitTerminator())
+                .setImplicitTerminator(implicitTerminator(opsByCppClass))
                 .setTerminator(traits.contains("IsTerminator"))
                 .build();
     }
@@ -80,7 +80,7 @@ final class OpReader {
     }
 
     /** mlir-tblgen's rule: the record's name after its first underscore. */
-    private static String cppClass(Def op) {
+    static String cppClass(Def op) {
         return op.name().substring(op.name().indexOf('_') + 1);
     }
 
@@ -176,18 +176,15 @@ final class OpReader {
                 .build();
     }
 
-    private String implicitTerminator() {
+    private String implicitTerminator(Map<String, Def> opsByCppClass) {
         for (String trait : traits) {
             Matcher match = IMPLICIT_TERMINATOR.matcher(trait);
             if (match.matches()) {
-                String cppClass = Def.unqualified(match.group(1));
-                String dialect = op.def("opDialect").name();
-                return op.records().instancesOf("Op").stream()
-                        .filter(other -> other.def("opDialect").name().equals(dialect))
-                        .filter(other -> cppClass(other).equals(cppClass))
-                        .map(OpReader::fullName)
-                        .findFirst()
-                        .orElseThrow(() -> unsupported("its terminator " + cppClass + " is not in its dialect"));
+                Def terminator = opsByCppClass.get(Def.unqualified(match.group(1)));
+                if (terminator == null) {
+                    throw unsupported("its terminator " + match.group(1) + " is not in its dialect's files");
+                }
+                return fullName(terminator);
             }
         }
         return "";
