@@ -14,7 +14,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -23,8 +22,9 @@ import java.util.function.Function;
 record Child(Process process, Connection connection, FileChannel memory, Hello hello) implements Closeable {
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
     private static final int SIGNALLED = 128;
-    private static final Map<Integer, String> SIGNALS =
-            Map.of(4, "SIGILL", 5, "SIGTRAP", 6, "SIGABRT", 7, "SIGBUS", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV");
+
+    /** How a child ends after any fault, as well as after LLVM's abort: the JVM turns the one into the other. */
+    private static final int SIGABRT = 6;
 
     /** Starts the process that {@code command} gives for a socket's path, and waits until it is warm. */
     static Child start(Function<Path, ProcessBuilder> command) throws IOException {
@@ -73,15 +73,15 @@ record Child(Process process, Connection connection, FileChannel memory, Hello h
         process.destroyForcibly();
         int status = process.onExit().join().exitValue();
         int signal = status - SIGNALLED;
-        return signal > 0
-                ? "ended by " + SIGNALS.getOrDefault(signal, "signal " + signal)
-                : "exited with status " + status;
+        if (signal == SIGABRT) {
+            return "crashed";
+        }
+        return signal > 0 ? "was ended by signal " + signal : "exited with status " + status;
     }
 
     /** The thread that listens to the child then sees its socket close. */
     void kill() {
-        // Process.destroy would also close the child's standard input, which it takes for the front's end.
-        process.toHandle().destroyForcibly();
+        process.destroyForcibly();
     }
 
     @Override

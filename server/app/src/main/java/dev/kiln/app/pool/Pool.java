@@ -94,7 +94,7 @@ public final class Pool {
     private final CompletableFuture<GetCapabilitiesResponse> started = new CompletableFuture<>();
     private boolean closed;
 
-    /** {@code onChange} runs after each change in the number of live children. */
+    /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
     Pool(Role role, int size, Function<Path, ProcessBuilder> command, Runnable onChange) {
         this.role = role;
         this.size = size;
@@ -192,6 +192,12 @@ public final class Pool {
         return closed;
     }
 
+    private void changed() {
+        if (!isClosed()) {
+            onChange.run();
+        }
+    }
+
     private void keepFilled() {
         while (!isClosed()) {
             try (Child child = Child.start(command)) {
@@ -219,7 +225,7 @@ public final class Pool {
         if (live == size) {
             started.complete(member.child.hello().getCapabilities());
         }
-        onChange.run();
+        changed();
         dispatch();
         try {
             while (true) {
@@ -271,7 +277,7 @@ public final class Pool {
                 waiting.addFirst(task);
             }
         }
-        onChange.run();
+        changed();
         String end = member.child.end();
         if (!expected) {
             LOG.warnf(
