@@ -63,6 +63,12 @@
     <!-- These have the server packaged first, and show its classes to ArchUnit. -->
     <dependency>
       <groupId>dev.kiln</groupId>
+      <artifactId>kiln-protocol</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
       <artifactId>kiln-app</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -1,0 +1,205 @@
+package dev.kiln.server;
+
+import static dev.kiln.server.GrpcClient.failure;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.protobuf.util.JsonFormat;
+import dev.kiln.internal.Reason;
+import dev.kiln.protocol.Role;
+import dev.kiln.testing.TestServer;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.RunRequest;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.health.v1.HealthGrpc;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
+
+/** With one child of each kind, every later answer proves that the child was freed or replaced. */
+@Timeout(120)
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class FaultTest {
+    @AutoClose
+    private final TestServer server = TestServer.start(Map.of(
+            "KILN_COMPILERS",
+            "1",
+            "KILN_EXECUTORS",
+            "1",
+            "KILN_MAX_REQUEST_SIZE",
+            "1M",
+            "KILN_MAX_RESPONSE_SIZE",
+            "1K"));
+
+    @AutoClose
+    private final GrpcClient client = new GrpcClient(server);
+
+    private final RestClient rest = new RestClient(server);
+
+    @AfterEach
+    void assertStillServing() {
+        if (server.process().isAlive()) {
+            assertThat(client.kiln()
+                            .run(Requests.runIncrement(1).build())
+                            .getUpdatedArgumentsOrThrow(1)
+                            .getIntValuesList())
+                    .containsExactly(2L);
+        }
+    }
+
+    @Test
+    void compile_compilerKilled_failsThatRequestOnly() throws Exception {
+        ProcessHandle compiler = child(Role.COMPILER);
+        CompileRequest slow = Requests.slowCompile();
+        long before = bytesRead(compiler);
+        var doomed = client.later().compile(slow);
+        await(() -> bytesRead(compiler) >= before + slow.getSerializedSize());
+        var queued = client.later().compile(Requests.compileIncrement());
+
+        compiler.destroyForcibly();
+
+        assertThat(failure(Reason.WORKER_DIED, doomed::get).getMessage()).contains("compiler", "signal 9");
+        assertThat(queued.get().getModulesCount()).isOne();
+    }
+
+    @Test
+    void run_executorKilled_failsThatRequestOnly() throws Exception {
+        var doomed = client.later().run(Requests.runForever());
+        ProcessHandle executor = busyExecutor();
+        var queued = client.later().run(Requests.runIncrement(1, 2).build());
+
+        executor.destroyForcibly();
+
+        assertThat(failure(Reason.WORKER_DIED, doomed::get).getMessage()).contains("executor");
+        assertThat(queued.get().getResults(0).getIntValuesList()).containsExactly(2L);
+    }
+
+    @Test
+    void run_executorKilledJustBefore_goesToTheNext() {
+        RunRequest request = Requests.runIncrement(1).build();
+        var expected = client.kiln().run(request);
+
+        child(Role.EXECUTOR).destroyForcibly();
+
+        assertThat(client.kiln().run(request)).isEqualTo(expected);
+    }
+
+    @Test
+    void health_noCompiler_isDownUntilOneIsWarm() throws Exception {
+        var grpc = HealthGrpc.newBlockingV2Stub(client.channel()).watch(HealthCheckRequest.getDefaultInstance());
+        assertThat(grpc.read().getStatus()).isEqualTo(ServingStatus.SERVING);
+
+        child(Role.COMPILER).destroyForcibly();
+
+        await(() -> grpc.read().getStatus() == ServingStatus.NOT_SERVING);
+        assertThat(rest.get("/q/health/ready").statusCode()).isEqualTo(503);
+        await(() -> grpc.read().getStatus() == ServingStatus.SERVING);
+        assertThat(rest.get("/q/health/ready").statusCode()).isEqualTo(200);
+        grpc.cancel("done", null);
+    }
+
+    @Test
+    void run_deadlinePassesInAnEndlessProgram_endsTheExecutor() {
+        ProcessHandle executor = child(Role.EXECUTOR);
+
+        assertThatThrownBy(() ->
+                        client.kiln().withDeadlineAfter(2, TimeUnit.SECONDS).run(Requests.runForever()))
+                .hasMessageContaining("DEADLINE_EXCEEDED");
+
+        executor.onExit().join();
+    }
+
+    @Test
+    void run_restCallerHangsUpInAnEndlessProgram_endsTheExecutor() throws Exception {
+        var call = RestClient.HTTP.sendAsync(
+                rest.json("/v1/run", JsonFormat.printer().print(Requests.runForever()))
+                        .build(),
+                HttpResponse.BodyHandlers.discarding());
+        ProcessHandle executor = busyExecutor();
+
+        call.cancel(true);
+
+        assertThat(executor.onExit().get().isAlive()).isFalse();
+    }
+
+    @Test
+    void call_pastALimit_namesTheLimit() throws Exception {
+        HttpResponse<String> response = rest.post("/v1/compile", " ".repeat((1 << 20) + 1));
+
+        assertThat(response.statusCode()).isEqualTo(429);
+        assertThat(response.body()).contains("kiln.max-request-size");
+        assertThatThrownBy(() -> client.kiln().compile(Requests.compile(" ".repeat(1 << 20))))
+                .hasMessageContainingAll("RESOURCE_EXHAUSTED", "1048576");
+        assertThat(failure(
+                                Reason.RESPONSE_TOO_LARGE,
+                                () -> client.kiln()
+                                        .run(Requests.runIncrement(new long[1000])
+                                                .build()))
+                        .getMessage())
+                .contains("kiln.max-response-size");
+    }
+
+    @Test
+    void front_afterCalls_hasNoneOfTheChildrensLibraries() throws Exception {
+        assertThat(Files.readString(proc(child(Role.COMPILER), "maps"))).contains("libkiln-mlir");
+        assertThat(Files.readString(proc(server.process(), "maps")))
+                .doesNotContain("libkiln-mlir", "JCuda", "netty_transport");
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void front_killed_takesEvenABusyChildWithIt() throws Exception {
+        var _ = client.later().run(Requests.runForever());
+        List<ProcessHandle> children = List.of(busyExecutor(), child(Role.COMPILER));
+
+        server.process().destroyForcibly();
+
+        // An orphan that nobody reaps still counts as alive, but has no command.
+        await(() -> children.stream().allMatch(child -> child.info().command().isEmpty()));
+        assertThat(server.process().onExit().get().isAlive()).isFalse();
+    }
+
+    private ProcessHandle child(Role role) {
+        return server.process()
+                .children()
+                .filter(child -> child.info().commandLine().orElse("").contains(" " + role.name() + " "))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** An executor has the shared file mapped only during a run. */
+    private ProcessHandle busyExecutor() throws Exception {
+        ProcessHandle executor = child(Role.EXECUTOR);
+        await(() -> Files.readString(proc(executor, "maps")).contains("kiln-tensors"));
+        return executor;
+    }
+
+    private static long bytesRead(ProcessHandle process) throws Exception {
+        return Long.parseLong(Files.readAllLines(proc(process, "io")).getFirst().replace("rchar: ", ""));
+    }
+
+    private static Path proc(ProcessHandle process, String file) {
+        return Path.of("/proc/" + process.pid(), file);
+    }
+
+    /** The class's timeout bounds the wait. */
+    private static void await(Callable<Boolean> condition) throws Exception {
+        while (!condition.call()) {
+            Thread.sleep(10);
+        }
+    }
+}
