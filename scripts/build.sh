@@ -32,15 +32,24 @@ locked() {
   ) 9>"$root/.kiln/lock"
 }
 
-build_if_changed() {
-  is_built && return
+# package [MAVEN_ARGUMENT...]
+package() {
   say "building; the first time takes a few minutes (log: $root/.kiln/build.log)"
-  maven -Dmaven.test.skip package >"$root/.kiln/build.log" 2>&1 && return
+  maven -Dmaven.test.skip package "$@" >"$root/.kiln/build.log" 2>&1 && return
   tail -n 40 "$root/.kiln/build.log" >&2
   die "the build failed"
 }
 
-build() { is_built || locked build_if_changed; }
+package_if_changed() { is_built || package; }
+
+build() { is_built || locked package_if_changed; }
+
+# Also lists the libraries' licences, in target/jars.txt.
+build_with_licences() {
+  locked package org.codehaus.mojo:license-maven-plugin:2.7.0:aggregate-add-third-party \
+    -Dlicense.outputDirectory="$root/target" -Dlicense.thirdPartyFilename=jars.txt \
+    -Dlicense.excludedScopes=test,provided -Dlicense.excludedGroups=dev.kiln
+}
 
 build_and_test() {
   say "building, checking and testing"

@@ -71,11 +71,11 @@ find_mlir() {
   for file in lib/libMLIRCAPIIR.a lib/libLLVMCore.a lib/libPolly.a bin/ld.lld bin/llvm-tblgen bin/mlir-tblgen; do
     [[ -e $KILN_LLVM_HOME/$file ]] || return
   done
-  have g++ && [[ $(g++ -print-file-name=libz.so) == /* ]]
+  have g++
 }
 
 need_mlir() {
-  local packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libpolly-22-dev lld-22 g++ zlib1g-dev libzstd1)
+  local packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools libpolly-22-dev lld-22 g++ zlib1g libzstd1)
   export KILN_LLVM_HOME=${KILN_LLVM_HOME:-/usr/lib/llvm-22}
   find_mlir || { [[ $KILN_LLVM_HOME == /usr/lib/llvm-22 ]] && apt_install "${packages[@]}" && find_mlir; } ||
     die "MLIR 22 is missing from $KILN_LLVM_HOME, or g++ is. Run 'sudo apt-get install ${packages[*]}'," \
