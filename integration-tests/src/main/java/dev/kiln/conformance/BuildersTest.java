@@ -116,6 +116,19 @@ class BuildersTest extends OnEachDevice {
     }
 
     @Test
+    void parallel_sizeThatIsAnOuterIndex_fillsATriangle() {
+        ModuleBuilder module = ModuleBuilder.create();
+        module.function("main", f -> {
+            Value y = f.addArgument(memref(f32, 9, 9));
+            f.parallel(
+                    f.index(9), (row, i) -> row.parallel(i, (cell, j) -> cell.store(cell.constant(f32, 1), y, i, j)));
+        });
+        assertValues(
+                runOffloaded(module.build(), poisoned("f32", 9, 9)).argument(0),
+                table(81, e -> e % 9 < e / 9 ? 1 : Double.NaN));
+    }
+
+    @Test
     void shortForms_loopsConditionsCallsAndFlags_work() {
         ModuleBuilder module = ModuleBuilder.create();
         Symbol half = module.function(

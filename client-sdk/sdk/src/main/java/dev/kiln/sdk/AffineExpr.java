@@ -2,11 +2,8 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
-import org.jspecify.annotations.Nullable;
-
 /** One result of an {@link AffineMap}: {@code d(0).times(4).plus(s(0))}. */
-public final class AffineExpr {
-    private final String syntax;
+public final class AffineExpr extends Spelled {
     private final boolean compound;
 
     /** How many dimensions a map needs to hold this. */
@@ -16,7 +13,7 @@ public final class AffineExpr {
     final int symbols;
 
     private AffineExpr(String syntax, boolean compound, int dimensions, int symbols) {
-        this.syntax = syntax;
+        super(syntax);
         this.compound = compound;
         this.dimensions = dimensions;
         this.symbols = symbols;
@@ -99,7 +96,7 @@ public final class AffineExpr {
     }
 
     private String operand() {
-        return compound ? "(" + syntax + ")" : syntax;
+        return compound ? "(" + this + ")" : toString();
     }
 
     private static int requirePosition(int position) {
@@ -107,21 +104,5 @@ public final class AffineExpr {
             throw new IllegalArgumentException("a position cannot be negative, but is " + position);
         }
         return position;
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof AffineExpr expr && syntax.equals(expr.syntax);
-    }
-
-    @Override
-    public int hashCode() {
-        return syntax.hashCode();
-    }
-
-    /** The expression in MLIR's syntax. */
-    @Override
-    public String toString() {
-        return syntax;
     }
 }

@@ -1,24 +1,21 @@
 package dev.kiln.sdk;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** A function from dimensions and symbols to indices. Two maps are equal when they are spelled alike. */
-public final class AffineMap {
-    private final String syntax;
+public final class AffineMap extends Spelled {
 
     private AffineMap(String syntax) {
-        this.syntax = syntax;
+        super(syntax);
     }
 
     /** Any map, in MLIR's syntax, which the server checks: {@code "(i)[n] -> (n - i)"}. */
     public static AffineMap mlir(String syntax) {
-        return new AffineMap(requireNonNull(syntax, "syntax"));
+        return new AffineMap(syntax);
     }
 
     /** A map of this many dimensions and symbols: {@code of(1, 1, d(0).plus(s(0)))}. */
@@ -47,27 +44,11 @@ public final class AffineMap {
         return of(dimensions, 0, first(dimensions, AffineExpr::d));
     }
 
-    static List<AffineExpr> first(int count, IntFunction<AffineExpr> at) {
+    private static List<AffineExpr> first(int count, IntFunction<AffineExpr> at) {
         return IntStream.range(0, count).mapToObj(at).toList();
     }
 
     private static String join(List<AffineExpr> expressions) {
         return expressions.stream().map(AffineExpr::toString).collect(joining(", "));
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof AffineMap map && syntax.equals(map.syntax);
-    }
-
-    @Override
-    public int hashCode() {
-        return syntax.hashCode();
-    }
-
-    /** The map in MLIR's syntax, without {@code affine_map<>} around it. */
-    @Override
-    public String toString() {
-        return syntax;
     }
 }

@@ -64,7 +64,7 @@ public final class Attribute {
             return of(enumCase.mlirName());
         } else if (value instanceof Symbol symbol) {
             return symbol.toAttribute();
-        } else if (value instanceof String || value instanceof Type || value instanceof AffineMap) {
+        } else if (value instanceof String || value instanceof Spelled) {
             return of(value.toString());
         }
         Object array = value instanceof List<?> list ? list.toArray() : value;

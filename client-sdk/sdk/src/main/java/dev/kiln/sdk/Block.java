@@ -188,7 +188,8 @@ public final class Block {
                 .reductions(reductions)
                 .lowerBoundsMap(AffineMap.of(0, 0, Collections.nCopies(rank, AffineExpr.constant(0))))
                 .lowerBoundsGroups(ones)
-                .upperBoundsMap(AffineMap.of(0, rank, AffineMap.first(rank, AffineExpr::s)))
+                // Dimensions, not symbols, so that a size may be an outer loop's index.
+                .upperBoundsMap(AffineMap.identity(rank))
                 .upperBoundsGroups(ones)
                 .steps(ones)
                 .region(block -> {

@@ -4,10 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** An MLIR type. Two types are equal when they are spelled alike. */
-public final class Type {
+public final class Type extends Spelled {
     /** A size that is known only at run time, which MLIR writes as {@code ?}. */
     public static final long DYNAMIC = Long.MIN_VALUE;
 
@@ -26,17 +25,12 @@ public final class Type {
     public static final Type f32 = mlir("f32");
     public static final Type f64 = mlir("f64");
 
-    private final String syntax;
-
     private Type(String syntax) {
-        this.syntax = syntax;
+        super(syntax);
     }
 
     /** Any type, in MLIR's syntax, which the server checks: {@code "!llvm.ptr<1>"}. */
     public static Type mlir(String syntax) {
-        if (requireNonNull(syntax, "syntax").isBlank()) {
-            throw new IllegalArgumentException("a type's syntax cannot be blank");
-        }
         return new Type(syntax);
     }
 
@@ -76,21 +70,5 @@ public final class Type {
         }
         return new Type(
                 syntax.append(requireNonNull(element, "element")).append('>').toString());
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Type type && syntax.equals(type.syntax);
-    }
-
-    @Override
-    public int hashCode() {
-        return syntax.hashCode();
-    }
-
-    /** The type in MLIR's syntax. */
-    @Override
-    public String toString() {
-        return syntax;
     }
 }

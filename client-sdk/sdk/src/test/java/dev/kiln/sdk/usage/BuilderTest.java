@@ -132,7 +132,7 @@ class BuilderTest {
                 "affine.parallel",
                 f -> f.reduce(AtomicRMWKind.ADDF, f32, f.addArgument(index), (body, i) -> body.constant(f32, 1.5)));
 
-        assertThat(loop.getAttributesOrThrow("upperBoundsMap").getStringValue()).isEqualTo("()[s0] -> (s0)");
+        assertThat(loop.getAttributesOrThrow("upperBoundsMap").getStringValue()).isEqualTo("(d0) -> (d0)");
         assertThat(loop.getAttributesOrThrow("reductions").getListValue().getValuesList())
                 .extracting(Attribute::getStringValue)
                 .containsExactly("addf");
