@@ -13,6 +13,8 @@
 
   <modules>
     <module>mlir</module>
+    <module>compiler</module>
+    <module>runtime</module>
     <module>protocol</module>
     <module>app</module>
   </modules>

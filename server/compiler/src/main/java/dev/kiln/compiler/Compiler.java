@@ -1,0 +1,178 @@
+package dev.kiln.compiler;
+
+import dev.kiln.compiler.device.Backend;
+import dev.kiln.compiler.device.CpuBackend;
+import dev.kiln.compiler.device.DeviceLowering;
+import dev.kiln.compiler.device.DeviceLowering.Image;
+import dev.kiln.compiler.device.PtxBackend;
+import dev.kiln.compiler.device.Toolchain;
+import dev.kiln.compiler.host.Entry;
+import dev.kiln.compiler.host.HostLowering;
+import dev.kiln.compiler.host.PlaceMemory;
+import dev.kiln.compiler.input.CheckSupport;
+import dev.kiln.compiler.input.ProgramReader;
+import dev.kiln.compiler.input.Verify;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.SourceMap;
+import dev.kiln.compiler.ir.Templates;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.parallel.LoopBounds;
+import dev.kiln.compiler.parallel.Parallelize;
+import dev.kiln.compiler.parallel.SparseKernels;
+import dev.kiln.compiler.rewrite.ExpandMath;
+import dev.kiln.compiler.rewrite.ExpandMemoryOps;
+import dev.kiln.compiler.rewrite.HoistAllocas;
+import dev.kiln.compiler.rewrite.LowerAffine;
+import dev.kiln.compiler.rewrite.LowerMatrices;
+import dev.kiln.compiler.rewrite.MatrixShapes;
+import dev.kiln.compiler.rewrite.StockPasses;
+import dev.kiln.internal.Chips;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.internal.catalog.Catalog;
+import dev.kiln.internal.v1.DeviceImage;
+import dev.kiln.internal.v1.Executable;
+import dev.kiln.mlir.Context;
+import dev.kiln.mlir.MlirException;
+import dev.kiln.mlir.Scope;
+import dev.kiln.mlir.llvm.Llvm;
+import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.DeviceModule;
+import dev.kiln.v1.Program;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Turns programs into PTX, or into executables. One thread may use it. What a caller should see is a {@link Failure}. */
+public final class Compiler implements AutoCloseable {
+    /** A context keeps every type and attribute, so it is replaced after about this many bytes of programs. */
+    private static final long CONTEXT_BUDGET_BYTES = 8 << 20;
+
+    private static final int WARM_UP_ROUNDS = 8;
+
+    private final Toolchain toolchain;
+    private Context context = newContext();
+    private long contextBytes;
+
+    public Compiler(Path libdevice) {
+        toolchain = new Toolchain(libdevice);
+    }
+
+    public static String mlirVersion() {
+        return Llvm.version();
+    }
+
+    /** A program's PTX. Host code is checked, but not compiled. */
+    public CompileResponse compile(Program program, String chip) {
+        var backend = new PtxBackend(toolchain, Chips.require(chip));
+        return withUnit(program, unit -> {
+            normalize(unit);
+            makeKernels(unit, Parallelize.choose(unit));
+            CompileResponse.Builder response = CompileResponse.newBuilder();
+            for (Image image : lowerKernels(unit, backend)) {
+                response.addModules(DeviceModule.newBuilder()
+                        .setName(image.name())
+                        .setPtxBytes(image.code())
+                        .addAllKernels(image.kernels().values()));
+            }
+            return response.addAllDiagnostics(unit.warnings()).build();
+        });
+    }
+
+    /** All that an executor needs to call {@code entry}, on a GPU of that chip or, for "", on the CPU device. */
+    public Executable link(Program program, String entry, String chip) {
+        Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
+        return withUnit(program, unit -> {
+            normalize(unit);
+            CheckSupport.checkRunnable(unit);
+            List<ParallelLoop> loops = Parallelize.choose(unit);
+            loops.forEach(loop -> LoopBounds.check(unit, loop));
+            makeKernels(unit, loops);
+            Executable.Builder executable = Entry.describe(unit, entry);
+            PlaceMemory.run(unit);
+            List<Image> images = lowerKernels(unit, backend);
+            for (Image image : images) {
+                executable.addImages(DeviceImage.newBuilder()
+                        .setCode(image.code())
+                        .addAllKernels(image.kernels().values()));
+            }
+            executable.setStateful(images.stream().anyMatch(Image::stateful));
+            HostLowering.run(unit, entry, images, toolchain.host(), executable);
+            return executable.addAllDiagnostics(unit.warnings()).build();
+        });
+    }
+
+    private static void normalize(Unit unit) {
+        MatrixShapes.check(unit);
+        StockPasses.outlineLaunches(unit);
+        CheckSupport.run(unit);
+        LowerAffine.run(unit);
+        ExpandMemoryOps.run(unit);
+    }
+
+    private static void makeKernels(Unit unit, List<ParallelLoop> loops) {
+        Parallelize.map(unit, loops);
+        SparseKernels.run(unit);
+        LowerMatrices.run(unit);
+        ExpandMath.run(unit);
+        HoistAllocas.run(unit);
+    }
+
+    private static List<Image> lowerKernels(Unit unit, Backend backend) {
+        return unit.deviceModules().stream()
+                .map(module -> DeviceLowering.run(unit, module, backend))
+                .toList();
+    }
+
+    /** Reads and verifies a program, and puts MLIR's complaints, then and during {@code work}, in the user's terms. */
+    private <T> T withUnit(Program program, Function<Unit, T> work) {
+        retireContextIfFull(program);
+        var sources = new SourceMap();
+        Reason reason = Reason.INVALID_PROGRAM;
+        try (Scope scope = context.open()) {
+            var unit = new Unit(ProgramReader.read(program, scope, sources), sources);
+            Verify.run(unit);
+            reason = Reason.UNSUPPORTED_PROGRAM;
+            return work.apply(unit);
+        } catch (MlirException e) {
+            throw e.diagnostics().isEmpty()
+                    ? new Failure(reason, String.valueOf(e.getMessage()))
+                    : new Failure(
+                            reason,
+                            e.diagnostics().stream().map(sources::translate).toList());
+        }
+    }
+
+    private void retireContextIfFull(Program next) {
+        if (contextBytes > CONTEXT_BUDGET_BYTES) {
+            context.close();
+            context = newContext();
+            contextBytes = 0;
+        }
+        contextBytes += next.getSerializedSize();
+    }
+
+    private static Context newContext() {
+        return new Context(
+                Stream.concat(Catalog.dialects().stream(), Stream.of("nvvm")).toList());
+    }
+
+    /** Runs every stage, so that no request pays for loading them. */
+    public void warmUp() {
+        Catalog.dialects().forEach(Catalog::dialect);
+        Program program = Program.newBuilder()
+                .setMlirText(Templates.read(Compiler.class, "warm_up.mlir"))
+                .build();
+        link(program, "main", "");
+        for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+            compile(program, Chips.DEFAULT);
+        }
+    }
+
+    @Override
+    public void close() {
+        context.close();
+        toolchain.close();
+    }
+}

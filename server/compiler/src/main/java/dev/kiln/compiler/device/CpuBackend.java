@@ -1,0 +1,120 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Templates;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.llvm.Global;
+import dev.kiln.mlir.llvm.LlvmModule;
+import dev.kiln.mlir.llvm.TargetMachine;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Compiles a GPU's LLVM IR for the host's processor. NVVM's intrinsics and libdevice's functions become calls into
+ * {@code cpu_kernel.ll} and libm. A kernel whose threads never wait for each other runs as a loop over its threads; any
+ * other gets a fiber for each.
+ */
+public final class CpuBackend implements Backend {
+    private static final Pattern WAITS = Pattern.compile("nvvm\\.(barrier0|bar\\.warp\\.sync|shfl\\.sync|vote\\.sync)");
+    private static final Pattern REGISTERS = Pattern.compile(
+            "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz])");
+    private static final String PRELUDE = CpuPrelude.text();
+    private static final String LAUNCHER = Templates.read(CpuBackend.class, "cpu_launcher.ll");
+    private static final String EXPORT = "kiln_kernel_";
+
+    private final Toolchain toolchain;
+
+    public CpuBackend(Toolchain toolchain) {
+        this.toolchain = toolchain;
+    }
+
+    @Override
+    public TargetMachine accept(Unit unit, List<Operation> ops) {
+        for (Operation op : ops) {
+            String name = op.name();
+            boolean lacking = name.startsWith("nvvm.")
+                    ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches()
+                    : op.is("llvm.inline_asm")
+                            || op.is("llvm.call_intrinsic")
+                            || DeviceLowering.calls(op, "__assertfail");
+            if (lacking) {
+                throw unit.unsupported(op, "needs a GPU; the CPU device does not have it");
+            }
+        }
+        return toolchain.host();
+    }
+
+    @Override
+    public byte[] emit(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
+        Map<String, Global> byName =
+                module.functions().stream().collect(Collectors.toMap(Global::name, Function.identity()));
+        var source = new StringBuilder(PRELUDE);
+        // Users' functions lose their names first, since they might have those of the C library.
+        module.functions().stream()
+                .filter(function -> !function.isDeclaration())
+                .forEach(function -> function.rename("device.function"));
+        for (int i = 0; i < kernels.size(); i++) {
+            Global kernel = Objects.requireNonNull(byName.get(names.get(i)));
+            kernel.rename("device.kernel." + i);
+            kernel.dropKernelConvention();
+            boolean waits = Symbols.reachableOps(kernels.get(i)).stream()
+                    .anyMatch(op -> WAITS.matcher(op.name()).matches());
+            source.append(launcher(i, kernel.parameters(), waits));
+        }
+        module.variables().stream()
+                .filter(variable -> !variable.isDeclaration())
+                .forEach(variable -> variable.rename("device.variable"));
+        module.functions().stream().filter(Global::isDeclaration).forEach(CpuBackend::redirect);
+        module.link(source.toString());
+        for (Global function : module.functions()) {
+            if (function.isDeclaration() && function.isUsed() && function.name().startsWith("cpu.")) {
+                throw new Failure(
+                        Reason.UNSUPPORTED_PROGRAM,
+                        "the CPU device does not have " + function.name().substring(4));
+            }
+            if (!function.name().startsWith(EXPORT)) {
+                function.internalize();
+            }
+        }
+        module.variables().forEach(Global::internalize);
+        module.runPasses("default<O2>");
+        return module.emit();
+    }
+
+    private static void redirect(Global function) {
+        String name = function.name();
+        if (name.startsWith("llvm.nvvm.")) {
+            function.rename("cpu." + name.substring("llvm.".length()));
+        } else if (name.startsWith(DeviceLowering.LIBDEVICE)) {
+            function.rename("cpu." + name);
+        }
+    }
+
+    private static String launcher(int number, List<Global.Storage> parameters, boolean waits) {
+        var loads = new StringJoiner("\n");
+        var arguments = new StringJoiner(", ");
+        var types = new StringJoiner(", ");
+        long word = 0;
+        for (Global.Storage parameter : parameters) {
+            loads.add("  %%at%d = getelementptr i64, ptr %%words, i64 %1$d".formatted(word));
+            loads.add(
+                    "  %%p%d = load %s, ptr %%at%1$d, align 8, !invariant.load !{}".formatted(word, parameter.type()));
+            arguments.add(parameter.type() + " %p" + word);
+            types.add(parameter.type());
+            word += Math.ceilDiv(parameter.size(), Long.BYTES);
+        }
+        return LAUNCHER.replace("$NUMBER", Integer.toString(number))
+                .replace("$THREADS", waits ? "in_fibers" : "in_turn")
+                .replace("$LOADS", loads.toString())
+                .replace("$ARGUMENTS", arguments.toString())
+                .replace("$TYPES", types.toString());
+    }
+}

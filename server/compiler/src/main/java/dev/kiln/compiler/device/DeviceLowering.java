@@ -1,0 +1,162 @@
+package dev.kiln.compiler.device;
+
+import com.google.protobuf.ByteString;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.StockPasses;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.llvm.Global;
+import dev.kiln.mlir.llvm.LlvmException;
+import dev.kiln.mlir.llvm.LlvmModule;
+import dev.kiln.v1.Kernel;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Takes one gpu.module through NVVM and LLVM IR to a back end. */
+public final class DeviceLowering {
+    static final String LIBDEVICE = "__nv_";
+
+    /** The first pass takes the math ops that libdevice has, and the second the rest. */
+    private static final String TO_NVVM = "convert-gpu-to-nvvm,convert-math-to-llvm,reconcile-unrealized-casts";
+
+    private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
+    private static final Set<String> NOT_STRAIGHT = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "llvm.br");
+    private static final int SHARED_MEMORY = 3;
+
+    /**
+     * The code of a gpu.module.
+     *
+     * @param kernels by their names in the program
+     * @param stateful whether it has globals that kernels may change
+     */
+    public record Image(String name, ByteString code, Map<String, Kernel> kernels, boolean stateful) {}
+
+    private DeviceLowering() {}
+
+    public static Image run(Unit unit, Operation module, Backend backend) {
+        List<KernelLayout> layouts = module.body().operations().stream()
+                .filter(op -> Symbols.isKernel(op) && !op.blocks().isEmpty())
+                .map(kernel -> new KernelLayout(unit, kernel))
+                .toList();
+        List<Operation> source = module.walk();
+        boolean loops = source.stream().anyMatch(op -> NOT_STRAIGHT.contains(op.name()));
+        source.stream()
+                .filter(op -> op.name().startsWith("gpu.") || op.is("cf.assert"))
+                .forEach(unit.sources()::remember);
+        ExpandWarpOps.run(unit, source);
+        List<Operation> ops = lower(unit, module);
+        ops.forEach(op -> requireDefined(unit, op));
+        boolean straight = !loops && ops.stream().noneMatch(op -> op.is("llvm.call"));
+
+        try (LlvmModule llvm = LlvmModule.translate(module, backend.accept(unit, ops))) {
+            llvm.verify();
+            List<Operation> functions = layouts.stream()
+                    .map(layout ->
+                            Symbols.find(module, List.of(layout.symbol())).orElseThrow())
+                    .toList();
+            Map<String, Kernel> kernels = describe(llvm, layouts, functions);
+            boolean stateful = llvm.variables().stream()
+                    .anyMatch(variable -> !variable.isConstant() && variable.addressSpace() != SHARED_MEMORY);
+            declareDynamicSharedMemory(llvm);
+            List<String> names = kernels.values().stream().map(Kernel::getName).toList();
+            return new Image(
+                    module.symbol(),
+                    ByteString.copyFrom(backend.emit(llvm, functions, names, straight)),
+                    kernels,
+                    stateful);
+        } catch (LlvmException e) {
+            throw unit.unsupported(module, "was refused by LLVM: " + e.getMessage());
+        }
+    }
+
+    /** Returns the lowered module's ops. */
+    private static List<Operation> lower(Unit unit, Operation module) {
+        StockPasses.lower(module, TO_NVVM);
+        List<Operation> ops = module.walk();
+        if (StockPasses.leftover(ops).isPresent()) {
+            // The vector ops that need rewriting first. That pass cannot go first: it lacks the GPU's memory spaces.
+            StockPasses.lower(module, "convert-vector-to-llvm," + TO_NVVM);
+            ops = module.walk();
+        }
+        StockPasses.leftover(ops).ifPresent(op -> {
+            throw unit.unsupported(op, "cannot be lowered in a kernel");
+        });
+        return ops;
+    }
+
+    private static void requireDefined(Unit unit, Operation op) {
+        if (op.is("llvm.call")) {
+            Symbols.callee(op)
+                    .filter(callee -> callee.blocks().isEmpty())
+                    .map(Operation::symbol)
+                    .ifPresent(name -> {
+                        if (!name.startsWith(LIBDEVICE)
+                                && !name.startsWith("llvm.")
+                                && !DRIVER_FUNCTIONS.contains(name)) {
+                            throw unit.unsupported(op, "calls @" + name + ", which its gpu.module does not define");
+                        }
+                    });
+        }
+    }
+
+    static boolean calls(Operation op, String function) {
+        return op.is("llvm.call")
+                && Symbols.callee(op)
+                        .filter(callee -> callee.symbol().equals(function))
+                        .isPresent();
+    }
+
+    private static Map<String, Kernel> describe(
+            LlvmModule llvm, List<KernelLayout> layouts, List<Operation> functions) {
+        var globals = new HashMap<String, Global>();
+        llvm.functions().forEach(function -> globals.put(function.name(), function));
+        llvm.variables().forEach(variable -> globals.put(variable.name(), variable));
+        var kernels = new LinkedHashMap<String, Kernel>();
+        for (int i = 0; i < layouts.size(); i++) {
+            String symbol = layouts.get(i).symbol();
+            List<Global.Storage> shared = Symbols.reachableOps(functions.get(i)).stream()
+                    .filter(op -> op.is("llvm.mlir.addressof"))
+                    .map(op -> op.attribute("global_name").asSymbolPath().getFirst())
+                    .distinct()
+                    .map(name -> Objects.requireNonNull(globals.get(name)))
+                    .filter(global -> global.addressSpace() == SHARED_MEMORY)
+                    .map(Global::contents)
+                    .toList();
+            Global function = Objects.requireNonNull(globals.get(symbol));
+            rename(function, symbol, globals);
+            kernels.put(symbol, layouts.get(i).finish(functions.get(i), function, shared));
+        }
+        return kernels;
+    }
+
+    /** Gives a kernel a name that PTX allows. */
+    private static void rename(Global kernel, String symbol, Map<String, Global> taken) {
+        String name = symbol.replaceAll("[^A-Za-z0-9_]", "_").replaceFirst("^(?=[0-9]|_?$)", "__");
+        if (!name.equals(symbol)) {
+            while (taken.putIfAbsent(name, kernel) != null) {
+                name += "_";
+            }
+            kernel.rename(name);
+        }
+    }
+
+    /**
+     * MLIR defines dynamic shared memory as empty arrays, which would get a byte each among the static variables. It
+     * must be one external array, which the driver places after them.
+     */
+    private static void declareDynamicSharedMemory(LlvmModule llvm) {
+        List<Global> arrays = llvm.variables().stream()
+                .filter(variable -> variable.addressSpace() == SHARED_MEMORY
+                        && variable.contents().size() == 0)
+                .toList();
+        if (!arrays.isEmpty()) {
+            arrays.stream().skip(1).forEach(other -> other.replaceUsesWith(arrays.getFirst()));
+            arrays.getFirst().dropDefinition();
+            arrays.getFirst().rename("kiln_dynamic_shared");
+        }
+    }
+}

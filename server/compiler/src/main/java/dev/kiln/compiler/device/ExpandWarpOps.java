@@ -1,0 +1,93 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Expands what MLIR's lowering to NVVM lacks: the subgroup ids, and shuffles of anything but 32-bit scalars. */
+final class ExpandWarpOps {
+    private static final int WARP = 32;
+
+    private ExpandWarpOps() {}
+
+    static void run(Unit unit, List<Operation> ops) {
+        for (Operation op : ops) {
+            switch (op.name()) {
+                case "gpu.subgroup_size" ->
+                    op.replaceWith(List.of(Emitter.before(op).index(WARP)));
+                case "gpu.num_subgroups" -> op.replaceWith(List.of(warps(Emitter.before(op))));
+                case "gpu.subgroup_id" -> op.replaceWith(List.of(warp(Emitter.before(op))));
+                case "gpu.shuffle" -> expandShuffle(unit, op);
+                default -> {}
+            }
+        }
+    }
+
+    private static Value warps(Emitter at) {
+        Value plane = at.multiply(at.id("gpu.block_dim", "x"), at.id("gpu.block_dim", "y"));
+        return at.divideUp(at.multiply(plane, at.id("gpu.block_dim", "z")), at.index(WARP));
+    }
+
+    private static Value warp(Emitter at) {
+        Value row = at.add(
+                at.multiply(at.id("gpu.thread_id", "z"), at.id("gpu.block_dim", "y")), at.id("gpu.thread_id", "y"));
+        Value thread = at.add(at.multiply(row, at.id("gpu.block_dim", "x")), at.id("gpu.thread_id", "x"));
+        return at.divide(thread, at.index(WARP));
+    }
+
+    private static void expandShuffle(Unit unit, Operation op) {
+        Type type = op.result().type();
+        if (type.toString().equals("i32") || type.toString().equals("f32")) {
+            return;
+        }
+        if (type.element().width() > Long.SIZE || (type.isVector() && type.rank() != 1)) {
+            throw unit.unsupported(op, "cannot move " + type);
+        }
+        Emitter at = Emitter.before(op);
+        var pieces = new ArrayList<Operation>();
+        Value moved;
+        if (type.isVector()) {
+            var elements = new ArrayList<Value>();
+            for (long i = 0; i < type.elementCount(); i++) {
+                elements.add(shuffle(at, op, at.extract(op.operand(0), i), pieces));
+            }
+            moved = at.vector(elements);
+        } else {
+            moved = shuffle(at, op, op.operand(0), pieces);
+        }
+        op.replaceWith(List.of(moved, pieces.getFirst().results().getLast()));
+    }
+
+    /** Moves a scalar as one or two words, each by a copy of {@code model}, which goes into {@code pieces}. */
+    private static Value shuffle(Emitter at, Operation model, Value scalar, List<Operation> pieces) {
+        Type type = scalar.type();
+        Type bits = at.type("i" + type.width());
+        Type word = at.type("i32");
+        int words = Math.ceilDiv(type.width(), Integer.SIZE);
+        Value padded = resize(at, reinterpret(at, scalar, bits), at.type("i" + words * Integer.SIZE));
+        Value split = at.op("llvm.bitcast", word.vector(words), padded);
+        var moved = new ArrayList<Value>();
+        for (int i = 0; i < words; i++) {
+            Value part = at.extract(split, i);
+            Operation piece = at.copy(model);
+            piece.setOperand(0, part);
+            piece.result().setType(word);
+            pieces.add(piece);
+            moved.add(piece.result());
+        }
+        return reinterpret(at, resize(at, at.op("llvm.bitcast", padded.type(), at.vector(moved)), bits), type);
+    }
+
+    private static Value reinterpret(Emitter at, Value value, Type type) {
+        return value.type().isFloat() || type.isFloat() ? at.op("arith.bitcast", type, value) : at.retype(value, type);
+    }
+
+    private static Value resize(Emitter at, Value integer, Type type) {
+        int change = type.width() - integer.type().width();
+        return change == 0 ? integer : at.op(change > 0 ? "arith.extui" : "arith.trunci", type, integer);
+    }
+}

@@ -1,0 +1,149 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.LaunchLimits;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import dev.kiln.mlir.llvm.Global;
+import dev.kiln.v1.Dim3;
+import dev.kiln.v1.Kernel;
+import dev.kiln.v1.KernelParameter;
+import dev.kiln.v1.KernelParameter.Role;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Works out all that a launch needs to know of a kernel: first from its MLIR, then from its LLVM IR. */
+final class KernelLayout {
+    private static final int MAX_PARAMETER_BYTES = 4096;
+    private static final int MAX_STATIC_SHARED_BYTES = 48 * 1024;
+    private static final List<String> AXES = List.of("#gpu<dim x>", "#gpu<dim y>", "#gpu<dim z>");
+
+    private final Unit unit;
+    private final String symbol;
+    private final Kernel.Builder kernel = Kernel.newBuilder();
+
+    /** Reads a kernel that has not been lowered yet. */
+    KernelLayout(Unit unit, Operation function) {
+        this.unit = unit;
+        this.symbol = function.symbol();
+        Optional<Unit.Description> description = unit.description(function);
+        description.ifPresent(generated -> kernel.setDescription(generated.kernel()));
+        List<Value> arguments = function.body().arguments();
+        int count = function.is("gpu.func")
+                ? function.attribute("function_type").asType().inputs().size()
+                : arguments.size();
+        for (int i = 0; i < count; i++) {
+            KernelParameter argument = KernelParameter.newBuilder()
+                    .setArgument(i)
+                    .setArgumentType(arguments.get(i).type().toString())
+                    .setDescription(
+                            description.isPresent()
+                                    ? description.get().arguments().get(i)
+                                    : "")
+                    .build();
+            addParameters(function, arguments.get(i), argument);
+        }
+        required(function, "known_block_size").ifPresent(kernel::setRequiredBlockSize);
+        required(function, "known_grid_size").ifPresent(kernel::setRequiredGridSize);
+        List<Operation> ops = Symbols.reachableOps(function);
+        kernel.setMaxBlockSize(bounds(ops, Set.of("gpu.thread_id", "gpu.block_dim"), LaunchLimits.MAX_BLOCK));
+        kernel.setMaxGridSize(bounds(ops, Set.of("gpu.block_id", "gpu.grid_dim"), LaunchLimits.MAX_GRID));
+    }
+
+    String symbol() {
+        return symbol;
+    }
+
+    private void addParameters(Operation function, Value value, KernelParameter argument) {
+        Type type = value.type();
+        if (type.isUnrankedMemRef() || (type.isMemRef() && type.layout().isEmpty())) {
+            throw unit.unsupported(function, "cannot take " + type + ": a kernel's memrefs need a rank and strides");
+        }
+        if (!type.isMemRef() && !Pointers.isPointer(type)) {
+            kernel.addParameters(argument.toBuilder().setRole(Role.ROLE_VALUE));
+            return;
+        }
+        if (type.isMemRef()) {
+            kernel.addParameters(argument.toBuilder().setRole(Role.ROLE_ALLOCATED_POINTER));
+        }
+        kernel.addParameters(argument.toBuilder().setRole(Role.ROLE_POINTER).setWritten(Buffers.mayBeWritten(value)));
+        if (type.isMemRef()) {
+            kernel.addParameters(argument.toBuilder().setRole(Role.ROLE_OFFSET));
+            for (Role role : List.of(Role.ROLE_SIZE, Role.ROLE_STRIDE)) {
+                for (int dimension = 0; dimension < type.rank(); dimension++) {
+                    kernel.addParameters(argument.toBuilder().setRole(role).setDimension(dimension));
+                }
+            }
+        }
+    }
+
+    private static Optional<Dim3> required(Operation function, String attribute) {
+        return function.findAttribute(attribute).map(Attribute::asLongs).map(KernelLayout::dim3);
+    }
+
+    /** The largest sizes at which none of the ops {@code ids} would pass its {@code upper_bound}. */
+    private static Dim3 bounds(List<Operation> ops, Set<String> ids, Dim3 limit) {
+        Long[] sizes = {(long) limit.getX(), (long) limit.getY(), (long) limit.getZ()};
+        for (Operation op : ops) {
+            if (ids.contains(op.name())) {
+                op.findAttribute("upper_bound").ifPresent(bound -> {
+                    int axis = AXES.indexOf(op.attribute("dimension").toString());
+                    sizes[axis] = (long) Math.clamp(bound.asLong(), 0, sizes[axis].intValue());
+                });
+            }
+        }
+        return dim3(List.of(sizes));
+    }
+
+    private static Dim3 dim3(List<Long> sizes) {
+        return Dim3.newBuilder()
+                .setX(sizes.get(0).intValue())
+                .setY(sizes.get(1).intValue())
+                .setZ(sizes.get(2).intValue())
+                .build();
+    }
+
+    /** Adds what only the lowered kernel can tell. {@code shared} are the variables in shared memory that it uses. */
+    Kernel finish(Operation lowered, Global function, List<Global.Storage> shared) {
+        List<Global.Storage> parameters = function.parameters();
+        long offset = 0;
+        for (int i = 0; i < parameters.size(); i++) {
+            Global.Storage storage = parameters.get(i);
+            KernelParameter.Builder parameter = kernel.getParametersBuilder(i);
+            offset = alignUp(offset, storage.alignment());
+            parameter.setOffsetBytes((int) offset).setSizeBytes((int) storage.size());
+            if (parameter.getRole() == Role.ROLE_POINTER && !storage.type().startsWith("ptr")) {
+                parameter.setRole(Role.ROLE_VALUE).clearWritten();
+            }
+            offset += storage.size();
+        }
+        long sharedBytes = 0;
+        for (Global.Storage variable : shared) {
+            sharedBytes = alignUp(sharedBytes, variable.alignment()) + variable.size();
+        }
+        if (offset > MAX_PARAMETER_BYTES) {
+            throw unit.unsupported(
+                    lowered, "needs " + offset + " bytes of parameters; a kernel may have " + MAX_PARAMETER_BYTES);
+        }
+        if (sharedBytes > MAX_STATIC_SHARED_BYTES) {
+            throw unit.unsupported(
+                    lowered,
+                    "declares " + sharedBytes + " bytes of workgroup memory; past " + MAX_STATIC_SHARED_BYTES
+                            + " a kernel must use gpu.dynamic_shared_memory");
+        }
+        return kernel.setName(function.name())
+                .setStaticSharedMemoryBytes(sharedBytes)
+                .setUsesDynamicSharedMemory(shared.stream().anyMatch(variable -> variable.size() == 0))
+                .build();
+    }
+
+    private static long alignUp(long offset, int alignment) {
+        return Math.ceilDiv(offset, alignment) * alignment;
+    }
+}

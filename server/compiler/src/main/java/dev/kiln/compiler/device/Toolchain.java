@@ -1,0 +1,43 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.internal.Chips.Chip;
+import dev.kiln.mlir.llvm.TargetMachine;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** What is costly to set up and the same for every program: LLVM's back ends, and libdevice. */
+public final class Toolchain implements AutoCloseable {
+    private final byte[] libdevice;
+    private final TargetMachine host = TargetMachine.host();
+    private final Map<Chip, TargetMachine> gpus = new HashMap<>();
+
+    public Toolchain(Path libdevice) {
+        try {
+            this.libdevice = Files.readAllBytes(libdevice);
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot read libdevice at " + libdevice, e);
+        }
+    }
+
+    public TargetMachine host() {
+        return host;
+    }
+
+    TargetMachine gpu(String chip, int ptxVersion) {
+        return gpus.computeIfAbsent(new Chip(chip, ptxVersion), _ -> TargetMachine.nvptx(chip, ptxVersion));
+    }
+
+    byte[] libdevice() {
+        return libdevice;
+    }
+
+    @Override
+    public void close() {
+        host.close();
+        gpus.values().forEach(TargetMachine::close);
+    }
+}

@@ -1,0 +1,96 @@
+package dev.kiln.compiler.input;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Launch;
+import dev.kiln.compiler.ir.RuntimeCalls;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import java.util.List;
+import java.util.Set;
+
+/** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
+public final class CheckSupport {
+    private static final Set<String> DIALECTS = Set.of(
+            "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
+            "complex");
+
+    private static final Set<String> HOST_GPU_OPS = Set.of(
+            "gpu.launch_func",
+            "gpu.wait",
+            "gpu.alloc",
+            "gpu.dealloc",
+            "gpu.memcpy",
+            "gpu.memset",
+            "gpu.host_register",
+            "gpu.host_unregister",
+            "gpu.create_coo",
+            "gpu.create_dn_tensor",
+            "gpu.spmv_buffer_size",
+            "gpu.spmv",
+            "gpu.destroy_sp_mat",
+            "gpu.destroy_dn_tensor");
+
+    private static final Set<String> TOP_LEVEL =
+            Set.of("gpu.module", "func.func", "memref.global", "llvm.func", "llvm.mlir.global");
+
+    private CheckSupport() {}
+
+    public static void run(Unit unit) {
+        for (Operation op : unit.module().body().operations()) {
+            if (!TOP_LEVEL.contains(op.name())) {
+                throw unit.unsupported(
+                        op, "cannot stand at the top of a program, which holds functions, globals and gpu.modules");
+            }
+            if (op.symbol().equals(RuntimeCalls.FUNCTION)) {
+                throw unit.unsupported(op, "has a name that Kiln's runtime needs for itself");
+            }
+        }
+        unit.hostOps().forEach(op -> checkHost(unit, op));
+        for (Operation module : unit.deviceModules()) {
+            module.walk().stream().filter(op -> !op.name().startsWith("nvvm.")).forEach(op -> checkDialect(unit, op));
+        }
+    }
+
+    /** Refuses what compiles to PTX, but would lose its effect in a run. */
+    public static void checkRunnable(Unit unit) {
+        unit.module().walk("gpu.printf").stream().findFirst().ifPresent(print -> {
+            throw unit.unsupported(print, "cannot be run: Kiln does not collect what kernels print");
+        });
+    }
+
+    private static void checkHost(Unit unit, Operation op) {
+        checkDialect(unit, op);
+        if ((op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) || op.is("vector.print")) {
+            throw unit.unsupported(op, "is not supported in host code");
+        }
+        if (op.is("gpu.launch_func")) {
+            Operation kernel =
+                    Symbols.callee(op).orElseThrow(() -> unit.unsupported(op, "must name a kernel in a gpu.module"));
+            if (kernel.blocks().isEmpty()) {
+                throw unit.invalid(op, "launches @" + kernel.symbol() + ", which has no body");
+            }
+            List<Type> passed = Emitter.types(Launch.of(op).arguments());
+            if (kernel.is("llvm.func")
+                    && !passed.equals(Emitter.types(kernel.body().arguments()))) {
+                throw unit.invalid(op, "passes " + passed + ", which @" + kernel.symbol() + " does not take");
+            }
+            if (!Launch.of(op).cluster().isEmpty()) {
+                throw unit.unsupported(op, "cannot launch clusters");
+            }
+        }
+        if (op.is("func.call") || op.is("llvm.call")) {
+            Symbols.callee(op).filter(callee -> callee.blocks().isEmpty()).ifPresent(callee -> {
+                throw unit.unsupported(op, "calls @" + callee.symbol() + ", which the program does not define");
+            });
+        }
+    }
+
+    private static void checkDialect(Unit unit, Operation op) {
+        String dialect = op.name().substring(0, op.name().indexOf('.'));
+        if (!DIALECTS.contains(dialect)) {
+            throw unit.unsupported(op, "belongs to the " + dialect + " dialect, which Kiln cannot lower here");
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.Optional;
+import java.util.Set;
+
+/** Recognises constants. */
+public final class Constants {
+    private static final Set<String> WITH_VALUE = Set.of("arith.constant", "index.constant", "llvm.mlir.constant");
+    private static final Set<String> WITHOUT_VALUE =
+            Set.of("ub.poison", "llvm.mlir.poison", "llvm.mlir.undef", "llvm.mlir.zero");
+
+    private Constants() {}
+
+    public static boolean isConstant(Operation op) {
+        return WITH_VALUE.contains(op.name()) || WITHOUT_VALUE.contains(op.name());
+    }
+
+    /** The value of a constant integer or index of at most 64 bits. */
+    public static Optional<Long> integer(Value value) {
+        return value.definition()
+                .filter(op -> WITH_VALUE.contains(op.name()))
+                .map(op -> op.attribute("value"))
+                .filter(attribute -> attribute.isInteger() && attribute.type().width() <= Long.SIZE)
+                .map(Attribute::asLong);
+    }
+
+    public static boolean is(Value value, long number) {
+        return integer(value).filter(constant -> constant == number).isPresent();
+    }
+}

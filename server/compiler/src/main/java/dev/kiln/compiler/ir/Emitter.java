@@ -1,0 +1,295 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Block;
+import dev.kiln.mlir.Location;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.OperationState;
+import dev.kiln.mlir.Scope;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongBinaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Adds ops at one point of a block. Index arithmetic on constants is folded, so that static sizes stay visible. */
+public final class Emitter {
+    /** The predicates of {@code arith.cmpi} that Kiln emits. */
+    public enum Compare {
+        EQUAL(0),
+        NOT_EQUAL(1),
+        LESS(2),
+        GREATER_OR_EQUAL(5);
+
+        private final int number;
+
+        Compare(int number) {
+            this.number = number;
+        }
+    }
+
+    /** Builds one turn of a loop, and returns the values that it carries to the next. */
+    public interface Turn {
+        List<Value> build(Emitter body, Value index, List<Value> carried);
+    }
+
+    private final Block block;
+    private final @Nullable Operation before;
+    private final Location location;
+
+    private Emitter(Block block, @Nullable Operation before, Location location) {
+        this.block = block;
+        this.before = before;
+        this.location = location;
+    }
+
+    public static Emitter before(Operation op) {
+        return new Emitter(op.block(), op, op.location());
+    }
+
+    public static Emitter after(Operation op) {
+        return new Emitter(op.block(), op.next(), op.location());
+    }
+
+    public static Emitter atStart(Block block, Location location) {
+        return new Emitter(block, block.first(), location);
+    }
+
+    public static Emitter atEnd(Block block, Location location) {
+        return new Emitter(block, null, location);
+    }
+
+    /** At the start of the function that holds this point, where an allocation happens only once. */
+    public Emitter atFunctionStart() {
+        return atStart(Symbols.functionOf(block.owner()).body(), location);
+    }
+
+    /** At the end of a new block in a region of {@code op}. */
+    public Emitter inNewBlock(Operation op, int region, List<Type> arguments) {
+        return atEnd(op.region(region).addBlock(arguments), location);
+    }
+
+    public Block block() {
+        return block;
+    }
+
+    public Scope scope() {
+        return block.scope();
+    }
+
+    public Type type(String text) {
+        return scope().type(text);
+    }
+
+    public Attribute string(String text) {
+        return Attribute.string(scope(), text);
+    }
+
+    public Attribute i64(long number) {
+        return Attribute.integer(type("i64"), number);
+    }
+
+    public OperationState state(String name) {
+        return new OperationState(name, location);
+    }
+
+    public Operation create(OperationState state) {
+        return block.create(state, before);
+    }
+
+    public Operation copy(Operation op) {
+        return block.copy(op, before);
+    }
+
+    public void move(Operation op) {
+        block.move(op, before);
+    }
+
+    /** An op with one result and no attributes. */
+    public Value op(String name, Type result, Value... operands) {
+        return create(state(name).operands(operands).results(result)).result();
+    }
+
+    /** An op with no results and no attributes. */
+    public void statement(String name, List<Value> operands) {
+        create(state(name).operands(operands));
+    }
+
+    public Value constant(Attribute value) {
+        return create(state("arith.constant").attribute("value", value).results(value.type()))
+                .result();
+    }
+
+    public Value integer(String type, long number) {
+        return constant(Attribute.integer(type(type), number));
+    }
+
+    public Value index(long number) {
+        return integer("index", number);
+    }
+
+    /** An op whose two operands and result have one type. */
+    public Value binary(String name, Value a, Value b) {
+        return op(name, a.type(), a, b);
+    }
+
+    public Value add(Value a, Value b) {
+        return Constants.is(a, 0) ? b : Constants.is(b, 0) ? a : fold("arith.addi", a, b, Long::sum);
+    }
+
+    public Value subtract(Value a, Value b) {
+        return Constants.is(b, 0) ? a : fold("arith.subi", a, b, (x, y) -> x - y);
+    }
+
+    public Value multiply(Value a, Value b) {
+        return Constants.is(a, 1) ? b : Constants.is(b, 1) ? a : fold("arith.muli", a, b, (x, y) -> x * y);
+    }
+
+    /** Unsigned. A zero divisor can only stand in a loop that has no turns. */
+    public Value divide(Value a, Value b) {
+        return Constants.is(b, 1) ? a : fold("arith.divui", a, b, (x, y) -> y == 0 ? 0 : Long.divideUnsigned(x, y));
+    }
+
+    public Value remainder(Value a, Value b) {
+        return fold("arith.remui", a, b, (x, y) -> y == 0 ? 0 : Long.remainderUnsigned(x, y));
+    }
+
+    /** For indices that are not negative. */
+    public Value divideUp(Value a, Value b) {
+        return divide(add(a, subtract(b, index(1))), b);
+    }
+
+    public Value min(Value a, Value b) {
+        return fold("arith.minsi", a, b, Math::min);
+    }
+
+    public Value max(Value a, Value b) {
+        return fold("arith.maxsi", a, b, Math::max);
+    }
+
+    private Value fold(String name, Value a, Value b, LongBinaryOperator operator) {
+        Optional<Long> x = Constants.integer(a);
+        Optional<Long> y = Constants.integer(b);
+        return x.isPresent() && y.isPresent() && a.type().isIndex()
+                ? index(operator.applyAsLong(x.get(), y.get()))
+                : binary(name, a, b);
+    }
+
+    public Value compare(Compare predicate, Value a, Value b) {
+        return create(state("arith.cmpi")
+                        .attribute("predicate", i64(predicate.number))
+                        .operands(a, b)
+                        .results(type("i1")))
+                .result();
+    }
+
+    public Value select(Value condition, Value yes, Value no) {
+        return op("arith.select", yes.type(), condition, yes, no);
+    }
+
+    /** The same bits under another type that lowers to the same LLVM type. */
+    public Value retype(Value value, Type type) {
+        return value.type().equals(type) ? value : op("builtin.unrealized_conversion_cast", type, value);
+    }
+
+    public Value load(Value memref, List<Value> indices) {
+        return create(state("memref.load")
+                        .operands(memref)
+                        .operands(indices)
+                        .results(memref.type().element()))
+                .result();
+    }
+
+    public void store(Value value, Value memref, List<Value> indices) {
+        create(state("memref.store").operands(value, memref).operands(indices));
+    }
+
+    /** {@code memref.alloc} or {@code memref.alloca}. */
+    public Value allocate(String name, Type memref, List<Value> sizes, List<Value> symbols) {
+        return create(state(name).operandGroups(List.of(sizes, symbols)).results(memref))
+                .result();
+    }
+
+    /** {@code memref.alloc} or {@code memref.alloca} of one static dimension. */
+    public Value allocate(String name, long length, Type element) {
+        return allocate(name, type("memref<" + length + "x" + element + ">"), List.of(), List.of());
+    }
+
+    public Value size(Value memref, int dimension) {
+        long size = memref.type().shape().get(dimension);
+        return size == Type.DYNAMIC ? op("memref.dim", type("index"), memref, index(dimension)) : index(size);
+    }
+
+    public Value extract(Value vector, long position) {
+        return create(state("vector.extract")
+                        .attribute("static_position", Attribute.denseI64(scope(), position))
+                        .operands(vector)
+                        .results(vector.type().element()))
+                .result();
+    }
+
+    public Value vector(List<Value> elements) {
+        return op(
+                "vector.from_elements",
+                elements.getFirst().type().vector(elements.size()),
+                elements.toArray(Value[]::new));
+    }
+
+    /** An {@code scf.for}; returns what its last turn carried. */
+    public List<Value> loop(Value from, Value to, Value step, List<Value> initial, Turn turn) {
+        List<Type> carried = types(initial);
+        Operation loop = create(state("scf.for")
+                .operands(from, to, step)
+                .operands(initial)
+                .results(carried)
+                .regions(1));
+        Emitter body = inNewBlock(
+                loop, 0, Stream.concat(Stream.of(from.type()), carried.stream()).toList());
+        List<Value> arguments = body.block.arguments();
+        body.statement("scf.yield", turn.build(body, arguments.getFirst(), arguments.subList(1, arguments.size())));
+        return loop.results();
+    }
+
+    /** A loop from 0 to {@code count}. */
+    public void repeat(Value count, BiConsumer<Emitter, Value> turn) {
+        loop(index(0), count, index(1), List.of(), (body, index, carried) -> {
+            turn.accept(body, index);
+            return carried;
+        });
+    }
+
+    public void when(Value condition, Consumer<Emitter> then) {
+        Emitter body = inNewBlock(create(state("scf.if").operands(condition).regions(2)), 0, List.of());
+        then.accept(body);
+        body.statement("scf.yield", List.of());
+    }
+
+    /** An {@code scf.if} whose branches give values of {@code types}. */
+    public List<Value> choose(
+            Value condition, List<Type> types, Function<Emitter, List<Value>> yes, Function<Emitter, List<Value>> no) {
+        Operation choice =
+                create(state("scf.if").operands(condition).results(types).regions(2));
+        Emitter first = inNewBlock(choice, 0, List.of());
+        first.statement("scf.yield", yes.apply(first));
+        Emitter second = inNewBlock(choice, 1, List.of());
+        second.statement("scf.yield", no.apply(second));
+        return choice.results();
+    }
+
+    /** An op such as {@code gpu.thread_id}, along {@code axis}. */
+    public Value id(String name, String axis) {
+        return create(state(name)
+                        .attribute("dimension", scope().attribute("#gpu<dim " + axis + ">"))
+                        .results(type("index")))
+                .result();
+    }
+
+    public static List<Type> types(List<Value> values) {
+        return values.stream().map(Value::type).toList();
+    }
+}

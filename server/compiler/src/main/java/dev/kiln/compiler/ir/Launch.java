@@ -1,0 +1,41 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/**
+ * The parts of a {@code gpu.launch_func}.
+ *
+ * @param sizes the grid along x, y and z, then the block
+ * @param cluster empty, or the cluster along x, y and z
+ * @param sharedMemory empty, or the bytes of dynamic shared memory
+ */
+public record Launch(
+        List<String> kernel, List<Value> sizes, List<Value> cluster, List<Value> sharedMemory, List<Value> arguments) {
+    /** The position of the kernel's arguments among the op's operand groups. */
+    static final int ARGUMENTS = 11;
+
+    public static Launch of(Operation op) {
+        List<List<Value>> groups = op.operandGroups();
+        return new Launch(
+                op.attribute("kernel").asSymbolPath(),
+                groups.subList(1, 7).stream().flatMap(List::stream).toList(),
+                groups.subList(7, 10).stream().flatMap(List::stream).toList(),
+                groups.get(10),
+                groups.get(ARGUMENTS));
+    }
+
+    /** Launches a row of {@code blocks} blocks, each a row of {@code threads} threads. */
+    public static void emit(Emitter at, Operation kernel, Value blocks, int threads, List<Value> arguments) {
+        List<Value> one = List.of(at.index(1));
+        List<Value> none = List.of();
+        List<Value> block = List.of(at.index(threads));
+        List<String> path = List.of(kernel.block().owner().symbol(), kernel.symbol());
+        at.create(at.state("gpu.launch_func")
+                .attribute("kernel", Attribute.symbol(at.scope(), path))
+                .operandGroups(List.of(
+                        none, List.of(blocks), one, one, block, one, one, none, none, none, none, arguments, none)));
+    }
+}

@@ -1,0 +1,132 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+
+/** An {@code scf.parallel}: the one form that every parallel loop takes before it is mapped. */
+public record ParallelLoop(Operation op) {
+    public static final String NAME = "scf.parallel";
+
+    /** The values from {@code lower} up to but without {@code upper}. */
+    public record Range(Value lower, Value upper, Value step) {
+        public static Range upTo(Emitter at, Value count) {
+            return new Range(at.index(0), count, at.index(1));
+        }
+
+        /** How many values there are. */
+        public Value count(Emitter at) {
+            return at.divideUp(at.max(at.subtract(upper, lower), at.index(0)), step);
+        }
+
+        /** The value after {@code steps} steps. */
+        public Value value(Emitter at, Value steps) {
+            return at.add(lower, at.multiply(steps, step));
+        }
+
+        public Optional<Long> staticCount() {
+            return Constants.integer(lower)
+                    .flatMap(from -> Constants.integer(upper)
+                            .flatMap(to ->
+                                    Constants.integer(step).map(by -> Math.ceilDiv(Math.max(to - from, 0), by))));
+        }
+    }
+
+    /** Emits a loop. {@code body} takes the indices, and returns a value for each reduction. */
+    public static ParallelLoop emit(
+            Emitter at,
+            List<Range> ranges,
+            List<Reduction> reductions,
+            List<Value> initial,
+            BiFunction<Emitter, List<Value>, List<Value>> body) {
+        Operation op = at.create(at.state(NAME)
+                .operandGroups(List.of(
+                        ranges.stream().map(Range::lower).toList(),
+                        ranges.stream().map(Range::upper).toList(),
+                        ranges.stream().map(Range::step).toList(),
+                        initial))
+                .results(Emitter.types(initial))
+                .regions(1));
+        Emitter inside = at.inNewBlock(op, 0, Collections.nCopies(ranges.size(), at.type("index")));
+        List<Value> yielded = body.apply(inside, op.body().arguments());
+        Operation reduce =
+                inside.create(inside.state("scf.reduce").operands(yielded).regions(yielded.size()));
+        for (int i = 0; i < yielded.size(); i++) {
+            Type type = yielded.get(i).type();
+            Emitter combiner = at.inNewBlock(reduce, i, List.of(type, type));
+            List<Value> pair = combiner.block().arguments();
+            combiner.statement(
+                    "scf.reduce.return", List.of(reductions.get(i).combine(combiner, pair.get(0), pair.get(1))));
+        }
+        return new ParallelLoop(op);
+    }
+
+    public List<Range> ranges() {
+        List<List<Value>> groups = op.operandGroups();
+        return IntStream.range(0, groups.getFirst().size())
+                .mapToObj(i -> new Range(
+                        groups.get(0).get(i),
+                        groups.get(1).get(i),
+                        groups.get(2).get(i)))
+                .toList();
+    }
+
+    public List<Value> indices() {
+        return op.body().arguments();
+    }
+
+    /** What each result starts from. */
+    public List<Value> initial() {
+        return op.operandGroups().getLast();
+    }
+
+    /** The body's ops, without its terminator. */
+    public List<Operation> body() {
+        List<Operation> ops = op.body().operations();
+        return ops.subList(0, ops.size() - 1);
+    }
+
+    /** What one turn gives to each reduction. */
+    public List<Value> yielded() {
+        return terminator().operands();
+    }
+
+    public Operation terminator() {
+        return op.body().operations().getLast();
+    }
+
+    /** Whether each result is one of the {@link Reduction}s, so that its values may combine in any order. */
+    public boolean hasKnownReductions() {
+        return terminator().blocks().stream()
+                .allMatch(combiner -> Reduction.of(combiner).isPresent());
+    }
+
+    public List<Reduction> reductions() {
+        return terminator().blocks().stream()
+                .map(combiner -> Reduction.of(combiner).orElseThrow())
+                .toList();
+    }
+
+    /** The identity of each reduction. */
+    public List<Value> identities(Emitter at) {
+        List<Reduction> reductions = reductions();
+        List<Value> results = op.results();
+        return IntStream.range(0, results.size())
+                .mapToObj(i ->
+                        at.constant(reductions.get(i).identity(results.get(i).type())))
+                .toList();
+    }
+
+    /** Combines two values of each reduction. */
+    public List<Value> combine(Emitter at, List<Value> a, List<Value> b) {
+        List<Reduction> reductions = reductions();
+        return IntStream.range(0, a.size())
+                .mapToObj(i -> reductions.get(i).combine(at, a.get(i), b.get(i)))
+                .toList();
+    }
+}

@@ -1,0 +1,122 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Emits code that works with addresses, and knows the LLVM type that each of MLIR's types lowers to. */
+public final class Pointers {
+    /** In {@code llvm.getelementptr}'s constant indices, marks one that is an operand. */
+    private static final int DYNAMIC_INDEX = Integer.MIN_VALUE;
+
+    private Pointers() {}
+
+    public static boolean isPointer(Type type) {
+        return type.toString().startsWith("!llvm.ptr");
+    }
+
+    public static Type llvmType(Type type) {
+        return type.scope().type(llvmName(type));
+    }
+
+    private static String llvmName(Type type) {
+        String name = type.toString();
+        if (type.isIndex() || type.isInteger()) {
+            return "i" + type.width();
+        }
+        if (type.isMemRef()) {
+            String array = ", array<" + type.rank() + " x i64>";
+            return "!llvm.struct<(ptr, ptr, i64" + (type.rank() == 0 ? "" : array + array) + ")>";
+        }
+        if (type.isVector()) {
+            List<Long> shape = type.rank() == 0 ? List.of(1L) : type.shape();
+            name = "vector<" + shape.getLast() + "x" + llvmName(type.element()) + ">";
+            for (long size : shape.subList(0, shape.size() - 1).reversed()) {
+                name = "!llvm.array<" + size + " x " + name + ">";
+            }
+        }
+        return name.replaceFirst("^complex<(.*)>$", "!llvm.struct<($1, $1)>");
+    }
+
+    /** The address of element {@code index}, an i64, in an array of {@code element}. */
+    public static Value element(Emitter at, Value pointer, Type element, Value index) {
+        return at.create(at.state("llvm.getelementptr")
+                        .attribute("elem_type", Attribute.of(element))
+                        .attribute("rawConstantIndices", Attribute.denseI32(at.scope(), DYNAMIC_INDEX))
+                        .operands(pointer, index)
+                        .results(pointer.type()))
+                .result();
+    }
+
+    /** The address of the word at {@code position}. */
+    public static Value word(Emitter at, Value pointer, long position) {
+        return element(at, pointer, at.type("i64"), at.integer("i64", position));
+    }
+
+    /** Reads a value of any type from an address that is aligned to {@code alignment}. */
+    public static Value load(Emitter at, Value pointer, Type type, int alignment) {
+        Value loaded = at.create(at.state("llvm.load")
+                        .attribute("alignment", at.i64(alignment))
+                        .operands(pointer)
+                        .results(llvmType(type)))
+                .result();
+        return at.retype(loaded, type);
+    }
+
+    public static void store(Emitter at, Value value, Value pointer, int alignment) {
+        at.create(at.state("llvm.store")
+                .attribute("alignment", at.i64(alignment))
+                .operands(at.retype(value, llvmType(value.type())), pointer));
+    }
+
+    /** The bytes between neighbouring elements of this type, as an index. */
+    public static Value sizeOf(Emitter at, Type type) {
+        Value none = at.op("llvm.mlir.zero", at.type("!llvm.ptr"));
+        return base(at, element(at, none, llvmType(type), at.integer("i64", 1)));
+    }
+
+    /** The size of a memref that has no gaps. */
+    public static Value bytes(Emitter at, Value memref) {
+        Value bytes = sizeOf(at, memref.type().element());
+        for (int dimension = 0; dimension < memref.type().rank(); dimension++) {
+            bytes = at.multiply(bytes, at.size(memref, dimension));
+        }
+        return bytes;
+    }
+
+    /** As an index, a pointer, or the address that a memref's offset counts from. */
+    public static Value base(Emitter at, Value buffer) {
+        Type index = at.type("index");
+        return isPointer(buffer.type())
+                ? at.op("arith.index_cast", index, at.op("llvm.ptrtoint", at.type("i64"), buffer))
+                : at.op("memref.extract_aligned_pointer_as_index", index, buffer);
+    }
+
+    /** A strided memref's offset, and then its strides. */
+    public static List<Value> offsetAndStrides(Emitter at, Value memref) {
+        Type type = memref.type();
+        String space = type.memorySpace().map(attribute -> ", " + attribute).orElse("");
+        List<Value> parts = at.create(at.state("memref.extract_strided_metadata")
+                        .operands(memref)
+                        .results(at.type("memref<" + type.element() + space + ">"))
+                        .results(Collections.nCopies(1 + 2 * type.rank(), at.type("index"))))
+                .results();
+        var layout = new ArrayList<>(parts.subList(2 + type.rank(), parts.size()));
+        layout.addFirst(parts.get(1));
+        return layout;
+    }
+
+    /** The address of an element of a strided memref, as an index. */
+    public static Value address(Emitter at, Value memref, List<Value> indices) {
+        List<Value> layout = offsetAndStrides(at, memref);
+        Value elements = layout.getFirst();
+        for (int i = 0; i < indices.size(); i++) {
+            elements = at.add(elements, at.multiply(indices.get(i), layout.get(i + 1)));
+        }
+        return at.add(
+                base(at, memref), at.multiply(elements, sizeOf(at, memref.type().element())));
+    }
+}

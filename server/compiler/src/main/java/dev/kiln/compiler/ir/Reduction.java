@@ -1,0 +1,91 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Block;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** The ways to combine a parallel loop's values: each of MLIR's {@code AtomicRMWKind}s but {@code assign}. */
+public enum Reduction {
+    ADDF("arith.addf"),
+    ADDI("arith.addi"),
+    ANDI("arith.andi"),
+    MAXIMUMF("arith.maximumf"),
+    MAXNUMF("arith.maxnumf"),
+    MAXS("arith.maxsi"),
+    MAXU("arith.maxui"),
+    MINIMUMF("arith.minimumf"),
+    MINNUMF("arith.minnumf"),
+    MINS("arith.minsi"),
+    MINU("arith.minui"),
+    MULF("arith.mulf"),
+    MULI("arith.muli"),
+    ORI("arith.ori"),
+    XORI("arith.xori");
+
+    private final String op;
+
+    Reduction(String op) {
+        this.op = op;
+    }
+
+    /** The reduction that {@code affine.parallel} calls {@code kind}. */
+    public static Optional<Reduction> named(String kind) {
+        return Arrays.stream(values())
+                .filter(each -> each.toString().equals(kind))
+                .findFirst();
+    }
+
+    /** The reduction that a region of {@code scf.reduce} carries out. */
+    public static Optional<Reduction> of(Block combiner) {
+        List<Operation> ops = combiner.operations();
+        Operation first = ops.getFirst();
+        boolean plain = ops.size() == 2
+                && Set.copyOf(first.operands()).equals(Set.copyOf(combiner.arguments()))
+                && ops.getLast().operands().equals(first.results());
+        return Arrays.stream(values())
+                .filter(each ->
+                        plain && first.is(each.op) && each.fits(first.result().type()))
+                .findFirst();
+    }
+
+    public boolean fits(Type type) {
+        return op.endsWith("f") ? type.isFloat() : type.isInteger() || type.isIndex();
+    }
+
+    public Value combine(Emitter at, Value a, Value b) {
+        return at.binary(op, a, b);
+    }
+
+    /** The result of combining no values. */
+    public Attribute identity(Type type) {
+        return switch (this) {
+            case ADDF -> Attribute.floating(type, 0);
+            case MULF -> Attribute.floating(type, 1);
+            case MAXIMUMF -> Attribute.floating(type, Double.NEGATIVE_INFINITY);
+            case MINIMUMF -> Attribute.floating(type, Double.POSITIVE_INFINITY);
+            case MAXNUMF, MINNUMF -> Attribute.floating(type, Double.NaN);
+            case ADDI, ORI, XORI, MAXU -> Attribute.integer(type, 0);
+            case MULI -> Attribute.integer(type, 1);
+            case ANDI, MINU -> Attribute.integer(type, -1);
+            case MAXS -> type.scope().attribute(signBit(type).negate() + " : " + type);
+            case MINS -> type.scope().attribute(signBit(type).subtract(BigInteger.ONE) + " : " + type);
+        };
+    }
+
+    private static BigInteger signBit(Type type) {
+        return BigInteger.ONE.shiftLeft(type.width() - 1);
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

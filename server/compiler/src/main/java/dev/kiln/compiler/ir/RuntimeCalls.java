@@ -1,0 +1,61 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.internal.v1.RuntimeCall;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.Collections;
+import java.util.List;
+
+/** Emits calls of the runtime's one function. {@link RuntimeCall} lists what each call takes. */
+public final class RuntimeCalls {
+    public static final String FUNCTION = "kiln_runtime";
+
+    private RuntimeCalls() {}
+
+    /** A call whose words are integers or indices. */
+    public static Value emit(Emitter at, RuntimeCall call, int site, List<Value> words) {
+        return emit(at, call, site, words, Collections.nCopies(words.size(), 1));
+    }
+
+    /** A call with values of any type, each of which takes as many words as {@code lengths} says. */
+    public static Value emit(Emitter at, RuntimeCall call, int site, List<Value> values, List<Integer> lengths) {
+        // On the function's own frame, so that a call in a loop does not grow the stack.
+        Emitter start = at.atFunctionStart();
+        Value words = start.create(start.state("llvm.alloca")
+                        .attribute("elem_type", Attribute.of(at.type("i64")))
+                        .operands(start.integer(
+                                "i64",
+                                lengths.stream().mapToInt(Integer::intValue).sum()))
+                        .results(at.type("!llvm.ptr")))
+                .result();
+        int position = 0;
+        for (int i = 0; i < values.size(); i++) {
+            Pointers.store(at, widen(at, values.get(i)), Pointers.word(at, words, position), Long.BYTES);
+            position += lengths.get(i);
+        }
+        return at.create(at.state("func.call")
+                        .attribute("callee", Attribute.symbol(at.scope(), List.of(FUNCTION)))
+                        .operands(at.integer("i64", call.getNumber()), at.integer("i64", site), words)
+                        .results(at.type("i64")))
+                .result();
+    }
+
+    private static Value widen(Emitter at, Value value) {
+        Type type = value.type();
+        if (!type.isSignless() || type.width() >= Long.SIZE) {
+            return value;
+        }
+        return at.op(type.width() == 1 ? "arith.extui" : "arith.extsi", at.type("i64"), value);
+    }
+
+    public static void declare(Operation module) {
+        Emitter at = Emitter.atEnd(module.body(), module.location());
+        at.create(at.state("func.func")
+                .attribute("sym_name", at.string(FUNCTION))
+                .attribute("sym_visibility", at.string("private"))
+                .attribute("function_type", Attribute.of(at.type("(i64, i64, !llvm.ptr) -> i64")))
+                .regions(1));
+    }
+}

@@ -1,0 +1,122 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Scope;
+import dev.kiln.v1.Diagnostic;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One program on its way through the compiler: its module, and what the stages have to tell each other. */
+public final class Unit {
+    /** What a generated kernel does, and what each of its arguments stands for. */
+    public record Description(String kernel, List<String> arguments) {}
+
+    private final Operation module;
+    private final SourceMap sources;
+    private final List<Diagnostic> warnings = new ArrayList<>();
+    private final List<Diagnostic> sites = new ArrayList<>();
+    private final Map<String, Description> descriptions = new HashMap<>();
+    private String generatedModule = "";
+
+    public Unit(Operation module, SourceMap sources) {
+        this.module = module;
+        this.sources = sources;
+    }
+
+    public Operation module() {
+        return module;
+    }
+
+    public Scope scope() {
+        return module.scope();
+    }
+
+    public SourceMap sources() {
+        return sources;
+    }
+
+    public List<Operation> deviceModules() {
+        return module.body().operations().stream()
+                .filter(op -> op.is("gpu.module"))
+                .toList();
+    }
+
+    /** All ops outside the gpu.modules, each before those that it holds. */
+    public List<Operation> hostOps() {
+        return module.body().operations().stream()
+                .filter(op -> !op.is("gpu.module"))
+                .flatMap(op -> op.walk().stream())
+                .toList();
+    }
+
+    public List<Operation> hostOps(String name) {
+        return hostOps().stream().filter(op -> op.is(name)).toList();
+    }
+
+    /** The gpu.module for the kernels that Kiln generates, made on first use. */
+    public Operation generatedModule() {
+        if (generatedModule.isEmpty()) {
+            generatedModule = Symbols.fresh(module, "generated");
+            Emitter top = Emitter.atEnd(module.body(), module.location());
+            top.create(top.state("gpu.module")
+                            .attribute("sym_name", top.string(generatedModule))
+                            .regions(1))
+                    .region(0)
+                    .addBlock(List.of());
+        }
+        return Symbols.find(module, List.of(generatedModule)).orElseThrow();
+    }
+
+    public void describe(Operation generatedKernel, Description description) {
+        descriptions.put(generatedKernel.symbol(), description);
+    }
+
+    /** Empty for a kernel that the user wrote. */
+    public Optional<Description> description(Operation kernel) {
+        return Optional.ofNullable(descriptions.get(kernel.symbol()))
+                .filter(_ -> kernel.block().owner().symbol().equals(generatedModule));
+    }
+
+    /** The error for an op that breaks a rule; {@code predicate} is what follows "'name' op". */
+    public Failure invalid(Operation op, String predicate) {
+        return Failure.at(Reason.INVALID_PROGRAM, sources.site(op), predicate);
+    }
+
+    /** The error for a valid op that Kiln cannot compile. */
+    public Failure unsupported(Operation op, String predicate) {
+        return Failure.at(Reason.UNSUPPORTED_PROGRAM, sources.site(op), predicate);
+    }
+
+    public void warn(Operation op, String predicate, Operation cause, String note) {
+        Diagnostic site = sources.site(op);
+        warnings.add(site.toBuilder()
+                .setSeverity(Diagnostic.Severity.SEVERITY_WARNING)
+                .setMessage("'" + site.getOpName() + "' op " + predicate)
+                .addNotes(sources.site(cause).toBuilder()
+                        .setSeverity(Diagnostic.Severity.SEVERITY_NOTE)
+                        .setMessage(note))
+                .build());
+    }
+
+    /** Kiln's warnings and MLIR's. */
+    public List<Diagnostic> warnings() {
+        return Stream.concat(warnings.stream(), scope().warnings().stream().map(sources::translate))
+                .toList();
+    }
+
+    /** Numbers an op, so that the runtime can blame it. */
+    public int addSite(Operation op, String message) {
+        sites.add(sources.site(op).toBuilder().setMessage(message).build());
+        return sites.size() - 1;
+    }
+
+    public List<Diagnostic> sites() {
+        return List.copyOf(sites);
+    }
+}

@@ -1,0 +1,98 @@
+package dev.kiln.compiler.parallel;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.compiler.ir.Reduction;
+import dev.kiln.mlir.Block;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Brings a nest of parallel loops into the form that the mapping reads: index arithmetic and views that do not change
+ * from turn to turn stand before their loop, and a loop that only wraps another is merged with it.
+ */
+final class Flatten {
+    private Flatten() {}
+
+    static ParallelLoop run(ParallelLoop loop) {
+        flattenWithin(loop.op());
+        hoistInvariants(loop);
+        List<Operation> body = loop.body();
+        if (body.isEmpty() || !body.getLast().is(ParallelLoop.NAME)) {
+            return loop;
+        }
+        var inner = new ParallelLoop(body.getLast());
+        return canMerge(loop, inner) ? merge(loop, inner) : loop;
+    }
+
+    private static void flattenWithin(Operation op) {
+        for (Block block : op.blocks()) {
+            for (Operation inner : block.operations()) {
+                if (inner.is(ParallelLoop.NAME)) {
+                    run(new ParallelLoop(inner));
+                } else {
+                    flattenWithin(inner);
+                }
+            }
+        }
+    }
+
+    private static void hoistInvariants(ParallelLoop loop) {
+        Emitter before = Emitter.before(loop.op());
+        for (Operation op : loop.op().walk()) {
+            boolean hoistable = op.regions().isEmpty()
+                    && !op.results().isEmpty()
+                    && op.results().stream().map(Value::type).allMatch(Flatten::shapesAddresses)
+                    && op.operands().stream().noneMatch(loop.op()::defines)
+                    && op.isPure();
+            if (hoistable) {
+                before.move(op);
+            }
+        }
+    }
+
+    private static boolean shapesAddresses(Type type) {
+        return (type.isIndex() || type.isInteger() || type.isMemRef()) && Obstacle.isPassable(type);
+    }
+
+    private static boolean canMerge(ParallelLoop outer, ParallelLoop inner) {
+        return outer.body().stream().allMatch(op -> op.equals(inner.op()) || op.isPure())
+                && inner.ranges().stream()
+                        .flatMap(range -> Stream.of(range.lower(), range.upper(), range.step()))
+                        .noneMatch(outer.op()::defines)
+                && outer.yielded().equals(inner.op().results())
+                && outer.hasKnownReductions()
+                && inner.hasKnownReductions()
+                && outer.reductions().equals(inner.reductions())
+                && IntStream.range(0, inner.initial().size())
+                        .allMatch(i -> isIdentity(
+                                inner.initial().get(i), inner.reductions().get(i)));
+    }
+
+    private static boolean isIdentity(Value value, Reduction reduction) {
+        return value.definition()
+                .filter(op -> op.is("arith.constant") && op.attribute("value").equals(reduction.identity(value.type())))
+                .isPresent();
+    }
+
+    private static ParallelLoop merge(ParallelLoop outer, ParallelLoop inner) {
+        List<Range> ranges =
+                Stream.concat(outer.ranges().stream(), inner.ranges().stream()).toList();
+        List<Value> old = Stream.concat(outer.indices().stream(), inner.indices().stream())
+                .toList();
+        ParallelLoop merged = ParallelLoop.emit(
+                Emitter.before(outer.op()), ranges, outer.reductions(), outer.initial(), (body, indices) -> {
+                    IntStream.range(0, old.size()).forEach(i -> old.get(i).replaceUsesWith(indices.get(i)));
+                    outer.body().stream().filter(op -> !op.equals(inner.op())).forEach(body::move);
+                    inner.body().forEach(body::move);
+                    return inner.yielded();
+                });
+        outer.op().replaceWith(merged.op().results());
+        return merged;
+    }
+}

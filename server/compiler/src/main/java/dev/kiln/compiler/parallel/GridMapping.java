@@ -1,0 +1,110 @@
+package dev.kiln.compiler.parallel;
+
+import static dev.kiln.compiler.parallel.NewKernel.THREADS;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Replaces a host's parallel loop by a kernel and its launch.
+ *
+ * <p>With reductions, each block writes its totals, and a second kernel of one block combines those. The grid depends
+ * on the loop's size alone, and nothing is atomic, so every run gives the same bits.
+ */
+final class GridMapping {
+    private static final long MAX_BLOCKS = Integer.MAX_VALUE;
+
+    /** About as many blocks as the largest GPUs run at once. More would only lengthen the second stage. */
+    private static final int MAX_REDUCING_BLOCKS = 1024;
+
+    /** A block's combining costs more than a turn does, so each thread gets at least this many. */
+    private static final int MIN_REDUCING_TURNS = 4;
+
+    private GridMapping() {}
+
+    static void replace(Unit unit, ParallelLoop loop) {
+        Emitter host = Emitter.before(loop.op());
+        var kernel = new NewKernel(unit, loop.op(), "_parallel");
+        boolean reduces = !loop.initial().isEmpty();
+        Value threads;
+        List<Value> parts;
+        String fastest;
+        if (Teams.suit(loop)) {
+            var spread = new Spread(loop, Layout.scalar(loop));
+            Value turns = spread.size(host);
+            threads = host.multiply(turns, Teams.size(host, turns));
+            parts = new Teams(kernel, spread.size(kernel.body())).emit(loop, spread);
+            fastest = "a warp for each turn, or a block if there are fewer than " + Teams.MIN_TURNS_FOR_WARPS;
+        } else {
+            Layout layout = Layout.of(loop);
+            var spread = new Spread(loop, layout);
+            int turnsEach = reduces ? MIN_REDUCING_TURNS : 1;
+            threads = host.divideUp(spread.size(host), host.index(turnsEach));
+            parts = spread.emit(kernel.body(), kernel.thread(), kernel.threads());
+            fastest = "a thread for every " + layout.width() * turnsEach + " turn(s)";
+        }
+        Value blocks = host.min(
+                host.divideUp(threads, host.index(THREADS)), host.index(reduces ? MAX_REDUCING_BLOCKS : MAX_BLOCKS));
+        List<Value> partials = writeBlockTotals(host, kernel, loop, parts, MAX_REDUCING_BLOCKS);
+        kernel.launch(
+                host, blocks, "Runs a parallel loop on any number of blocks along x. Kiln launches " + fastest + ".");
+        loop.op()
+                .replaceWith(
+                        reduces
+                                ? loop.combine(host, loop.initial(), total(unit, host, loop, partials, blocks))
+                                : List.of());
+    }
+
+    /** The second stage. */
+    private static List<Value> total(Unit unit, Emitter host, ParallelLoop loop, List<Value> partials, Value blocks) {
+        ParallelLoop sum = ParallelLoop.emit(
+                host,
+                List.of(Range.upTo(host, blocks)),
+                loop.reductions(),
+                loop.identities(host),
+                (body, block) -> partials.stream()
+                        .map(partial -> body.load(partial, block))
+                        .toList());
+        var kernel = new NewKernel(unit, loop.op(), "_total");
+        kernel.explain(blocks, "the number of blocks of the first stage");
+        partials.forEach(partial -> kernel.explain(partial, "what the first stage's blocks wrote"));
+        List<Value> parts = new Spread(sum, Layout.scalar(sum)).emit(kernel.body(), kernel.thread(), kernel.threads());
+        List<Value> results = writeBlockTotals(host, kernel, sum, parts, 1);
+        sum.op().erase();
+        kernel.launch(host, host.index(1), "Finishes a parallel loop's reductions. Launch one block.");
+        List<Value> totals = results.stream()
+                .map(result -> host.load(result, List.of(host.index(0))))
+                .toList();
+        for (List<Value> buffers : List.of(partials, results)) {
+            buffers.forEach(buffer -> host.statement("memref.dealloc", List.of(buffer)));
+        }
+        return totals;
+    }
+
+    /** Returns a new buffer for each reduction, where each block leaves its total. */
+    private static List<Value> writeBlockTotals(
+            Emitter host, NewKernel kernel, ParallelLoop loop, List<Value> parts, int maxBlocks) {
+        if (parts.isEmpty()) {
+            return List.of();
+        }
+        Emitter at = kernel.body();
+        List<Value> totals = Collectives.overBlock(at, kernel, loop, Collectives.overWarp(at, loop, parts));
+        List<Value> buffers = totals.stream()
+                .map(total -> host.allocate("memref.alloc", maxBlocks, total.type()))
+                .toList();
+        at.when(at.compare(Compare.EQUAL, at.id("gpu.thread_id", "x"), at.index(0)), first -> {
+            List<Value> block = List.of(first.id("gpu.block_id", "x"));
+            IntStream.range(0, totals.size()).forEach(i -> {
+                first.store(totals.get(i), buffers.get(i), block);
+                kernel.explain(buffers.get(i), "an element for each block, which gets its total of result " + i);
+            });
+        });
+        return buffers;
+    }
+}

@@ -1,0 +1,150 @@
+package dev.kiln.compiler.parallel;
+
+import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Launch;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.Failure;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A kernel that is being generated. Its code may use the host's values; {@link #launch} makes them its arguments. */
+final class NewKernel {
+    static final int THREADS = 256;
+    static final int WARP = 32;
+
+    private final Unit unit;
+    private final Operation function;
+    private final Emitter body;
+    private final Map<Value, Value> inside = new HashMap<>();
+    private final List<Value> arguments = new ArrayList<>();
+    private final Map<Value, String> meanings = new HashMap<>();
+
+    /** An empty kernel for {@code loop}, named after its function. */
+    NewKernel(Unit unit, Operation loop, String suffix) {
+        this.unit = unit;
+        Operation module = unit.generatedModule();
+        Emitter at = Emitter.atEnd(module.body(), loop.location());
+        function = at.create(at.state("gpu.func")
+                .attribute(
+                        "sym_name",
+                        at.string(Symbols.fresh(module, Symbols.functionOf(loop).symbol() + suffix)))
+                .attribute("gpu.kernel", Attribute.unit(at.scope()))
+                .attribute("known_block_size", Attribute.denseI32(at.scope(), THREADS, 1, 1))
+                .regions(1));
+        body = at.inNewBlock(function, 0, List.of());
+    }
+
+    Emitter body() {
+        return body;
+    }
+
+    /** This thread's number in the grid. */
+    Value thread() {
+        return body.add(
+                body.multiply(body.id("gpu.block_id", "x"), body.index(THREADS)), body.id("gpu.thread_id", "x"));
+    }
+
+    /** How many threads the grid has. */
+    Value threads() {
+        return body.multiply(body.id("gpu.grid_dim", "x"), body.index(THREADS));
+    }
+
+    /** A new array in shared memory. */
+    Value shared(Emitter at, int length, Type element) {
+        Operation module = function.block().owner();
+        String name = Symbols.fresh(module, function.symbol() + "_shared");
+        Type type = at.type("memref<" + length + "x" + element + ", #gpu.address_space<workgroup>>");
+        Emitter top = Emitter.before(function);
+        top.create(top.state("memref.global")
+                .attribute("sym_name", top.string(name))
+                .attribute("sym_visibility", top.string("private"))
+                .attribute("type", Attribute.of(type))
+                .attribute("initial_value", Attribute.unit(top.scope())));
+        return at.create(at.state("memref.get_global")
+                        .attribute("name", Attribute.symbol(at.scope(), List.of(name)))
+                        .results(type))
+                .result();
+    }
+
+    /** Says what a host value stands for, in case it becomes an argument. */
+    void explain(Value value, String meaning) {
+        meanings.put(value, meaning);
+    }
+
+    /** Ends the kernel, and launches it at {@code host}. */
+    void launch(Emitter host, Value blocks, String description) {
+        body.statement("gpu.return", List.of());
+        Emitter start = Emitter.atStart(function.body(), function.location());
+        function.walk().forEach(op -> bringOperands(op, start));
+        function.setAttribute(
+                "function_type", Attribute.of(Type.function(host.scope(), Emitter.types(arguments), List.of())));
+        unit.describe(
+                function,
+                new Unit.Description(
+                        description, arguments.stream().map(this::meaning).toList()));
+        Launch.emit(host, function, blocks, THREADS, arguments);
+    }
+
+    private void bringOperands(Operation op, Emitter start) {
+        List<Value> operands = op.operands();
+        for (int i = 0; i < operands.size(); i++) {
+            if (!function.defines(operands.get(i))) {
+                op.setOperand(i, bring(operands.get(i), start));
+            }
+        }
+    }
+
+    /** Constants and memrefs' sizes are made again in the kernel; any other value is passed. */
+    private Value bring(Value value, Emitter start) {
+        Value known = inside.get(value);
+        if (known != null) {
+            return known;
+        }
+        Optional<Operation> cheap = value.definition().filter(op -> Constants.isConstant(op) || isSizeOfMemref(op));
+        Value brought;
+        if (cheap.isPresent()) {
+            cheap.get().operands().forEach(operand -> bring(operand, start));
+            Operation copy = start.copy(cheap.get());
+            bringOperands(copy, start);
+            brought = copy.result();
+        } else {
+            arguments.add(value);
+            brought = function.body().addArgument(value.type());
+        }
+        inside.put(value, brought);
+        return brought;
+    }
+
+    /** The size of a memref that the kernel does not use is passed, or the whole memref would go to the device. */
+    private boolean isSizeOfMemref(Operation op) {
+        return op.is("memref.dim")
+                && (inside.containsKey(op.operand(0))
+                        || op.operand(0).uses().stream().anyMatch(use -> function.contains(use.user())));
+    }
+
+    private String meaning(Value value) {
+        String given = meanings.get(value);
+        if (given != null) {
+            return given;
+        }
+        Operation owner = value.definition().orElseGet(() -> value.block().owner());
+        if (value.definition().isEmpty()
+                && Symbols.isFunction(owner)
+                && value.block().equals(owner.body())) {
+            return "argument " + owner.body().arguments().indexOf(value) + " of @" + owner.symbol();
+        }
+        var site = unit.sources().site(owner);
+        return Failure.describe(site.toBuilder()
+                .setMessage("a value from '" + site.getOpName() + "'")
+                .build());
+    }
+}

@@ -1,0 +1,50 @@
+package dev.kiln.compiler.rewrite;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/** Expands the math ops that neither LLVM nor libdevice has. */
+public final class ExpandMath {
+    private ExpandMath() {}
+
+    public static void run(Unit unit) {
+        for (Operation op : unit.module().walk()) {
+            if (op.is("math.clampf")) {
+                Emitter at = Emitter.before(op);
+                Value capped = at.binary("arith.minimumf", op.operand(0), op.operand(2));
+                op.replaceWith(List.of(at.binary("arith.maximumf", capped, op.operand(1))));
+            } else if (op.is("math.ipowi") && op.result().type().isInteger()) {
+                op.replaceWith(List.of(power(Emitter.before(op), op.operand(0), op.operand(1))));
+            }
+        }
+    }
+
+    /** Squares and multiplies. A negative exponent gives 0, but for the bases 1 and -1. */
+    private static Value power(Emitter at, Value base, Value exponent) {
+        Type type = base.type();
+        Value zero = at.constant(Attribute.integer(type, 0));
+        Value one = at.constant(Attribute.integer(type, 1));
+        Value product = at.loop(
+                        at.index(0),
+                        at.index(type.width()),
+                        at.index(1),
+                        List.of(one, base, exponent),
+                        (bit, _, state) -> {
+                            Value odd =
+                                    bit.compare(Compare.NOT_EQUAL, bit.binary("arith.andi", state.get(2), one), zero);
+                            return List.of(
+                                    bit.select(odd, bit.binary("arith.muli", state.get(0), state.get(1)), state.get(0)),
+                                    bit.binary("arith.muli", state.get(1), state.get(1)),
+                                    bit.binary("arith.shrui", state.get(2), one));
+                        })
+                .getFirst();
+        Value isUnit = at.compare(Compare.EQUAL, at.op("math.absi", type, base), one);
+        return at.select(at.compare(Compare.LESS, exponent, zero), at.select(isUnit, product, zero), product);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.kiln.runtime;
+
+import dev.kiln.internal.Reason;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
+import dev.kiln.runtime.device.RunError;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run's buffers. Programs know only host addresses. A buffer gets a twin on the device when a kernel first uses it,
+ * and its data moves only when the side that wants it is out of date.
+ */
+final class Memory implements AutoCloseable {
+    private static final long ALIGNED_ALLOC = NativeCalls.libc("aligned_alloc");
+    private static final long FREE = NativeCalls.libc("free");
+
+    /** No machine has more, and sums of smaller sizes cannot overflow. */
+    private static final long MAX_BYTES = 1L << 46;
+
+    private enum Origin {
+        ALLOCATED,
+        ADOPTED,
+        CONSTANT
+    }
+
+    private static final class Buffer {
+        final long start;
+        final long bytes;
+        final Origin origin;
+
+        /** The twin's allocation, or 0. */
+        long twin;
+
+        boolean hostIsCurrent = true;
+        boolean deviceIsCurrent;
+
+        Buffer(long start, long bytes, Origin origin) {
+            this.start = start;
+            this.bytes = bytes;
+            this.origin = origin;
+            // New memory holds nothing worth a copy.
+            deviceIsCurrent = origin == Origin.ALLOCATED;
+        }
+
+        /** The twin starts this far into its allocation, so that both are aligned alike. */
+        long skew() {
+            return start % Device.ALIGNMENT;
+        }
+    }
+
+    private final Device device;
+    private final TreeMap<Long, Buffer> buffers = new TreeMap<>();
+
+    Memory(Device device) {
+        this.device = device;
+    }
+
+    long allocate(long bytes) {
+        if (bytes < 0) {
+            throw new RunError(Reason.PROGRAM_FAILED, "allocates a memref of a negative size");
+        }
+        long padded = (bytes / Device.ALIGNMENT + 1) * Device.ALIGNMENT;
+        long start = bytes > MAX_BYTES ? 0 : NativeCalls.call(ALIGNED_ALLOC, Device.ALIGNMENT, padded);
+        if (start == 0) {
+            throw new RunError(
+                    Reason.OUT_OF_MEMORY, "allocates " + bytes + " bytes, and the host has no room for them");
+        }
+        buffers.put(start, new Buffer(start, bytes, Origin.ALLOCATED));
+        return start;
+    }
+
+    void free(long address) {
+        Buffer buffer = buffers.get(address);
+        if (buffer == null || buffer.origin != Origin.ALLOCATED) {
+            throw new RunError(
+                    Reason.PROGRAM_FAILED, "deallocates memory that it did not allocate, or has deallocated before");
+        }
+        drop(buffer);
+    }
+
+    /** Takes in memory that lives elsewhere. A stack frame's replaces whatever earlier frames had there. */
+    void adopt(long start, long bytes, boolean constant) {
+        Buffer earlier = find(start);
+        if (earlier != null && earlier.start == start && earlier.bytes >= bytes) {
+            return;
+        }
+        if (earlier != null && start < earlier.start + earlier.bytes) {
+            drop(earlier);
+        }
+        List.copyOf(buffers.subMap(start, start + Math.max(bytes, 1)).values()).forEach(this::drop);
+        buffers.put(start, new Buffer(start, bytes, constant ? Origin.CONSTANT : Origin.ADOPTED));
+    }
+
+    /** Brings the host's side of a buffer up to date. Memory that no kernel could have seen is not known here. */
+    void hostAccess(long address, boolean writes) {
+        Buffer buffer = find(address);
+        if (buffer == null) {
+            return;
+        }
+        if (!buffer.hostIsCurrent) {
+            device.download(NativeCalls.memory(buffer.start, buffer.bytes), buffer.twin + buffer.skew());
+            buffer.hostIsCurrent = true;
+        }
+        buffer.deviceIsCurrent &= !writes;
+    }
+
+    /** Brings the device's side of a buffer up to date, and returns where {@code address} lies there. */
+    long deviceAccess(long address, boolean writes) {
+        Buffer buffer = find(address);
+        if (buffer == null) {
+            throw new RunError(
+                    Reason.PROGRAM_FAILED, "uses memory that is deallocated, or that no memref of this run holds");
+        }
+        if (buffer.twin == 0) {
+            buffer.twin = device.allocate(buffer.skew() + buffer.bytes);
+        }
+        if (!buffer.deviceIsCurrent) {
+            device.upload(buffer.twin + buffer.skew(), NativeCalls.memory(buffer.start, buffer.bytes));
+            buffer.deviceIsCurrent = true;
+        }
+        buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
+        return buffer.twin + buffer.skew() + (address - buffer.start);
+    }
+
+    /** The address just past a buffer counts as its own, since an empty view may start there. */
+    private @Nullable Buffer find(long address) {
+        Map.Entry<Long, Buffer> below = buffers.floorEntry(address);
+        return below == null || address > below.getKey() + below.getValue().bytes ? null : below.getValue();
+    }
+
+    private void drop(Buffer buffer) {
+        buffers.remove(buffer.start);
+        if (buffer.origin == Origin.ALLOCATED) {
+            NativeCalls.call(FREE, buffer.start);
+        }
+        if (buffer.twin != 0) {
+            device.free(buffer.twin, buffer.skew() + buffer.bytes);
+        }
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(buffers.values()).forEach(this::drop);
+    }
+}

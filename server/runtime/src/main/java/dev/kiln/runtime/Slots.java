@@ -1,0 +1,97 @@
+package dev.kiln.runtime;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.kiln.internal.Scalar;
+import dev.kiln.internal.v1.ValueType;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The memory through which an entry function takes its arguments and gives its results. A scalar or a vector is its own
+ * bytes. A memref is a descriptor: the allocation, the data, the offset, the sizes and the strides, a word each.
+ */
+final class Slots {
+    private static final int DATA = 1;
+    private static final int OFFSET = 2;
+    private static final int SIZES = 3;
+
+    private Slots() {}
+
+    static long[] rowMajorStrides(List<Long> shape) {
+        long[] strides = new long[shape.size()];
+        long stride = 1;
+        for (int i = strides.length - 1; i >= 0; i--) {
+            strides[i] = stride;
+            stride *= shape.get(i);
+        }
+        return strides;
+    }
+
+    static MemorySegment descriptor(long address, List<Long> shape, Arena arena) {
+        long[] words = new long[SIZES + 2 * shape.size()];
+        words[0] = address;
+        words[DATA] = address;
+        for (int i = 0; i < shape.size(); i++) {
+            words[SIZES + i] = shape.get(i);
+        }
+        System.arraycopy(rowMajorStrides(shape), 0, words, SIZES + shape.size(), shape.size());
+        return arena.allocateFrom(JAVA_LONG, words);
+    }
+
+    static MemorySegment forResult(ValueType type, Arena arena) {
+        return type.getMemref()
+                ? arena.allocate(JAVA_LONG, SIZES + 2L * type.getShapeCount())
+                : arena.allocate(bytes(element(type), type.getShapeList()));
+    }
+
+    /** Copies a result out of its slot, or out of the memref that the slot describes. */
+    static HostTensor read(ValueType type, MemorySegment slot, Memory memory, Arena arena) {
+        Scalar element = element(type);
+        if (!type.getMemref()) {
+            return new HostTensor(
+                    element,
+                    type.getShapeList(),
+                    arena.allocate(slot.byteSize(), Device.ALIGNMENT).copyFrom(slot));
+        }
+        long[] words = slot.toArray(JAVA_LONG);
+        int rank = type.getShapeCount();
+        List<Long> shape = Arrays.stream(words, SIZES, SIZES + rank).boxed().toList();
+        MemorySegment data = arena.allocate(bytes(element, shape), Device.ALIGNMENT);
+        if (data.byteSize() > 0) {
+            memory.hostAccess(words[DATA], false);
+            List<Long> strides =
+                    Arrays.stream(words, SIZES + rank, words.length).boxed().toList();
+            gather(data, words[DATA] + words[OFFSET] * element.bytes(), shape, strides, element.bytes());
+        }
+        return new HostTensor(element, shape, data);
+    }
+
+    private static void gather(MemorySegment to, long from, List<Long> shape, List<Long> strides, int elementBytes) {
+        if (shape.isEmpty() || (shape.size() == 1 && strides.getFirst() == 1)) {
+            to.copyFrom(NativeCalls.memory(from, to.byteSize()));
+            return;
+        }
+        long sliceBytes = to.byteSize() / shape.getFirst();
+        for (long i = 0; i < shape.getFirst(); i++) {
+            gather(
+                    to.asSlice(i * sliceBytes, sliceBytes),
+                    from + i * strides.getFirst() * elementBytes,
+                    shape.subList(1, shape.size()),
+                    strides.subList(1, strides.size()),
+                    elementBytes);
+        }
+    }
+
+    private static Scalar element(ValueType type) {
+        return Scalar.named(type.getElementType()).orElseThrow();
+    }
+
+    private static long bytes(Scalar element, List<Long> shape) {
+        return shape.stream().reduce((long) element.bytes(), Math::multiplyExact);
+    }
+}

@@ -1,0 +1,164 @@
+package dev.kiln.runtime.cuda;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+
+import dev.kiln.internal.Chips;
+import dev.kiln.internal.v1.DeviceImage;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.Pool;
+import dev.kiln.v1.Dim3;
+import java.lang.System.Logger.Level;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import jcuda.driver.CUcontext;
+import jcuda.driver.CUdevice;
+import jcuda.driver.CUresult;
+import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
+
+/** One GPU, through its primary context and that context's default stream. */
+final class CudaDevice implements Device {
+    private static final System.Logger LOG = System.getLogger(CudaDevice.class.getName());
+    private static final int NAME_BYTES = 256;
+
+    private final CudaStatus status = new CudaStatus();
+    private final CudaMemory memory = new CudaMemory(status);
+    private final CUdevice device = new CUdevice();
+    private final dev.kiln.v1.Device description;
+    private final Pool pool;
+    private @Nullable CUcontext context;
+
+    private CudaDevice(int ordinal) {
+        status.check(JCudaDriver.cuDeviceGet(device, ordinal));
+        byte[] model = new byte[NAME_BYTES];
+        long[] bytes = new long[1];
+        status.check(JCudaDriver.cuDeviceGetName(model, model.length, device));
+        status.check(JCudaDriver.cuDeviceTotalMem(bytes, device));
+        int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+                + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        description = dev.kiln.v1.Device.newBuilder()
+                .setName("cuda:" + ordinal)
+                .setDescription(new String(model, UTF_8).split("\0", 2)[0])
+                .setChip(chipFor(capability))
+                .setMemoryBytes(bytes[0])
+                .setMaxThreadsPerBlock(attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK))
+                .setMaxBlockSize(attributes(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X))
+                .setMaxGridSize(attributes(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X))
+                .setMaxSharedMemoryBytes(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN))
+                .build();
+        pool = new Pool(description.getName(), memory);
+    }
+
+    static List<Device> discover() {
+        int started = JCudaDriver.cuInit(0);
+        int[] count = new int[1];
+        if (started != CUresult.CUDA_SUCCESS || JCudaDriver.cuDeviceGetCount(count) != CUresult.CUDA_SUCCESS) {
+            LOG.log(Level.WARNING, "The CUDA driver offers no GPU: {0}", CUresult.stringFor(started));
+            return List.of();
+        }
+        var devices = new ArrayList<Device>();
+        for (int ordinal = 0; ordinal < count[0]; ordinal++) {
+            var gpu = new CudaDevice(ordinal);
+            if (gpu.description.getChip().isEmpty()) {
+                LOG.log(Level.WARNING, "{0} is older than sm_75, and is not used", gpu.description.getDescription());
+            } else {
+                devices.add(gpu);
+            }
+        }
+        return devices;
+    }
+
+    /** The newest chip whose PTX the driver can compile for this GPU, or "" if the GPU is too old. */
+    private static String chipFor(int capability) {
+        return Chips.names().stream()
+                .filter(chip -> !chip.endsWith("a") && Integer.parseInt(chip.substring("sm_".length())) <= capability)
+                .reduce("", (_, newer) -> newer);
+    }
+
+    private int attribute(int which) {
+        int[] value = new int[1];
+        status.check(JCudaDriver.cuDeviceGetAttribute(value, which, device));
+        return value[0];
+    }
+
+    /** The attributes for y and z follow the one for x. */
+    private Dim3 attributes(int x) {
+        return Dim3.newBuilder()
+                .setX(attribute(x))
+                .setY(attribute(x + 1))
+                .setZ(attribute(x + 2))
+                .build();
+    }
+
+    @Override
+    public dev.kiln.v1.Device describe() {
+        return description;
+    }
+
+    @Override
+    public void activate() {
+        if (context == null) {
+            var primary = new CUcontext();
+            status.check(JCudaDriver.cuDevicePrimaryCtxRetain(primary, device));
+            context = primary;
+        }
+        status.check(JCudaDriver.cuCtxSetCurrent(context));
+    }
+
+    @Override
+    public long allocate(long bytes) {
+        return pool.allocate(bytes);
+    }
+
+    @Override
+    public void free(long address, long bytes) {
+        pool.free(address, bytes);
+    }
+
+    @Override
+    public void upload(long to, MemorySegment from) {
+        memory.upload(to, from);
+    }
+
+    @Override
+    public void download(MemorySegment to, long from) {
+        memory.download(to, from);
+    }
+
+    @Override
+    public void copy(long to, long from, long bytes) {
+        memory.copy(to, from, bytes);
+    }
+
+    @Override
+    public Code load(DeviceImage image) {
+        return new CudaCode(image, status);
+    }
+
+    @Override
+    public void synchronize() {
+        status.check(JCudaDriver.cuCtxSynchronize());
+    }
+
+    @Override
+    public boolean spoiled() {
+        return status.spoiled();
+    }
+
+    @Override
+    public void close() {
+        if (context != null && !spoiled()) {
+            activate();
+            pool.close();
+            status.check(JCudaDriver.cuDevicePrimaryCtxRelease(device));
+            context = null;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.kiln.runtime.device;
+
+import dev.kiln.internal.Reason;
+import dev.kiln.v1.Dim3;
+import dev.kiln.v1.Kernel;
+
+/** The sizes of a launch, as the program gave them. */
+public record LaunchSizes(Extent grid, Extent block, long sharedBytes) {
+    /** A size along three axes. */
+    public record Extent(long x, long y, long z) {
+        static Extent of(Dim3 size) {
+            return new Extent(size.getX(), size.getY(), size.getZ());
+        }
+
+        boolean isWithin(long least, Extent most) {
+            return x >= least && y >= least && z >= least && x <= most.x && y <= most.y && z <= most.z;
+        }
+
+        @Override
+        public String toString() {
+            return "(" + x + ", " + y + ", " + z + ")";
+        }
+    }
+
+    /** Whether the grid has no blocks, so that the launch does nothing. */
+    public boolean isEmpty() {
+        return Math.min(grid.x, Math.min(grid.y, grid.z)) == 0;
+    }
+
+    /** Throws unless both the device and the kernel allow these sizes. */
+    public void check(Kernel kernel, dev.kiln.v1.Device device) {
+        if (!grid.isWithin(1, Extent.of(device.getMaxGridSize()))) {
+            throw refuse(
+                    kernel,
+                    "a grid of " + grid,
+                    device.getName() + " allows 0 to " + Extent.of(device.getMaxGridSize()));
+        }
+        if (!block.isWithin(1, Extent.of(device.getMaxBlockSize()))
+                || block.x * block.y * block.z > device.getMaxThreadsPerBlock()) {
+            throw refuse(
+                    kernel,
+                    "blocks of " + block + " threads",
+                    device.getName() + " allows 1 to " + Extent.of(device.getMaxBlockSize()) + ", and "
+                            + device.getMaxThreadsPerBlock() + " threads in all");
+        }
+        if (sharedBytes < 0 || sharedBytes + kernel.getStaticSharedMemoryBytes() > device.getMaxSharedMemoryBytes()) {
+            throw refuse(
+                    kernel,
+                    sharedBytes + " bytes of dynamic shared memory",
+                    device.getName() + " allows " + device.getMaxSharedMemoryBytes() + ", of which the kernel declares "
+                            + kernel.getStaticSharedMemoryBytes());
+        }
+        checkKernel(
+                kernel,
+                "block",
+                block,
+                kernel.hasRequiredBlockSize(),
+                kernel.getRequiredBlockSize(),
+                kernel.getMaxBlockSize());
+        checkKernel(
+                kernel,
+                "grid",
+                grid,
+                kernel.hasRequiredGridSize(),
+                kernel.getRequiredGridSize(),
+                kernel.getMaxGridSize());
+    }
+
+    /** The kernel was compiled on these promises, and would give wrong results without them. */
+    private static void checkKernel(Kernel kernel, String what, Extent size, boolean known, Dim3 required, Dim3 most) {
+        if (known && !size.equals(Extent.of(required))) {
+            throw refuse(kernel, "a " + what + " of " + size, "its known_" + what + "_size is " + Extent.of(required));
+        }
+        if (!size.isWithin(1, Extent.of(most))) {
+            throw refuse(kernel, "a " + what + " of " + size, "an upper_bound in it allows at most " + Extent.of(most));
+        }
+    }
+
+    private static RunError refuse(Kernel kernel, String asked, String allowed) {
+        return new RunError(
+                Reason.INVALID_LAUNCH, "launches @" + kernel.getName() + " with " + asked + ", but " + allowed);
+    }
+}
