@@ -147,6 +147,7 @@ public final class Compiler implements AutoCloseable {
     private void retireContextIfFull(Program next) {
         if (contextBytes > CONTEXT_BUDGET_BYTES) {
             context.close();
+            toolchain.retireGpus();
             context = newContext();
             contextBytes = 0;
         }

@@ -47,9 +47,10 @@ public final class DeviceLowering {
         source.stream()
                 .filter(op -> op.name().startsWith("gpu.") || op.is("cf.assert"))
                 .forEach(unit.sources()::remember);
+        source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
         List<Operation> ops = lower(unit, module);
-        ops.forEach(op -> requireDefined(unit, op));
+
         boolean straight = !loops && ops.stream().noneMatch(op -> op.is("llvm.call"));
 
         try (LlvmModule llvm = LlvmModule.translate(module, backend.accept(unit, ops))) {
@@ -88,15 +89,17 @@ public final class DeviceLowering {
         return ops;
     }
 
+    /** MLIR turns the call of a declared func.func into one of a wrapper that nothing defines, so only llvm.call may leave. */
     private static void requireDefined(Unit unit, Operation op) {
-        if (op.is("llvm.call")) {
+        if (op.is("llvm.call") || op.is("func.call")) {
             Symbols.callee(op)
                     .filter(callee -> callee.blocks().isEmpty())
                     .map(Operation::symbol)
                     .ifPresent(name -> {
-                        if (!name.startsWith(LIBDEVICE)
-                                && !name.startsWith("llvm.")
-                                && !DRIVER_FUNCTIONS.contains(name)) {
+                        boolean supplied = name.startsWith(LIBDEVICE)
+                                || name.startsWith("llvm.")
+                                || DRIVER_FUNCTIONS.contains(name);
+                        if (!supplied || op.is("func.call")) {
                             throw unit.unsupported(op, "calls @" + name + ", which its gpu.module does not define");
                         }
                     });

@@ -1,5 +1,7 @@
 package dev.kiln.compiler.device;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
@@ -95,7 +97,12 @@ public final class PtxBackend implements Backend {
                 .forEach(Global::internalize);
         module.variables().forEach(Global::internalize);
         module.runPasses(straight ? STRAIGHT_PASSES : "default<O3>");
-        return module.emit();
+        byte[] ptx = module.emit();
+        if (new String(ptx, US_ASCII).contains("callseq")) {
+            // A machine numbers calls across all that it compiles, so this one would give the next program other bytes.
+            toolchain.retireGpus();
+        }
+        return ptx;
     }
 
     private static boolean isMissingMath(Global function) {

@@ -31,6 +31,12 @@ public final class Toolchain implements AutoCloseable {
         return gpus.computeIfAbsent(new Chip(chip, ptxVersion), _ -> TargetMachine.nvptx(chip, ptxVersion));
     }
 
+    /** Drops the GPU back ends, and all that they have gathered. */
+    public void retireGpus() {
+        gpus.values().forEach(TargetMachine::close);
+        gpus.clear();
+    }
+
     byte[] libdevice() {
         return libdevice;
     }
@@ -38,6 +44,6 @@ public final class Toolchain implements AutoCloseable {
     @Override
     public void close() {
         host.close();
-        gpus.values().forEach(TargetMachine::close);
+        retireGpus();
     }
 }

@@ -1,0 +1,121 @@
+// A value that is not defined.
+func.func @main() -> f32 {
+  return %x : f32 // INVALID_PROGRAM: undeclared SSA value
+}
+// -----
+// A type that the op does not take.
+func.func @main(%x: i32) {
+  %y = "arith.addf"(%x, %x) : (i32, i32) -> i32 // INVALID_PROGRAM: 'arith.addf' op operand #0 must be floating-point
+  return
+}
+// -----
+// A matrix shape that disagrees with an operand.
+func.func @main(%a: vector<6xf32>) {
+  %c = llvm.intr.matrix.multiply %a, %a {lhs_rows = 2 : i32, lhs_columns = 3 : i32, rhs_columns = 4 : i32} // INVALID_PROGRAM: 'llvm.intr.matrix.multiply' op has lhs_columns = 3 and rhs_columns = 4, so rhs needs 12 elements
+      : (vector<6xf32>, vector<6xf32>) -> vector<8xf32>
+  return
+}
+// -----
+// Negative matrix sizes whose product fits.
+func.func @main(%a: vector<6xf32>) {
+  %t = llvm.intr.matrix.transpose %a {rows = -2 : i32, columns = -3 : i32} : vector<6xf32> into vector<6xf32> // INVALID_PROGRAM: rows = -2
+  return
+}
+// -----
+// Matrices of different element types.
+func.func @main(%a: vector<1xf32>, %b: vector<1xf64>) {
+  %c = llvm.intr.matrix.multiply %a, %b {lhs_rows = 1 : i32, lhs_columns = 1 : i32, rhs_columns = 1 : i32} // INVALID_PROGRAM: needs rhs to have elements of f32
+      : (vector<1xf32>, vector<1xf64>) -> vector<1xf32>
+  return
+}
+// -----
+// A reduction by assignment.
+func.func @main(%v: f32) {
+  %s = affine.parallel (%i) = (0) to (4) reduce ("assign") -> f32 { // INVALID_PROGRAM: 'affine.parallel' op cannot reduce by 'assign'
+    affine.yield %v : f32
+  }
+  return
+}
+// -----
+// A reduction of the wrong type.
+func.func @main(%v: f32) {
+  %s = affine.parallel (%i) = (0) to (4) reduce ("maxs") -> f32 { // INVALID_PROGRAM: cannot reduce f32 by 'maxs'
+    affine.yield %v : f32
+  }
+  return
+}
+// -----
+// A step of zero.
+func.func @main() {
+  affine.parallel (%i) = (0) to (4) step (0) { // INVALID_PROGRAM: needs positive steps
+  }
+  return
+}
+// -----
+// Sparse indices of a type that has no kernel.
+func.func @main(%i: memref<?xi8>, %v: memref<?xf32>, %n: index) {
+  %a = gpu.create_coo %n, %n, %n, %i, %i, %v : memref<?xi8>, memref<?xi8>, memref<?xf32> // UNSUPPORTED_PROGRAM: 'gpu.create_coo' op needs 'rowIdxs' to be
+  return
+}
+// -----
+// A sparse product in another type than its data.
+func.func @main(%i: memref<?xi32>, %v: memref<?xf32>, %n: index) {
+  %a = gpu.create_coo %n, %n, %n, %i, %i, %v : memref<?xi32>, memref<?xi32>, memref<?xf32>
+  %x = gpu.create_dn_tensor %v, %n : index into memref<?xf32>
+  gpu.spmv %a, %x, %x, %v : memref<?xf32> into f64 // UNSUPPORTED_PROGRAM: computes in f64, but its 'gpu.create_coo' holds f32
+  return
+}
+// -----
+// A dialect that Kiln cannot lower.
+func.func @main() {
+  %t = tensor.empty() : tensor<4xf32> // UNSUPPORTED_PROGRAM: 'tensor.empty' op belongs to the tensor dialect
+  return
+}
+// -----
+// A thread id on the host.
+func.func @main() {
+  %t = gpu.thread_id x // UNSUPPORTED_PROGRAM: 'gpu.thread_id' op is not supported in host code
+  return
+}
+// -----
+// A host function that is only declared.
+func.func private @getpid() -> i32
+func.func @main() {
+  %p = call @getpid() : () -> i32 // UNSUPPORTED_PROGRAM: calls @getpid, which the program does not define
+  return
+}
+// -----
+// A device function that is only declared.
+gpu.module @kernels {
+  func.func private @elsewhere()
+  gpu.func @k() kernel {
+    func.call @elsewhere() : () -> () // UNSUPPORTED_PROGRAM: calls @elsewhere, which its gpu.module does not define
+    gpu.return
+  }
+}
+// -----
+// An id that the chip lacks.
+gpu.module @kernels {
+  gpu.func @k(%out: memref<index>) kernel {
+    %c = gpu.cluster_id x // UNSUPPORTED_PROGRAM: 'gpu.cluster_id' op needs sm_90 or later, but the target is sm_75
+    memref.store %c, %out[] : memref<index>
+    gpu.return
+  }
+}
+// -----
+// Too much static shared memory.
+gpu.module @kernels {
+  gpu.func @k(%i: index, %v: f32) workgroup(%w: memref<20000xf32, #gpu.address_space<workgroup>>) kernel { // UNSUPPORTED_PROGRAM: declares 80000 bytes of workgroup memory
+    memref.store %v, %w[%i] : memref<20000xf32, #gpu.address_space<workgroup>>
+    gpu.return
+  }
+}
+// -----
+// An op that has no lowering in a kernel.
+gpu.module @kernels {
+  gpu.func @k(%v: f32, %out: memref<f32>) kernel {
+    %s = gpu.subgroup_reduce add %v : (f32) -> f32 // UNSUPPORTED_PROGRAM: gpu.subgroup_reduce
+    memref.store %s, %out[] : memref<f32>
+    gpu.return
+  }
+}
