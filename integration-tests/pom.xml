@@ -63,7 +63,7 @@
     <!-- These have the server packaged first, and show its classes to ArchUnit. -->
     <dependency>
       <groupId>dev.kiln</groupId>
-      <artifactId>kiln-protocol</artifactId>
+      <artifactId>kiln-worker</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

@@ -16,6 +16,7 @@
     <module>compiler</module>
     <module>runtime</module>
     <module>protocol</module>
+    <module>worker</module>
     <module>app</module>
   </modules>
 </project>

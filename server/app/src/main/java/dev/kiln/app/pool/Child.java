@@ -20,6 +20,8 @@ import java.util.function.Function;
 
 /** A warm child process, with the socket and the file that it shares with the front. */
 record Child(Process process, Connection connection, FileChannel memory, Hello hello) implements Closeable {
+    static final String CRASHED = "crashed";
+
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
     private static final int SIGNALLED = 128;
 
@@ -74,7 +76,7 @@ record Child(Process process, Connection connection, FileChannel memory, Hello h
         int status = process.onExit().join().exitValue();
         int signal = status - SIGNALLED;
         if (signal == SIGABRT) {
-            return "crashed";
+            return CRASHED;
         }
         return signal > 0 ? "was ended by signal " + signal : "exited with status " + status;
     }

@@ -1,0 +1,101 @@
+package dev.kiln.worker;
+
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.protocol.Connection;
+import dev.kiln.protocol.Failures;
+import dev.kiln.protocol.Role;
+import dev.kiln.protocol.v1.Hello;
+import dev.kiln.protocol.v1.Reply;
+import dev.kiln.protocol.v1.Request;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** A child's entry point. Its standard error is the server's. */
+final class Main {
+    /** Passes recurse, and host code keeps its arrays on this stack. */
+    private static final long STACK_BYTES = 256L << 20;
+
+    private Main() {}
+
+    static void main(String[] args) throws IOException {
+        Role role = Role.valueOf(args[0]);
+        Connection front = connect(Path.of(args[1]));
+        Libc.disableCoreDumps();
+        Libc.ignoreInterrupts();
+        Thread.ofPlatform().name(role.toString()).stackSize(STACK_BYTES).start(() -> {
+            try {
+                serve(role, Path.of(args[2]), front);
+            } catch (EOFException frontEnded) {
+                // As ordinary an end as the one below.
+            } catch (IOException | RuntimeException | Error e) {
+                report(e);
+            } finally {
+                Runtime.getRuntime().halt(1);
+            }
+        });
+        // Only the front holds this pipe's other end, so it closes however the front ends, and is
+        // noticed even while the worker thread is stuck in native code.
+        System.in.transferTo(OutputStream.nullOutputStream());
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** The child removes the socket's name, since a front that is killed cannot. */
+    private static Connection connect(Path socket) throws IOException {
+        try {
+            return new Connection(SocketChannel.open(UnixDomainSocketAddress.of(socket)));
+        } finally {
+            Files.deleteIfExists(socket);
+            Files.deleteIfExists(Objects.requireNonNull(socket.getParent()));
+        }
+    }
+
+    private static void serve(Role role, Path libdevice, Connection front) throws IOException {
+        int memory = Libc.createMemoryFile();
+        Worker worker = switch (role) {
+            case COMPILER -> new CompileWorker(libdevice);
+            case EXECUTOR -> new RunWorker(Path.of("/proc/self/fd/" + memory));
+        };
+        front.send(Hello.newBuilder()
+                .setCapabilities(worker.capabilities())
+                .setMemoryDescriptor(memory)
+                .build());
+        Reply reply;
+        do {
+            reply = answer(worker, front.receive(Request.parser()));
+            front.send(reply);
+        } while (!reply.getLast());
+    }
+
+    private static Reply answer(Worker worker, Request request) {
+        try {
+            return worker.handle(request).setLast(worker.spoiled()).build();
+        } catch (Failure failure) {
+            return failed(failure, worker.spoiled());
+        } catch (OutOfMemoryError e) {
+            return failed(
+                    new Failure(Reason.OUT_OF_MEMORY, "the request needs too much memory: " + e.getMessage()), true);
+        } catch (IOException | RuntimeException | Error e) {
+            report(e);
+            return failed(new Failure(Reason.INTERNAL_ERROR, "a bug in Kiln; the server's log has more: " + e), true);
+        }
+    }
+
+    private static Reply failed(Failure failure, boolean last) {
+        return Reply.newBuilder()
+                .setFailed(Failures.pack(failure))
+                .setLast(last)
+                .build();
+    }
+
+    private static void report(Throwable problem) {
+        Thread thread = Thread.currentThread();
+        thread.getUncaughtExceptionHandler().uncaughtException(thread, problem);
+    }
+}
