@@ -45,7 +45,7 @@ final class Kiln {
         assertThat(error).as("the error of a call that must fail").isNotNull();
         assertThat(error.reason()).as(error.toString()).isEqualTo(reason);
         assertThat(error.code()).isEqualTo(Status.Code.INVALID_ARGUMENT);
-        assertThat(error).hasMessageContainingAll(words);
+        assertThat(words).allSatisfy(word -> assertThat(error).hasMessageContaining(word));
         return error;
     }
 

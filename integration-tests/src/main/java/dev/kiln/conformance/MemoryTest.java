@@ -103,11 +103,13 @@ class MemoryTest extends OnEachDevice {
         assertValues(shared.argument(0), table(N, i -> 4 * xs[i]));
         assertValues(shared.argument(1), table(N, i -> 4 * xs[i]));
 
-        RunResult apart = run(program, x, x);
-        assertValues(apart.argument(1), table(N, i -> 3 * xs[i]));
-        assertThat(apart.toProto().getUpdatedArgumentsMap())
-                .as("an argument that is only read is not sent back")
-                .containsOnlyKeys(1);
+        assertValues(run(program, x, x).argument(1), table(N, i -> 3 * xs[i]));
+    }
+
+    @Test
+    void argument_thatKernelsOnlyRead_isNotSentBack() {
+        RunResult run = run(Saxpy.program(), Tensor.scalar(f32, 2), reals(random, "f32", N), reals(random, "f32", N));
+        assertThat(run.toProto().getUpdatedArgumentsMap()).containsOnlyKeys(2);
     }
 
     @ParameterizedTest
