@@ -3,6 +3,7 @@ package dev.kiln.conformance;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.fill;
