@@ -30,7 +30,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 
 /** With one child of each kind, every later answer proves that the child was freed or replaced. */
-@Timeout(120)
+@Timeout(60)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FaultTest {
@@ -89,6 +89,20 @@ class FaultTest {
     }
 
     @Test
+    void run_programFaults_saysWhatMayBeWrong() throws Exception {
+        RunRequest request = Requests.run("""
+                func.func @main(%x: memref<?xi32>) -> i32 {
+                  %far = arith.constant 0x1000000000000000 : index
+                  %v = memref.load %x[%far] : memref<?xi32>
+                  return %v : i32
+                }
+                """).addArguments(Requests.ints(1)).build();
+
+        assertThat(failure(Reason.WORKER_DIED, () -> client.kiln().run(request)).getMessage())
+                .contains("crashed", "outside its memory");
+    }
+
+    @Test
     void run_executorKilledJustBefore_goesToTheNext() {
         RunRequest request = Requests.runIncrement(1).build();
         var expected = client.kiln().run(request);
@@ -142,6 +156,7 @@ class FaultTest {
 
         assertThat(response.statusCode()).isEqualTo(429);
         assertThat(response.body()).contains("kiln.max-request-size");
+        assertThat(rest.get("/v1/capabilities").body()).contains("\"maxRequestBytes\":\"1048576\"");
         assertThatThrownBy(() -> client.kiln().compile(Requests.compile(" ".repeat(1 << 20))))
                 .hasMessageContainingAll("RESOURCE_EXHAUSTED", "1048576");
         assertThat(failure(

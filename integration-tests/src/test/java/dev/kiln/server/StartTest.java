@@ -8,7 +8,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,9 +55,10 @@ class StartTest {
             serve --http-port       | 2 | --http-port takes a port
             """)
     void launcher_fromAnotherDirectory_explainsItsUse(String words, int status, String text) throws Exception {
-        Path link = Files.createSymbolicLink(
-                directory.resolve("kiln"), TestServer.root().resolve("kiln"));
-        ProcessBuilder command = new ProcessBuilder(("./" + link.getFileName() + " " + words).split(" "));
+        List<String> line = Stream.concat(
+                        Stream.of(TestServer.root().resolve("kiln").toString()), Stream.of(words.split(" ")))
+                .toList();
+        ProcessBuilder command = new ProcessBuilder(line);
 
         Process process =
                 command.directory(directory.toFile()).redirectErrorStream(true).start();

@@ -13,6 +13,8 @@ import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.RunRequest;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.HostAndPort;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -144,6 +146,14 @@ final class RestEndpoint {
     }
 
     private static void refuse(RoutingContext context, Failure failure) {
+        HttpServerRequest request = context.request();
+        if (!request.isEnded()) {
+            // The unread body would stall the connection's next request, and may or may not still be sent.
+            if (request.version() != HttpVersion.HTTP_2 && !context.response().headWritten()) {
+                context.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+            }
+            request.resume();
+        }
         send(context, httpStatus(failure.reason().code()), Json.print(failure));
     }
 

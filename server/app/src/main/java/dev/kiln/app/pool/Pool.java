@@ -287,7 +287,9 @@ public final class Pool {
         if (retry) {
             dispatch();
         } else if (task != null) {
-            String hint = role == Role.EXECUTOR ? "; a program that reaches outside its memory can cause this" : "";
+            String hint = role == Role.EXECUTOR && end.equals(Child.CRASHED)
+                    ? "; the program probably reached outside its memory, or divided an integer by zero"
+                    : "";
             task.result.completeExceptionally(
                     new Failure(Reason.WORKER_DIED, "the " + role + " " + end + " while it had this request" + hint));
         }
