@@ -31,7 +31,7 @@ func.func @main(%a: vector<1xf32>, %b: vector<1xf64>) {
 // -----
 // A reduction by assignment.
 func.func @main(%v: f32) {
-  %s = affine.parallel (%i) = (0) to (4) reduce ("assign") -> f32 { // INVALID_PROGRAM: 'affine.parallel' op cannot reduce by 'assign'
+  %s = affine.parallel (%i) = (0) to (4) reduce ("assign") -> f32 { // UNSUPPORTED_PROGRAM: 'affine.parallel' op cannot reduce by 'assign'
     affine.yield %v : f32
   }
   return

@@ -104,8 +104,9 @@ public final class Compiler implements AutoCloseable {
     }
 
     private static void normalize(Unit unit) {
+        unit.rememberOpNames();
         MatrixShapes.check(unit);
-        StockPasses.outlineLaunches(unit);
+        StockPasses.simplify(unit);
         CheckSupport.run(unit);
         LowerAffine.run(unit);
         ExpandMemoryOps.run(unit);

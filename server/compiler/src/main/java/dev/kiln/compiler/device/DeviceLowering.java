@@ -44,9 +44,7 @@ public final class DeviceLowering {
                 .toList();
         List<Operation> source = module.walk();
         boolean loops = source.stream().anyMatch(op -> NOT_STRAIGHT.contains(op.name()));
-        source.stream()
-                .filter(op -> op.name().startsWith("gpu.") || op.is("cf.assert"))
-                .forEach(unit.sources()::remember);
+
         source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
         List<Operation> ops = lower(unit, module);

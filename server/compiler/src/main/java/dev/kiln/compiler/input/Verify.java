@@ -49,7 +49,7 @@ public final class Verify {
             String kind = kinds.get(i);
             Type type = loop.results().get(i).type();
             if (kind.equals("assign")) {
-                throw unit.invalid(
+                throw unit.unsupported(
                         loop, "cannot reduce by 'assign': which value would be last has no parallel meaning");
             }
             if (Reduction.named(kind).filter(reduction -> reduction.fits(type)).isEmpty()) {

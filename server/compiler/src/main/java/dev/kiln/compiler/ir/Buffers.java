@@ -23,7 +23,8 @@ public final class Buffers {
             "gpu.destroy_sp_mat",
             "gpu.destroy_dn_tensor",
             "gpu.host_register",
-            "gpu.host_unregister");
+            "gpu.host_unregister",
+            "llvm.intr.masked.load");
 
     private Buffers() {}
 
@@ -73,7 +74,7 @@ public final class Buffers {
     /** The values that a use may turn the buffer into; empty if the use may write, or lose track of the buffer. */
     private static Optional<List<Value>> readOnlyUse(Value value, Value.Use use) {
         Operation user = use.user();
-        if (QUERIES.contains(user.name()) || HARMLESS.contains(user.name())) {
+        if (QUERIES.contains(user.name()) || HARMLESS.contains(user.name()) || user.hasAttribute(Pointers.INSPECTS)) {
             return Optional.of(user.results());
         }
         if (user.is("gpu.spmv")) {

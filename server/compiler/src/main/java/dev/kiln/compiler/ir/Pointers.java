@@ -12,6 +12,9 @@ public final class Pointers {
     /** In {@code llvm.getelementptr}'s constant indices, marks one that is an operand. */
     private static final int DYNAMIC_INDEX = Integer.MIN_VALUE;
 
+    /** Marks an op that gives an address only for a look at its bits, so that nothing can write through it. */
+    static final String INSPECTS = "kiln.inspects";
+
     private Pointers() {}
 
     public static boolean isPointer(Type type) {
@@ -87,12 +90,16 @@ public final class Pointers {
         return bytes;
     }
 
-    /** As an index, a pointer, or the address that a memref's offset counts from. */
+    /** As an index, a pointer, or the address that a memref's offset counts from. Nothing may write through it. */
     public static Value base(Emitter at, Value buffer) {
         Type index = at.type("index");
         return isPointer(buffer.type())
                 ? at.op("arith.index_cast", index, at.op("llvm.ptrtoint", at.type("i64"), buffer))
-                : at.op("memref.extract_aligned_pointer_as_index", index, buffer);
+                : at.create(at.state("memref.extract_aligned_pointer_as_index")
+                                .attribute(INSPECTS, Attribute.unit(at.scope()))
+                                .operands(buffer)
+                                .results(index))
+                        .result();
     }
 
     /** A strided memref's offset, and then its strides. */

@@ -31,11 +31,14 @@ public final class SourceMap {
         return new Place(MESSAGES, messageOps.size() - 1, 0);
     }
 
-    /** Has the ops that this one is lowered to speak in its name. */
-    public void remember(Operation op) {
+    /** Has the ops that this one is lowered to speak in its name, unless ops of other names share its place. */
+    void remember(Operation op) {
         Place place = op.location().place();
-        if (!place.equals(Place.UNKNOWN)) {
-            originalNames.putIfAbsent(place, op.name());
+        Operation parent = op.parent();
+        boolean impliedTerminator =
+                op.next() == null && parent != null && parent.location().equals(op.location());
+        if (!impliedTerminator && !place.file().equals(MESSAGES)) {
+            originalNames.merge(place, op.name(), (one, other) -> one.equals(other) ? one : "");
         }
     }
 

@@ -41,6 +41,11 @@ public final class Unit {
         return sources;
     }
 
+    /** Has diagnostics name the ops that the module has now, whatever those are lowered to. */
+    public void rememberOpNames() {
+        module.walk().forEach(sources::remember);
+    }
+
     public List<Operation> deviceModules() {
         return module.body().operations().stream()
                 .filter(op -> op.is("gpu.module"))

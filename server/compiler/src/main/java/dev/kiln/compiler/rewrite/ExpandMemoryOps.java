@@ -18,10 +18,9 @@ public final class ExpandMemoryOps {
     private ExpandMemoryOps() {}
 
     public static void run(Unit unit) {
-        if (!unit.module().walk("memref.realloc").isEmpty()) {
-            unit.module().runPasses("expand-realloc");
-        }
+
         for (Operation op : unit.module().walk()) {
+
             switch (op.name()) {
                 case "gpu.alloc" -> allocate(op);
                 case "gpu.dealloc" -> {

@@ -25,7 +25,7 @@ public final class LowerAffine {
         if (ops.isEmpty()) {
             return;
         }
-        ops.forEach(unit.sources()::remember);
+
         List<Operation> loops =
                 ops.stream().filter(op -> op.is("affine.parallel")).toList();
         loops.reversed().forEach(loop -> lowerParallel(unit, loop));

@@ -6,15 +6,20 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** MLIR's own passes that both host and device code need. Each runs only if the code has an op for it. */
 public final class StockPasses {
     private record Step(Predicate<String> wantedBy, String passes) {}
 
     private static final Set<String> VIEWS = Set.of("memref.subview", "memref.expand_shape", "memref.collapse_shape");
+
+    private static final List<Step> TO_FEWER_OPS = List.of(
+            new Step("gpu.launch"::equals, "gpu-launch-sink-index-computations,gpu-kernel-outlining"),
+            new Step("scf.forall"::equals, "scf-forall-to-parallel"),
+            new Step("memref.realloc"::equals, "expand-realloc"));
 
     private static final List<Step> TO_BRANCHES = List.of(
             new Step(name -> name.startsWith("complex."), "convert-complex-to-standard"),
@@ -29,21 +34,25 @@ public final class StockPasses {
 
     private StockPasses() {}
 
-    /** Turns {@code gpu.launch} into a kernel and a {@code gpu.launch_func}. */
-    public static void outlineLaunches(Unit unit) {
-        if (!unit.hostOps("gpu.launch").isEmpty()) {
-            unit.module().runPasses("gpu-launch-sink-index-computations,gpu-kernel-outlining");
-        }
+    /** Leaves one op for each of launching a kernel, looping in parallel, and allocating. */
+    public static void simplify(Unit unit) {
+        run(unit.module(), TO_FEWER_OPS, List.of());
     }
 
     /** Removes views and structured control flow, and then runs {@code conversion}. */
     public static void lower(Operation module, String conversion) {
+        run(module, TO_BRANCHES, List.of(conversion));
+    }
+
+    private static void run(Operation module, List<Step> steps, List<String> last) {
         Set<String> names = module.walk().stream().map(Operation::name).collect(Collectors.toSet());
-        var passes = new StringJoiner(",");
-        TO_BRANCHES.stream()
+        Stream<String> wanted = steps.stream()
                 .filter(step -> names.stream().anyMatch(step.wantedBy))
-                .forEach(step -> passes.add(step.passes));
-        module.runPasses(passes.add(conversion).toString());
+                .map(Step::passes);
+        String passes = Stream.concat(wanted, last.stream()).collect(Collectors.joining(","));
+        if (!passes.isEmpty()) {
+            module.runPasses(passes);
+        }
     }
 
     /** An op that translation to LLVM IR cannot take, among a module and its ops. A mere cast is the last choice. */

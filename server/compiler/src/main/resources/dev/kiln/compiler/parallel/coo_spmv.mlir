@@ -21,9 +21,9 @@ gpu.module @template {
     %my_values = llvm.getelementptr %values[%start] : (!llvm.ptr, i64) -> !llvm.ptr, !value
 
     // Load four entries: in wide accesses if all four exist and the arrays are aligned.
-    %a0 = llvm.ptrtoint %rows : !llvm.ptr to i64
-    %a1 = llvm.ptrtoint %columns : !llvm.ptr to i64
-    %a2 = llvm.ptrtoint %values : !llvm.ptr to i64
+    %a0 = llvm.ptrtoint %rows {kiln.inspects} : !llvm.ptr to i64
+    %a1 = llvm.ptrtoint %columns {kiln.inspects} : !llvm.ptr to i64
+    %a2 = llvm.ptrtoint %values {kiln.inspects} : !llvm.ptr to i64
     %a01 = arith.ori %a0, %a1 : i64
     %addresses = arith.ori %a01, %a2 : i64
     %stray = arith.andi %addresses, %c15 : i64
