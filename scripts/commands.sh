@@ -38,7 +38,8 @@ serve() { exec "$root/scripts/serve"; }
 
 client() {
   "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -XX:+UseSerialGC -Dkiln.root="$root" -cp "$client_jar" "$@"
+    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.05 \
+    -Dkiln.root="$root" -cp "$client_jar" "$@"
 }
 
 demo() {

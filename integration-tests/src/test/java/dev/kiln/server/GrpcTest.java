@@ -144,6 +144,7 @@ class GrpcTest {
 
         assertThat(response.getDevice()).isEqualTo("cpu");
         assertThat(response.getResults(0).getIntValuesList()).containsExactly(3L);
+        assertThat(response.getUpdatedArgumentsMap()).containsOnlyKeys(1);
         assertThat(response.getUpdatedArgumentsOrThrow(1).getIntValuesList()).containsExactly(5L, -6L, 1L);
     }
 

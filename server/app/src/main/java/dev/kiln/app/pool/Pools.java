@@ -68,8 +68,10 @@ public final class Pools {
     private static ProcessBuilder command(Settings settings, Role role, Path socket) {
         ProcessBuilder command = new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                // As for the front, in scripts/serve.
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=0.05",
                 "-Xms32m",
                 // These leave no file behind after a crash.
                 "-XX:+SuppressFatalErrorMessage",
