@@ -24,6 +24,8 @@ public enum Reason {
     PROGRAM_FAILED(Code.INVALID_ARGUMENT),
     /** The cache does not hold this artifact. */
     ARTIFACT_NOT_FOUND(Code.NOT_FOUND),
+    /** The catalog has no op of the name that GetOp was given. */
+    OP_NOT_FOUND(Code.NOT_FOUND),
     /** The node has no such device. */
     DEVICE_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
     /** The host or the device has too little memory for the run. */
