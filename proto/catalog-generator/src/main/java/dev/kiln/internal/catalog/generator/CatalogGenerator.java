@@ -7,8 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,27 +14,45 @@ import java.util.TreeMap;
 
 /** Writes one {@link DialectSpec} for each dialect, and the list of their names. */
 public final class CatalogGenerator {
-    /** A dialect, and the files under {@code include/mlir} that define its ops. */
-    private record Source(String dialect, List<String> files) {
-        Source(String dialect, String... files) {
-            this(dialect, List.of(files));
-        }
-    }
+    /** A dialect, and a glob for the files under {@code include/mlir} that define its ops. */
+    private record Source(String dialect, String files) {}
 
+    /** dlti is not here because it has only attributes. */
     private static final List<Source> SOURCES = List.of(
             new Source("affine", "Dialect/Affine/IR/AffineOps.td"),
+            new Source("amdgpu", "Dialect/AMDGPU/IR/AMDGPU.td"),
+            new Source("amx", "Dialect/AMX/AMX.td"),
             new Source("arith", "Dialect/Arith/IR/ArithOps.td"),
+            new Source("arm_neon", "Dialect/ArmNeon/ArmNeon.td"),
+            new Source("arm_sme", "Dialect/ArmSME/IR/ArmSME{,Intrinsic}Ops.td"),
+            new Source("arm_sve", "Dialect/ArmSVE/IR/ArmSVE.td"),
+            new Source("async", "Dialect/Async/IR/AsyncOps.td"),
+            new Source("bufferization", "Dialect/Bufferization/IR/BufferizationOps.td"),
             new Source("builtin", "IR/BuiltinOps.td"),
             new Source("cf", "Dialect/ControlFlow/IR/ControlFlowOps.td"),
+            new Source("complex", "Dialect/Complex/IR/ComplexOps.td"),
             new Source("func", "Dialect/Func/IR/FuncOps.td"),
             new Source("gpu", "Dialect/GPU/IR/GPUOps.td"),
             new Source("index", "Dialect/Index/IR/IndexOps.td"),
-            new Source("llvm", "Dialect/LLVMIR/LLVMOps.td", "Dialect/LLVMIR/LLVMIntrinsicOps.td"),
+            new Source("irdl", "Dialect/IRDL/IR/IRDLOps.td"),
+            new Source("linalg", "Dialect/Linalg/IR/Linalg{,Structured,Relayout}Ops.td"),
+            new Source("llvm", "Dialect/LLVMIR/LLVM{,Intrinsic}Ops.td"),
             new Source("math", "Dialect/Math/IR/MathOps.td"),
             new Source("memref", "Dialect/MemRef/IR/MemRefOps.td"),
+            new Source("nvgpu", "Dialect/NVGPU/IR/NVGPUOps.td"),
+            new Source("nvvm", "Dialect/LLVMIR/NVVMOps.td"),
+            new Source("pdl", "Dialect/PDL/IR/PDLOps.td"),
+            new Source("pdl_interp", "Dialect/PDLInterp/IR/PDLInterpOps.td"),
+            new Source("quant", "Dialect/Quant/IR/QuantOps.td"),
             new Source("scf", "Dialect/SCF/IR/SCFOps.td"),
+            new Source("shape", "Dialect/Shape/IR/ShapeOps.td"),
+            new Source("sparse_tensor", "Dialect/SparseTensor/IR/SparseTensorOps.td"),
+            new Source("tensor", "Dialect/Tensor/IR/TensorOps.td"),
+            new Source("tosa", "Dialect/Tosa/IR/TosaOps.td"),
+            new Source("transform", "Dialect/{Transform/*/*Ops,*/TransformOps/*Ops}.td"),
             new Source("ub", "Dialect/UB/IR/UBOps.td"),
-            new Source("vector", "Dialect/Vector/IR/VectorOps.td"));
+            new Source("vector", "Dialect/Vector/IR/VectorOps.td"),
+            new Source("x86vector", "Dialect/X86Vector/X86Vector.td"));
 
     private CatalogGenerator() {}
 
@@ -46,10 +62,10 @@ public final class CatalogGenerator {
         List<Path> inputs = new ArrayList<>(tableGen.tools());
         Arrays.stream(args).skip(2).map(Path::of).forEach(inputs::add);
         Regeneration.ifChanged(inputs, Path.of(args[1]), Path.of(args[0]), output -> {
-            for (Source source : SOURCES) {
-                Files.write(
-                        output.resolve(source.dialect() + ".binpb"),
-                        read(source, tableGen).toByteArray());
+            for (DialectSpec dialect : SOURCES.parallelStream()
+                    .map(source -> read(source, tableGen))
+                    .toList()) {
+                Files.write(output.resolve(dialect.getName() + ".binpb"), dialect.toByteArray());
             }
             Files.write(
                     output.resolve("dialects.txt"),
@@ -57,24 +73,22 @@ public final class CatalogGenerator {
         });
     }
 
-    private static DialectSpec read(Source source, TableGen tableGen) throws IOException {
-        Map<String, Def> byCppClass = new TreeMap<>();
-        Set<String> inferring = new HashSet<>();
-        for (String file : source.files()) {
-            inferring.addAll(tableGen.classesThatInferResults(file));
+    private static DialectSpec read(Source source, TableGen tableGen) {
+        FormReader forms = new FormReader(source.dialect());
+        Map<String, OpReader> readers = new TreeMap<>();
+        for (Path file : tableGen.files(source.files())) {
+            Set<String> inferring = tableGen.classesThatInferResults(file);
             for (Def op : tableGen.records(file).instancesOf("Op")) {
                 if (op.def("opDialect").text("name").equals(source.dialect())) {
-                    byCppClass.put(OpReader.cppClass(op), op);
+                    readers.put(op.text("opName"), new OpReader(op, forms, inferring));
                 }
             }
         }
-        FormReader forms = new FormReader(source.dialect());
-        List<OpSpec> ops = byCppClass.values().stream()
-                .map(op -> new OpReader(op, forms).read(inferring, byCppClass))
-                .sorted(Comparator.comparing(OpSpec::getName))
+        List<OpSpec> ops = readers.values().stream()
+                .map(reader -> reader.read(readers.values()))
                 .toList();
         if (ops.isEmpty()) {
-            throw new IllegalStateException(source.files() + " define no op of the dialect " + source.dialect());
+            throw new IllegalStateException(source.files() + " defines no op of the dialect " + source.dialect());
         }
         return DialectSpec.newBuilder()
                 .setName(source.dialect())

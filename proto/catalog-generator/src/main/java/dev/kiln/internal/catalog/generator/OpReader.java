@@ -9,6 +9,7 @@ import dev.kiln.internal.v1.OpSpec;
 import dev.kiln.internal.v1.PartSpec;
 import dev.kiln.internal.v1.ValueSpec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,14 +36,16 @@ final class OpReader {
     private final Def op;
     private final FormReader forms;
     private final List<String> traits;
+    private final boolean infersResults;
 
-    OpReader(Def op, FormReader forms) {
+    OpReader(Def op, FormReader forms, Set<String> classesThatInferResults) {
+        this.infersResults = classesThatInferResults.contains(cppClass(op));
         this.op = op;
         this.forms = forms;
         this.traits = op.defs("traits").stream().flatMap(OpReader::traitNames).toList();
     }
 
-    OpSpec read(Set<String> classesThatInferResults, Map<String, Def> opsByCppClass) {
+    OpSpec read(Collection<OpReader> dialect) {
         List<Named> operands = op.dag("arguments").stream()
                 .filter(argument -> argument.def().isA("TypeConstraint"))
                 .toList();
@@ -60,9 +63,9 @@ final class OpReader {
                         op.dag("successors").stream().map(this::successor).toList())
                 .setOperandSegments(traits.contains("AttrSizedOperandSegments"))
                 .setResultSegments(traits.contains("AttrSizedResultSegments"))
-                .setInfersResults(classesThatInferResults.contains(cppClass(op)))
+                .setInfersResults(infersResults)
                 .setIsolated(traits.contains("IsIsolatedFromAbove"))
-                .setImplicitTerminator(implicitTerminator(opsByCppClass))
+                .setImplicitTerminator(implicitTerminator(dialect))
                 .setTerminator(traits.contains("IsTerminator"))
                 .build();
     }
@@ -80,7 +83,7 @@ final class OpReader {
     }
 
     /** mlir-tblgen's rule: the record's name after its first underscore. */
-    static String cppClass(Def op) {
+    private static String cppClass(Def op) {
         return op.name().substring(op.name().indexOf('_') + 1);
     }
 
@@ -176,15 +179,16 @@ final class OpReader {
                 .build();
     }
 
-    private String implicitTerminator(Map<String, Def> opsByCppClass) {
+    private String implicitTerminator(Collection<OpReader> dialect) {
         for (String trait : traits) {
             Matcher match = IMPLICIT_TERMINATOR.matcher(trait);
             if (match.matches()) {
-                Def terminator = opsByCppClass.get(Def.unqualified(match.group(1)));
-                if (terminator == null) {
-                    throw unsupported("its terminator " + match.group(1) + " is not in its dialect's files");
-                }
-                return fullName(terminator);
+                String wanted = Def.unqualified(match.group(1));
+                return dialect.stream()
+                        .filter(other -> cppClass(other.op).equals(wanted))
+                        .map(other -> fullName(other.op))
+                        .findFirst()
+                        .orElseThrow(() -> unsupported("its terminator " + wanted + " is not in its dialect's files"));
             }
         }
         return "";

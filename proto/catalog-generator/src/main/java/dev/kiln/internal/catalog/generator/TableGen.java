@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.PathMatcher;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Runs the TableGen tools of one LLVM installation on its own {@code .td} files. */
 final class TableGen {
@@ -36,8 +40,21 @@ final class TableGen {
         return List.of(llvmTool, mlirTool);
     }
 
+    /** The files under {@code include/mlir} that match a glob. */
+    List<Path> files(String glob) {
+        Path root = include.resolve("mlir");
+        PathMatcher matcher = root.getFileSystem().getPathMatcher("glob:" + glob);
+        try (Stream<Path> paths = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
+            return paths.filter(path -> matcher.matches(root.relativize(path)))
+                    .sorted()
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** Every record that the file defines or includes. */
-    Records records(String file) throws IOException {
+    Records records(Path file) {
         return new Records(
                 JsonParser.parseString(run(llvmTool, "--dump-json", file)).getAsJsonObject());
     }
@@ -46,7 +63,7 @@ final class TableGen {
      * The C++ classes of the ops that infer their result types. The records do not tell: mlir-tblgen adds the
      * interface itself wherever an op's constraints determine its results.
      */
-    Set<String> classesThatInferResults(String file) throws IOException {
+    Set<String> classesThatInferResults(Path file) {
         return INFERRING_CLASS
                 .matcher(run(mlirTool, "-gen-op-decls", file))
                 .results()
@@ -54,17 +71,19 @@ final class TableGen {
                 .collect(Collectors.toSet());
     }
 
-    private String run(Path tool, String action, String file) throws IOException {
-        Path source = include.resolve("mlir").resolve(file);
-        List<String> command = List.of(
-                tool.toString(), action, "-I", include.toString(), "-I", "" + source.getParent(), source.toString());
-        Process process = new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        if (process.onExit().join().exitValue() != 0) {
-            throw new IOException("failed: " + String.join(" ", command));
+    private String run(Path tool, String action, Path file) {
+        List<String> command = List.of("" + tool, action, "-I", "" + include, "-I", "" + file.getParent(), "" + file);
+        try {
+            Process process = new ProcessBuilder(command)
+                    .redirectError(ProcessBuilder.Redirect.INHERIT)
+                    .start();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            if (process.onExit().join().exitValue() != 0) {
+                throw new IllegalStateException("failed: " + String.join(" ", command));
+            }
+            return output;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return output;
     }
 }
