@@ -115,7 +115,7 @@ final class CompileLatency {
     }
 
     private String variant(String template) {
-        return template.replace("FACTOR", kernels + ".0");
+        return template.replace("12345.0", kernels + ".0");
     }
 
     /** The PTX must hold this kernel's own constant. */

@@ -1,5 +1,7 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.check.CheckSupport;
+import dev.kiln.compiler.check.Verify;
 import dev.kiln.compiler.device.Backend;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
@@ -9,16 +11,17 @@ import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
 import dev.kiln.compiler.host.HostLowering;
 import dev.kiln.compiler.host.PlaceMemory;
-import dev.kiln.compiler.input.CheckSupport;
-import dev.kiln.compiler.input.ProgramReader;
-import dev.kiln.compiler.input.Verify;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SourceMap;
+import dev.kiln.compiler.ir.Stages;
 import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.parallel.LoopBounds;
 import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.parallel.SparseKernels;
+import dev.kiln.compiler.program.ProgramReader;
+import dev.kiln.compiler.program.ProgramWriter;
+import dev.kiln.compiler.rewrite.CallersPasses;
 import dev.kiln.compiler.rewrite.ExpandMath;
 import dev.kiln.compiler.rewrite.ExpandMemoryOps;
 import dev.kiln.compiler.rewrite.HoistAllocas;
@@ -36,9 +39,12 @@ import dev.kiln.mlir.Context;
 import dev.kiln.mlir.MlirException;
 import dev.kiln.mlir.Scope;
 import dev.kiln.mlir.llvm.Llvm;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Program;
+import dev.kiln.v1.ProgramForm;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
@@ -64,10 +70,10 @@ public final class Compiler implements AutoCloseable {
     }
 
     /** A program's PTX. Host code is checked, but not compiled. */
-    public CompileResponse compile(Program program, String chip) {
+    public CompileResponse compile(Program program, String chip, CompileOptions options) {
         var backend = new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, unit -> {
-            normalize(unit);
+        return withUnit(program, new Stages(options.getReturnStages()), unit -> {
+            normalize(unit, options);
             makeKernels(unit, Parallelize.choose(unit));
             CompileResponse.Builder response = CompileResponse.newBuilder();
             for (Image image : lowerKernels(unit, backend)) {
@@ -76,15 +82,17 @@ public final class Compiler implements AutoCloseable {
                         .setPtxBytes(image.code())
                         .addAllKernels(image.kernels().values()));
             }
-            return response.addAllDiagnostics(unit.warnings()).build();
+            return response.addAllStages(unit.stages().ended())
+                    .addAllDiagnostics(unit.warnings())
+                    .build();
         });
     }
 
     /** All that an executor needs to call {@code entry}, on a GPU of that chip or, for "", on the CPU device. */
-    public Executable link(Program program, String entry, String chip) {
+    public Executable link(Program program, String entry, String chip, CompileOptions options) {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, unit -> {
-            normalize(unit);
+        return withUnit(program, new Stages(false), unit -> {
+            normalize(unit, options);
             CheckSupport.checkRunnable(unit);
             List<ParallelLoop> loops = Parallelize.choose(unit);
             loops.forEach(loop -> LoopBounds.check(unit, loop));
@@ -103,13 +111,32 @@ public final class Compiler implements AutoCloseable {
         });
     }
 
-    private static void normalize(Unit unit) {
+    /** The warnings about a valid program, whether or not Kiln can compile it. */
+    public List<Diagnostic> verify(Program program) {
+        return withUnit(program, new Stages(false), unit -> {
+            MatrixShapes.check(unit);
+            return unit.warnings();
+        });
+    }
+
+    /** The same program in another form. */
+    public Program convert(Program program, ProgramForm form) {
+        return withUnit(program, new Stages(false), unit -> ProgramWriter.write(unit, form));
+    }
+
+    private static void normalize(Unit unit, CompileOptions options) {
+        unit.stages().end("read", unit.module()::toText);
+        if (!options.getPipeline().isBlank()) {
+            CallersPasses.run(unit, options.getPipeline());
+            unit.stages().end("pipeline", unit.module()::toText);
+        }
         unit.rememberOpNames();
         MatrixShapes.check(unit);
         StockPasses.simplify(unit);
         CheckSupport.run(unit);
         LowerAffine.run(unit);
         ExpandMemoryOps.run(unit);
+        unit.stages().end("normalize", unit.module()::toText);
     }
 
     private static void makeKernels(Unit unit, List<ParallelLoop> loops) {
@@ -118,6 +145,7 @@ public final class Compiler implements AutoCloseable {
         LowerMatrices.run(unit);
         ExpandMath.run(unit);
         HoistAllocas.run(unit);
+        unit.stages().end("kernels", unit.module()::toText);
     }
 
     private static List<Image> lowerKernels(Unit unit, Backend backend) {
@@ -127,12 +155,13 @@ public final class Compiler implements AutoCloseable {
     }
 
     /** Reads and verifies a program, and puts MLIR's complaints, then and during {@code work}, in the user's terms. */
-    private <T> T withUnit(Program program, Function<Unit, T> work) {
+    private <T> T withUnit(Program program, Stages stages, Function<Unit, T> work) {
         retireContextIfFull(program);
         var sources = new SourceMap();
         Reason reason = Reason.INVALID_PROGRAM;
-        try (Scope scope = context.open()) {
-            var unit = new Unit(ProgramReader.read(program, scope, sources), sources);
+        Scope scope = context.open();
+        try {
+            var unit = new Unit(ProgramReader.read(program, scope, sources), sources, stages);
             Verify.run(unit);
             reason = Reason.UNSUPPORTED_PROGRAM;
             return work.apply(unit);
@@ -142,6 +171,8 @@ public final class Compiler implements AutoCloseable {
                     : new Failure(
                             reason,
                             e.diagnostics().stream().map(sources::translate).toList());
+        } finally {
+            scope.close();
         }
     }
 
@@ -156,19 +187,20 @@ public final class Compiler implements AutoCloseable {
     }
 
     private static Context newContext() {
-        return new Context(
-                Stream.concat(Catalog.dialects().stream(), Stream.of("nvvm")).toList());
+        return new Context(Stream.concat(CheckSupport.DIALECTS.stream().sorted(), Stream.of("nvvm"))
+                .toList());
     }
 
     /** Runs every stage, so that no request pays for loading them. */
     public void warmUp() {
-        Catalog.dialects().forEach(Catalog::dialect);
+        CheckSupport.DIALECTS.forEach(Catalog::dialect);
         Program program = Program.newBuilder()
                 .setMlirText(Templates.read(Compiler.class, "warm_up.mlir"))
                 .build();
-        link(program, "main", "");
+        link(program, "main", "", CompileOptions.getDefaultInstance());
+        Program messages = convert(program, ProgramForm.PROGRAM_FORM_MODULE);
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
-            compile(program, Chips.DEFAULT);
+            compile(round % 2 == 0 ? program : messages, Chips.DEFAULT, CompileOptions.getDefaultInstance());
         }
     }
 

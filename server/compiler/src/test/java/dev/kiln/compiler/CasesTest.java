@@ -1,16 +1,20 @@
 package dev.kiln.compiler;
 
 import static dev.kiln.compiler.TestCompiler.COMPILER;
+import static dev.kiln.compiler.TestCompiler.compile;
+import static dev.kiln.compiler.TestCompiler.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.kiln.internal.Failure;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Program;
+import dev.kiln.v1.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
  *   <li>{@code ON-CPU: text}, on the line of an op that compiles to PTX, but not for a run on the CPU device.
  * </ul>
  *
- * All PTX must assemble, and come out the same a second time.
+ * All PTX must assemble and come out the same a second time, and each stage must leave valid MLIR.
  */
 class CasesTest {
     private static final Pattern EXPECTATION = Pattern.compile("// ([A-Z][A-Z_-]+): (.*)");
@@ -66,24 +70,31 @@ class CasesTest {
                 ofKind(all, "CHIP").stream().map(Expectation::text).findFirst().orElse("sm_75");
         Program program = TestCompiler.text(source);
         for (Expectation error : ofKind(all, ".*_PROGRAM")) {
-            Failure failure = catchThrowableOfType(Failure.class, () -> COMPILER.compile(program, chip));
+            Failure failure = catchThrowableOfType(Failure.class, () -> compile(program, chip));
             assertThat(failure).as(title).isNotNull();
             assertSays(title, failure.diagnostics(), List.of(error));
             assertThat(failure.reason().name()).as(title).isEqualTo(error.kind());
             return;
         }
-        CompileResponse response = COMPILER.compile(program, chip);
+        CompileResponse response = compile(program, chip);
         assertSays(title, response.getDiagnosticsList(), ofKind(all, "WARNING"));
         String ptx =
                 response.getModulesList().stream().map(DeviceModule::getPtx).collect(Collectors.joining());
         ofKind(all, "PTX").forEach(wanted -> assertThat(ptx).as(title).containsPattern(wanted.text()));
         ofKind(all, "PTX-NOT").forEach(unwanted -> assertThat(ptx).as(title).doesNotContainPattern(unwanted.text()));
-        assertThat(COMPILER.compile(program, chip)).as(title).isEqualTo(response);
+        assertThat(compile(program, chip)).as(title).isEqualTo(response);
+        CompileOptions stages =
+                CompileOptions.newBuilder().setReturnStages(true).build();
+        for (Stage stage : COMPILER.compile(program, chip, stages).getStagesList()) {
+            if (!stage.getName().matches("(llvm|ptx):.*")) {
+                assertThat(COMPILER.verify(TestCompiler.text(stage.getIr()))).isEmpty();
+            }
+        }
         for (DeviceModule module : response.getModulesList()) {
             assemble(title, module.getPtx(), chip);
         }
         if (source.contains("@main(")) {
-            Failure failure = catchThrowableOfType(Failure.class, () -> COMPILER.link(program, "main", ""));
+            Failure failure = catchThrowableOfType(Failure.class, () -> link(program, ""));
             assertSays(title, failure == null ? List.of() : failure.diagnostics(), ofKind(all, "ON-CPU"));
             assertThat(failure == null)
                     .as("%s: %s", title, failure)

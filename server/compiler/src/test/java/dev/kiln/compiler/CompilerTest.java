@@ -1,6 +1,7 @@
 package dev.kiln.compiler;
 
-import static dev.kiln.compiler.TestCompiler.COMPILER;
+import static dev.kiln.compiler.TestCompiler.compile;
+import static dev.kiln.compiler.TestCompiler.link;
 import static dev.kiln.compiler.TestCompiler.text;
 import static dev.kiln.v1.KernelParameter.Role.ROLE_ALLOCATED_POINTER;
 import static dev.kiln.v1.KernelParameter.Role.ROLE_OFFSET;
@@ -37,7 +38,7 @@ class CompilerTest {
 
     @Test
     void compile_anyKernel_givesItsParameterLayout() {
-        Kernel kernel = COMPILER.compile(text(KERNEL), "").getModules(0).getKernels(0);
+        Kernel kernel = compile(text(KERNEL), "").getModules(0).getKernels(0);
 
         assertThat(kernel.getParametersList())
                 .extracting(
@@ -64,7 +65,7 @@ class CompilerTest {
 
     @Test
     void compile_parallelLoop_saysWhatEachArgumentIs() {
-        Kernel kernel = COMPILER.compile(text("""
+        Kernel kernel = compile(text("""
                 func.func @fill(%v: f32, %y: memref<?xf32>) {
                   %c0 = arith.constant 0 : index
                   %n = memref.dim %y, %c0 : memref<?xf32>
@@ -86,7 +87,7 @@ class CompilerTest {
     @Test
     void compile_everyChip_namesItAndItsFirstPtxVersion() {
         for (Chips.Chip chip : Chips.ALL) {
-            assertThat(COMPILER.compile(text(KERNEL), chip.name()).getModules(0).getPtx())
+            assertThat(compile(text(KERNEL), chip.name()).getModules(0).getPtx())
                     .contains(".target " + chip.name() + "\n")
                     .contains(".version " + chip.ptxVersion() / 10 + "." + chip.ptxVersion() % 10 + "\n");
         }
@@ -94,16 +95,15 @@ class CompilerTest {
 
     @Test
     void compile_textSavedOnWindows_givesTheSameResult() {
-        assertThat(COMPILER.compile(text("\uFEFF" + KERNEL.replace("\n", "\r\n")), ""))
-                .isEqualTo(COMPILER.compile(text(KERNEL), ""));
+        assertThat(compile(text("\uFEFF" + KERNEL.replace("\n", "\r\n")), "")).isEqualTo(compile(text(KERNEL), ""));
     }
 
     @Test
     void compile_afterTheContextIsReplaced_givesTheSameResult() {
-        CompileResponse before = COMPILER.compile(text(KERNEL), "");
-        COMPILER.compile(text("// " + "x".repeat(9 << 20) + "\n"), "");
+        CompileResponse before = compile(text(KERNEL), "");
+        compile(text("// " + "x".repeat(9 << 20) + "\n"), "");
 
-        assertThat(COMPILER.compile(text(KERNEL), "")).isEqualTo(before);
+        assertThat(compile(text(KERNEL), "")).isEqualTo(before);
     }
 
     @Test
@@ -112,12 +112,12 @@ class CompilerTest {
                 .setMlirBytecode(ByteString.copyFromUtf8(KERNEL))
                 .build();
 
-        assertThatThrownBy(() -> COMPILER.compile(program, "")).hasMessageContaining("text belongs in mlir_text");
+        assertThatThrownBy(() -> compile(program, "")).hasMessageContaining("text belongs in mlir_text");
     }
 
     @Test
     void link_buffersThatFlowFar_findsWhichAreWritten() {
-        var executable = COMPILER.link(text("""
+        var executable = link(text("""
                 func.func @clear(%m: memref<?xi32>, %zero: i32) {
                   affine.store %zero, %m[0] : memref<?xi32>
                   return
@@ -134,7 +134,7 @@ class CompilerTest {
                   affine.store %v, %either[0] : memref<4xi32>
                   return
                 }
-                """), "main", "sm_80");
+                """), "sm_80");
 
         assertThat(executable.getArgumentsList())
                 .extracting(ValueType::getWritten)

@@ -1,20 +1,20 @@
 package dev.kiln.compiler;
 
-import static dev.kiln.compiler.TestCompiler.COMPILER;
+import static dev.kiln.compiler.TestCompiler.compile;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.google.protobuf.TextFormat;
-import dev.kiln.compiler.input.ProgramReader;
 import dev.kiln.compiler.ir.SourceMap;
+import dev.kiln.compiler.program.ProgramReader;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Context;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Scope;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Program;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,7 +34,7 @@ class MessagesTest {
     }
 
     private static String print(Program program) {
-        try (var context = new Context(Catalog.dialects());
+        try (var context = new Context(List.of());
                 Scope scope = context.open()) {
             Operation module = ProgramReader.read(program, scope, new SourceMap());
             module.verify();
@@ -74,7 +74,7 @@ class MessagesTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             name: 'gpu.threadid' | is unknown; the nearest names are gpu.thread_id
-            name: 'nowhere' | is unknown; an op's name starts with one of affine, arith
+            name: 'nowhere' | is unknown; an op's name starts with one of affine,
             name: 'arith.negf' operands {key: 'x' value {ids: 'f'}} | has no operand 'x'; the operands are operand
             name: 'arith.negf' | needs the operand 'operand'
             name: 'arith.negf' operands {key: 'operand' value {ids: ['f', 'f']}} | takes one value, not 2
@@ -99,7 +99,7 @@ class MessagesTest {
     void compile_badOp_namesTheCauseAndThePlace(String op, String cause) throws Exception {
         Program program = function("{" + op + " location {file: 'App.java' line: 7}}, {name: 'func.return'}", "");
 
-        Failure failure = catchThrowableOfType(Failure.class, () -> COMPILER.compile(program, ""));
+        Failure failure = catchThrowableOfType(Failure.class, () -> compile(program, ""));
 
         assertThat(failure).hasMessageStartingWith("App.java:7: '").hasMessageContaining(cause);
         assertThat(failure.reason()).isEqualTo(Reason.INVALID_PROGRAM);

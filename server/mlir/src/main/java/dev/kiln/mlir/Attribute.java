@@ -103,6 +103,18 @@ public final class Attribute extends Handle {
         return MlirC.mlirAttributeIsAInteger.test(raw());
     }
 
+    public boolean isFloat() {
+        return MlirC.mlirAttributeIsAFloat.test(raw());
+    }
+
+    public boolean isString() {
+        return MlirC.mlirAttributeIsAString.test(raw());
+    }
+
+    public boolean isSymbol() {
+        return MlirC.mlirAttributeIsASymbolRef.test(raw());
+    }
+
     public boolean isArray() {
         return MlirC.mlirAttributeIsAArray.test(raw());
     }
@@ -110,6 +122,11 @@ public final class Attribute extends Handle {
     /** An integer of at most 64 bits, sign-extended. */
     public long asLong() {
         return MlirC.mlirIntegerAttrGetValueSInt.call(as(MlirC.mlirAttributeIsAInteger));
+    }
+
+    /** A float, rounded to a double. */
+    public double asDouble() {
+        return Native.callForDouble(MlirC.mlirFloatAttrGetValueDouble, as(MlirC.mlirAttributeIsAFloat));
     }
 
     public String asString() {

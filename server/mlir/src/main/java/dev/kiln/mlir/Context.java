@@ -1,7 +1,6 @@
 package dev.kiln.mlir;
 
 import dev.kiln.mlir.internal.MlirC;
-import dev.kiln.mlir.internal.Printer;
 import dev.kiln.mlir.internal.Scratch;
 import java.util.HashMap;
 import java.util.List;
@@ -18,9 +17,11 @@ public final class Context implements AutoCloseable {
 
     final Map<String, Long> typesByText = new HashMap<>();
     final Map<Long, String> textsByType = new HashMap<>();
-    private final Map<String, Long> identifiers = new HashMap<>();
+    private final Scratch memory = new Scratch();
+    private final Map<String, Scratch.Text> texts = new HashMap<>();
     private final Map<Long, String> names = new HashMap<>();
-    private final Map<String, Long> passManagers = new HashMap<>();
+    private final Map<String, Pipeline> pipelines = new HashMap<>();
+
     private long pointer;
 
     /** A context that knows all dialects, and has loaded those named, so that their ops can be created. */
@@ -32,13 +33,14 @@ public final class Context implements AutoCloseable {
         MlirC.mlirRegisterAllLLVMTranslations.call(pointer);
         MlirC.kilnContextShortenDiagnostics.call(pointer);
         Diagnostics.attach(pointer);
-        try (var scratch = new Scratch()) {
-            for (String dialect : dialects) {
-                Scratch.Text name = scratch.text(dialect);
-                if (MlirC.mlirContextGetOrLoadDialect.call(pointer, name.address(), name.length()) == 0) {
-                    throw new IllegalArgumentException("MLIR has no dialect " + dialect);
-                }
-            }
+        dialects.forEach(this::load);
+    }
+
+    void load(String dialect) {
+        if (MlirC.mlirContextGetOrLoadDialect.call(
+                        raw(), text(dialect).address(), text(dialect).length())
+                == 0) {
+            throw new IllegalArgumentException("MLIR has no dialect " + dialect);
         }
     }
 
@@ -54,43 +56,31 @@ public final class Context implements AutoCloseable {
         return pointer;
     }
 
+    /** The name of an op, an attribute or a dialect, in native memory that lasts as long as the context. */
+    Scratch.Text text(String name) {
+        return texts.computeIfAbsent(name, memory::text);
+    }
+
     long identifier(String name) {
-        return identifiers.computeIfAbsent(name, _ -> {
-            try (var scratch = new Scratch()) {
-                Scratch.Text text = scratch.text(name);
-                return MlirC.mlirIdentifierGet.call(raw(), text.address(), text.length());
-            }
-        });
+        return MlirC.mlirIdentifierGet.call(
+                raw(), text(name).address(), text(name).length());
     }
 
     String name(long identifier) {
         return names.computeIfAbsent(identifier, MlirC.mlirIdentifierStr::string);
     }
 
-    /** Pass managers are kept, since setting up a pass's patterns can cost more than running it. */
-    long passManager(String pipeline) {
-        return passManagers.computeIfAbsent(pipeline, _ -> {
-            long manager = MlirC.mlirPassManagerCreate.call(raw());
-            MlirC.mlirPassManagerEnableVerifier.call(manager, 0);
-            try (var scratch = new Scratch()) {
-                Scratch.Text text = scratch.text(pipeline);
-                long passes = MlirC.mlirPassManagerGetAsOpPassManager.call(manager);
-                String complaint = Printer.collect(callback ->
-                        MlirC.mlirParsePassPipeline.call(passes, text.address(), text.length(), callback, 0));
-                if (!complaint.isEmpty()) {
-                    MlirC.mlirPassManagerDestroy.call(manager);
-                    throw new IllegalArgumentException(complaint);
-                }
-            }
-            return manager;
-        });
+    /** Pipelines are kept, since setting up a pass's patterns can cost more than running it. */
+    Pipeline pipeline(String text) {
+        return pipelines.computeIfAbsent(text, _ -> new Pipeline(this, text));
     }
 
     @Override
     public void close() {
         if (pointer != 0) {
-            passManagers.values().forEach(MlirC.mlirPassManagerDestroy::call);
+            pipelines.values().forEach(Pipeline::close);
             MlirC.mlirContextDestroy.call(pointer);
+            memory.close();
             pointer = 0;
         }
     }

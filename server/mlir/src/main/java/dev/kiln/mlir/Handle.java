@@ -1,8 +1,9 @@
 package dev.kiln.mlir;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.LongFunction;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A borrowed pointer into MLIR. Two handles are equal when they point at the same thing. */
@@ -27,7 +28,11 @@ abstract sealed class Handle permits AffineMap, Attribute, Block, Location, Oper
     }
 
     static <T> List<T> list(long count, LongFunction<T> element) {
-        return LongStream.range(0, count).mapToObj(element).toList();
+        var elements = new ArrayList<T>((int) count);
+        for (long i = 0; i < count; i++) {
+            elements.add(element.apply(i));
+        }
+        return Collections.unmodifiableList(elements);
     }
 
     final long raw() {

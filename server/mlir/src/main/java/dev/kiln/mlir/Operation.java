@@ -18,12 +18,20 @@ public final class Operation extends Handle {
         }
     }
 
+    private static final int USUAL_WALK = 256;
+
+    private @Nullable String name;
+
     Operation(Scope scope, long pointer) {
         super(scope, pointer);
     }
 
     public String name() {
-        return scope.context.name(MlirC.mlirOperationGetName.call(raw()));
+        long op = raw();
+        if (name == null) {
+            name = scope.context.name(MlirC.mlirOperationGetName.call(op));
+        }
+        return name;
     }
 
     public boolean is(String name) {
@@ -104,11 +112,9 @@ public final class Operation extends Handle {
     }
 
     public Optional<Attribute> findAttribute(String name) {
-        try (var scratch = new Scratch()) {
-            Scratch.Text key = scratch.text(name);
-            return Attribute.optional(
-                    scope, MlirC.mlirOperationGetAttributeByName.call(raw(), key.address(), key.length()));
-        }
+        Scratch.Text key = scope.context.text(name);
+        return Attribute.optional(
+                scope, MlirC.mlirOperationGetAttributeByName.call(raw(), key.address(), key.length()));
     }
 
     public Attribute attribute(String name) {
@@ -120,7 +126,7 @@ public final class Operation extends Handle {
     }
 
     public void setAttribute(String name, Attribute value) {
-        Scratch.Text key = scope.scratch.text(name);
+        Scratch.Text key = scope.context.text(name);
         MlirC.mlirOperationSetAttributeByName.call(raw(), key.address(), key.length(), value.raw());
     }
 
@@ -128,6 +134,34 @@ public final class Operation extends Handle {
     public void setProperty(String name, Attribute value) {
         if (!MlirC.kilnOperationSetProperty.test(raw(), scope.context.identifier(name), value.raw())) {
             throw scope.failure(value + " is no value for " + name);
+        }
+    }
+
+    /** What {@link #setProperty} sets. */
+    public Optional<Attribute> findProperty(String name) {
+        return Attribute.optional(scope, MlirC.kilnOperationGetProperty.call(raw(), scope.context.identifier(name)));
+    }
+
+    /** The names of the attributes that the op's class does not store itself. */
+    public List<String> discardableAttributeNames() {
+        return list(
+                MlirC.mlirOperationGetNumDiscardableAttributes.call(raw()),
+                i -> scope.context.name(MlirC.mlirOperationGetDiscardableAttribute.firstOfPair(raw(), i)));
+    }
+
+    /** Gives a named linalg op that has no body the one that its name implies. Any other op stays as it is. */
+    public void addImpliedBody() {
+        if (!MlirC.kilnOperationAddImpliedBody.test(raw())) {
+            throw scope.failure("has operands that do not fit");
+        }
+    }
+
+    /** Sets where this op and its blocks' arguments came from. */
+    public void setLocation(Location location) {
+        MlirC.mlirOperationSetLocation.call(raw(), location.raw());
+        for (Block block : blocks()) {
+            block.arguments()
+                    .forEach(argument -> MlirC.mlirBlockArgumentSetLocation.call(argument.raw(), location.raw()));
         }
     }
 
@@ -178,23 +212,28 @@ public final class Operation extends Handle {
 
     /** This op and all within it, each before those that it holds. */
     public List<Operation> walk() {
-        var found = new ArrayList<Operation>();
-        collect(found);
-        return found;
+        return walk(USUAL_WALK);
+    }
+
+    private List<Operation> walk(long room) {
+        try (var scratch = new Scratch()) {
+            Scratch.Out words = scratch.out(Math.toIntExact(2 * room));
+            long count = MlirC.kilnOperationWalk.call(raw(), words.address(), room);
+            if (count > room) {
+                return walk(count);
+            }
+            long[] pairs = words.first(2 * (int) count);
+            return list(count, i -> {
+                var op = new Operation(scope, pairs[2 * (int) i]);
+                op.name = scope.context.name(pairs[2 * (int) i + 1]);
+                return op;
+            });
+        }
     }
 
     /** The ops of this name among {@link #walk()}. */
     public List<Operation> walk(String name) {
         return walk().stream().filter(op -> op.is(name)).toList();
-    }
-
-    private void collect(List<Operation> found) {
-        found.add(this);
-        for (Block block : blocks()) {
-            for (Operation op : block.operations()) {
-                op.collect(found);
-            }
-        }
     }
 
     /** Whether the op touches no memory, and is safe to run where it would not have run. */
@@ -224,11 +263,9 @@ public final class Operation extends Handle {
         }
     }
 
-    /** Runs comma-separated passes on this op, without verifying between them. */
+    /** Runs comma-separated passes on this op. The context keeps them for the next time. */
     public void runPasses(String passes) {
-        if (!MlirC.mlirPassManagerRunOnOp.test(scope.context.passManager(name() + "(" + passes + ")"), raw())) {
-            throw scope.failure("a pass failed among " + passes);
-        }
+        scope.context.pipeline(name() + "(" + passes + ")").run(this);
     }
 
     /** Gives the results' users {@code values} instead, and erases this op. */
@@ -254,6 +291,19 @@ public final class Operation extends Handle {
     /** Translates a module of the LLVM dialect. The result is an {@code LLVMModuleRef} that the caller owns. */
     public long translate(long llvmContext) {
         return scope.orFail(MlirC.mlirTranslateModuleToLLVMIR.call(raw(), llvmContext), "no translation to LLVM IR");
+    }
+
+    public byte[] toBytecode() {
+        return Printer.collectBytes(callback -> MlirC.mlirOperationWriteBytecode.call(raw(), callback, 0));
+    }
+
+    /** The op in each dialect's own syntax. MLIR may crash here on an op that lacks parts, so verify it first. */
+    public String toText() {
+        long flags = MlirC.mlirOpPrintingFlagsCreate.call();
+        MlirC.mlirOpPrintingFlagsAssumeVerified.call(flags);
+        String text = Printer.collect(callback -> MlirC.mlirOperationPrintWithFlags.call(raw(), flags, callback, 0));
+        MlirC.mlirOpPrintingFlagsDestroy.call(flags);
+        return text;
     }
 
     @Override

@@ -78,7 +78,7 @@ public final class OperationState {
     Operation create() {
         Scope scope = location.scope;
         try (var scratch = new Scratch()) {
-            Scratch.Text text = scratch.text(name);
+            Scratch.Text text = scope.context.text(name);
             long[] fields = new long[STATE_WORDS];
             fields[0] = text.address();
             fields[1] = text.length();

@@ -39,6 +39,18 @@ public final class Scope implements AutoCloseable {
         return module;
     }
 
+    /** Lets ops of this dialect be created. The parser loads dialects by itself. */
+    public void load(String dialect) {
+        checkOpen();
+        context.load(dialect);
+    }
+
+    /** Parses a pipeline such as {@code builtin.module(cse)}, which the caller must close before this scope. */
+    public Pipeline pipeline(String text) {
+        checkOpen();
+        return new Pipeline(context, text);
+    }
+
     /** The type that MLIR writes as {@code text}. */
     public Type type(String text) {
         return new Type(this, context.typesByText.computeIfAbsent(text, _ -> {
@@ -55,6 +67,9 @@ public final class Scope implements AutoCloseable {
     }
 
     public Location location(Location.Place place) {
+        if (place.equals(Location.Place.UNKNOWN)) {
+            return new Location(this, MlirC.mlirLocationUnknownGet.call(raw()));
+        }
         Scratch.Text file = scratch.text(place.file());
         return new Location(
                 this,

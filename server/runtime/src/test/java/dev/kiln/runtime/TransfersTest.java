@@ -9,6 +9,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Scalar;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.runtime.device.Device;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.Program;
 import java.lang.foreign.Arena;
 import java.lang.reflect.Proxy;
@@ -54,7 +55,11 @@ class TransfersTest {
             var y = new HostTensor(Scalar.I32, List.of(4L), arena.allocateFrom(JAVA_INT, 1, 2, 3, 4));
             executor.run(
                     text,
-                    COMPILER.link(Program.newBuilder().setMlirText(text).build(), "main", ""),
+                    COMPILER.link(
+                            Program.newBuilder().setMlirText(text).build(),
+                            "main",
+                            "",
+                            CompileOptions.getDefaultInstance()),
                     "cpu",
                     List.of(x, y),
                     arena);

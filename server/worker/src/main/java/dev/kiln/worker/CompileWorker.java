@@ -6,6 +6,7 @@ import dev.kiln.protocol.v1.Compile;
 import dev.kiln.protocol.v1.Link;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Program;
 import java.io.IOException;
@@ -33,11 +34,18 @@ final class CompileWorker implements Worker {
         if (request.hasLink()) {
             Link link = request.getLink();
             return Reply.newBuilder()
-                    .setExecutable(compiler.link(Program.parseFrom(link.getProgram()), link.getEntry(), link.getChip())
+                    .setExecutable(compiler.link(
+                                    Program.parseFrom(link.getProgram()),
+                                    link.getEntry(),
+                                    link.getChip(),
+                                    CompileOptions.getDefaultInstance())
                             .toByteString());
         }
         Compile compile = request.getCompile();
         return Reply.newBuilder()
-                .setCompiled(compiler.compile(Program.parseFrom(compile.getProgram()), compile.getChip()));
+                .setCompiled(compiler.compile(
+                        Program.parseFrom(compile.getProgram()),
+                        compile.getChip(),
+                        CompileOptions.getDefaultInstance()));
     }
 }

@@ -11,6 +11,16 @@ public interface Backend {
     /** Refuses the ops of a lowered gpu.module that the device lacks, and picks the machine for the rest. */
     TargetMachine accept(Unit unit, List<Operation> ops);
 
-    /** Generates the code. {@code kernels} are the lowered functions, and {@code names} theirs in {@code module}. */
-    byte[] emit(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight);
+    /**
+     * Links in what the kernels need, and optimizes them.
+     *
+     * @param kernels the lowered functions
+     * @param names their names in {@code module}
+     * @param straight whether the code has no loops and no calls
+     */
+    void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight);
+
+    default byte[] emit(LlvmModule module) {
+        return module.emit();
+    }
 }

@@ -53,7 +53,7 @@ public final class CpuBackend implements Backend {
     }
 
     @Override
-    public byte[] emit(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
+    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
         Map<String, Global> byName =
                 module.functions().stream().collect(Collectors.toMap(Global::name, Function.identity()));
         var source = new StringBuilder(PRELUDE);
@@ -86,7 +86,6 @@ public final class CpuBackend implements Backend {
         }
         module.variables().forEach(Global::internalize);
         module.runPasses("default<O2>");
-        return module.emit();
     }
 
     private static void redirect(Global function) {

@@ -15,13 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Takes one gpu.module through NVVM and LLVM IR to a back end. */
 public final class DeviceLowering {
     static final String LIBDEVICE = "__nv_";
 
-    /** The first pass takes the math ops that libdevice has, and the second the rest. */
-    private static final String TO_NVVM = "convert-gpu-to-nvvm,convert-math-to-llvm,reconcile-unrealized-casts";
+    /** The conversion sets up each of these dialects' patterns anew in every run, so it is told which it needs. */
+    private static final List<String> OPTIONAL_DIALECTS = List.of("complex", "func", "index", "nvvm", "ub", "vector");
 
     private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
     private static final Set<String> NOT_STRAIGHT = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "llvm.br");
@@ -48,6 +49,8 @@ public final class DeviceLowering {
         source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
         List<Operation> ops = lower(unit, module);
+        String name = module.symbol();
+        unit.stages().end("nvvm:" + name, module::toText);
 
         boolean straight = !loops && ops.stream().noneMatch(op -> op.is("llvm.call"));
 
@@ -62,11 +65,11 @@ public final class DeviceLowering {
                     .anyMatch(variable -> !variable.isConstant() && variable.addressSpace() != SHARED_MEMORY);
             declareDynamicSharedMemory(llvm);
             List<String> names = kernels.values().stream().map(Kernel::getName).toList();
-            return new Image(
-                    module.symbol(),
-                    ByteString.copyFrom(backend.emit(llvm, functions, names, straight)),
-                    kernels,
-                    stateful);
+            backend.optimize(llvm, functions, names, straight);
+            unit.stages().end("llvm:" + name, llvm::toString);
+            ByteString code = ByteString.copyFrom(backend.emit(llvm));
+            unit.stages().end("ptx:" + name, code::toStringUtf8);
+            return new Image(name, code, kernels, stateful);
         } catch (LlvmException e) {
             throw unit.unsupported(module, "was refused by LLVM: " + e.getMessage());
         }
@@ -74,17 +77,30 @@ public final class DeviceLowering {
 
     /** Returns the lowered module's ops. */
     private static List<Operation> lower(Unit unit, Operation module) {
-        StockPasses.lower(module, TO_NVVM);
+        StockPasses.lower(module, DeviceLowering::toNvvm);
         List<Operation> ops = module.walk();
         if (StockPasses.leftover(ops).isPresent()) {
             // The vector ops that need rewriting first. That pass cannot go first: it lacks the GPU's memory spaces.
-            StockPasses.lower(module, "convert-vector-to-llvm," + TO_NVVM);
+            StockPasses.lower(module, _ -> "convert-vector-to-llvm");
+            StockPasses.lower(module, DeviceLowering::toNvvm);
             ops = module.walk();
         }
         StockPasses.leftover(ops).ifPresent(op -> {
             throw unit.unsupported(op, "cannot be lowered in a kernel");
         });
         return ops;
+    }
+
+    /** The first pass takes the math ops that libdevice has, and the second the rest. */
+    private static String toNvvm(Set<String> ops) {
+        Set<String> dialects =
+                ops.stream().map(name -> name.substring(0, name.indexOf('.'))).collect(Collectors.toSet());
+        String optional = OPTIONAL_DIALECTS.stream()
+                .filter(dialects::contains)
+                .map(dialect -> "," + dialect)
+                .collect(Collectors.joining());
+        return "convert-gpu-to-nvvm{allowed-dialects=arith,cf,memref" + optional + "},"
+                + (dialects.contains("math") ? "convert-math-to-llvm," : "") + "reconcile-unrealized-casts";
     }
 
     /** MLIR turns the call of a declared func.func into one of a wrapper that nothing defines, so only llvm.call may leave. */

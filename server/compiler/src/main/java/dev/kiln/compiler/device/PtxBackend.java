@@ -82,7 +82,7 @@ public final class PtxBackend implements Backend {
     }
 
     @Override
-    public byte[] emit(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
+    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
         if (module.functions().stream().anyMatch(PtxBackend::isMissingMath)) {
             module.linkNeeded(toolchain.libdevice());
             module.functions().stream()
@@ -97,6 +97,10 @@ public final class PtxBackend implements Backend {
                 .forEach(Global::internalize);
         module.variables().forEach(Global::internalize);
         module.runPasses(straight ? STRAIGHT_PASSES : "default<O3>");
+    }
+
+    @Override
+    public byte[] emit(LlvmModule module) {
         byte[] ptx = module.emit();
         if (new String(ptx, US_ASCII).contains("callseq")) {
             // A machine numbers calls across all that it compiles, so this one would give the next program other bytes.

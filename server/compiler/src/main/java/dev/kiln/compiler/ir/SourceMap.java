@@ -22,6 +22,10 @@ public final class SourceMap {
 
     private static final Pattern OP_IN_MESSAGE = Pattern.compile("^(?:custom op )?'(\\w+\\.[\\w.]+)'");
 
+    /** The parser gives these the place of the op that they end. */
+    private static final Pattern IMPLIED_TERMINATOR = Pattern.compile(".*\\.(yield|reduce|in_parallel)");
+
+    private final List<Map.Entry<dev.kiln.mlir.Location, String>> unresolved = new ArrayList<>();
     private final List<Diagnostic> messageOps = new ArrayList<>();
     private final Map<Place, String> originalNames = new HashMap<>();
 
@@ -31,15 +35,25 @@ public final class SourceMap {
         return new Place(MESSAGES, messageOps.size() - 1, 0);
     }
 
+    /** Whether the program came as messages. */
+    public boolean hasMessages() {
+        return !messageOps.isEmpty();
+    }
+
     /** Has the ops that this one is lowered to speak in its name, unless ops of other names share its place. */
     void remember(Operation op) {
-        Place place = op.location().place();
-        Operation parent = op.parent();
-        boolean impliedTerminator =
-                op.next() == null && parent != null && parent.location().equals(op.location());
-        if (!impliedTerminator && !place.file().equals(MESSAGES)) {
-            originalNames.merge(place, op.name(), (one, other) -> one.equals(other) ? one : "");
+        unresolved.add(Map.entry(op.location(), op.name()));
+    }
+
+    /** Most compiles never ask, so places are read only now. */
+    private String originalName(Place place) {
+        for (var op : unresolved) {
+            if (!IMPLIED_TERMINATOR.matcher(op.getValue()).matches()) {
+                originalNames.merge(op.getKey().place(), op.getValue(), (one, other) -> one.equals(other) ? one : "");
+            }
         }
+        unresolved.clear();
+        return originalNames.getOrDefault(place, "");
     }
 
     /** A diagnostic that says which op this is, and nothing else yet. */
@@ -52,7 +66,7 @@ public final class SourceMap {
         if (place.file().equals(MESSAGES) && place.line() >= 0 && place.line() < messageOps.size()) {
             return messageOps.get(place.line()).toBuilder();
         }
-        Diagnostic.Builder site = Diagnostic.newBuilder().setOpName(originalNames.getOrDefault(place, ""));
+        Diagnostic.Builder site = Diagnostic.newBuilder().setOpName(originalName(place));
         if (place.line() != 0) {
             site.setLocation(Location.newBuilder()
                     .setFile(place.file())
@@ -60,6 +74,12 @@ public final class SourceMap {
                     .setColumn(place.column()));
         }
         return site;
+    }
+
+    /** Where the user made {@code op}, for a program that leaves the server. */
+    public Place origin(Operation op) {
+        Location at = site(op.location().place()).getLocation();
+        return new Place(at.getFile(), at.getLine(), at.getColumn());
     }
 
     /** One of MLIR's diagnostics, in the user's terms. */

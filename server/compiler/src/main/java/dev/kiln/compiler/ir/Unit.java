@@ -2,6 +2,7 @@ package dev.kiln.compiler.ir;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Scope;
 import dev.kiln.v1.Diagnostic;
@@ -19,12 +20,14 @@ public final class Unit {
 
     private final Operation module;
     private final SourceMap sources;
+    private final Stages stages;
     private final List<Diagnostic> warnings = new ArrayList<>();
     private final List<Diagnostic> sites = new ArrayList<>();
     private final Map<String, Description> descriptions = new HashMap<>();
     private String generatedModule = "";
 
-    public Unit(Operation module, SourceMap sources) {
+    public Unit(Operation module, SourceMap sources, Stages stages) {
+        this.stages = stages;
         this.module = module;
         this.sources = sources;
     }
@@ -37,13 +40,19 @@ public final class Unit {
         return module.scope();
     }
 
+    public Stages stages() {
+        return stages;
+    }
+
     public SourceMap sources() {
         return sources;
     }
 
     /** Has diagnostics name the ops that the module has now, whatever those are lowered to. */
     public void rememberOpNames() {
-        module.walk().forEach(sources::remember);
+        if (!sources.hasMessages()) {
+            module.walk().forEach(sources::remember);
+        }
     }
 
     public List<Operation> deviceModules() {
@@ -68,6 +77,7 @@ public final class Unit {
     public Operation generatedModule() {
         if (generatedModule.isEmpty()) {
             generatedModule = Symbols.fresh(module, "generated");
+            module.setAttribute("gpu.container_module", Attribute.unit(scope()));
             Emitter top = Emitter.atEnd(module.body(), module.location());
             top.create(top.state("gpu.module")
                             .attribute("sym_name", top.string(generatedModule))

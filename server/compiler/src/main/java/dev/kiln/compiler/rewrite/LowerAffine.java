@@ -1,6 +1,6 @@
 package dev.kiln.compiler.rewrite;
 
-import dev.kiln.compiler.input.Verify;
+import dev.kiln.compiler.check.Verify;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;

@@ -6,9 +6,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** MLIR's own passes that both host and device code need. Each runs only if the code has an op for it. */
 public final class StockPasses {
@@ -36,23 +36,28 @@ public final class StockPasses {
 
     /** Leaves one op for each of launching a kernel, looping in parallel, and allocating. */
     public static void simplify(Unit unit) {
-        run(unit.module(), TO_FEWER_OPS, List.of());
+        run(unit.module(), TO_FEWER_OPS);
     }
 
-    /** Removes views and structured control flow, and then runs {@code conversion}. */
-    public static void lower(Operation module, String conversion) {
-        run(module, TO_BRANCHES, List.of(conversion));
+    /** Removes views and structured control flow, and then runs the passes that {@code conversion} picks for the ops. */
+    public static void lower(Operation module, Function<Set<String>, String> conversion) {
+        run(module, TO_BRANCHES);
+        module.runPasses(conversion.apply(opNames(module)));
     }
 
-    private static void run(Operation module, List<Step> steps, List<String> last) {
-        Set<String> names = module.walk().stream().map(Operation::name).collect(Collectors.toSet());
-        Stream<String> wanted = steps.stream()
+    private static void run(Operation module, List<Step> steps) {
+        Set<String> names = opNames(module);
+        String passes = steps.stream()
                 .filter(step -> names.stream().anyMatch(step.wantedBy))
-                .map(Step::passes);
-        String passes = Stream.concat(wanted, last.stream()).collect(Collectors.joining(","));
+                .map(Step::passes)
+                .collect(Collectors.joining(","));
         if (!passes.isEmpty()) {
             module.runPasses(passes);
         }
+    }
+
+    private static Set<String> opNames(Operation module) {
+        return module.walk().stream().map(Operation::name).collect(Collectors.toSet());
     }
 
     /** An op that translation to LLVM IR cannot take, among a module and its ops. A mere cast is the last choice. */

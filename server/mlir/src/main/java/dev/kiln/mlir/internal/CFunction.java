@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
  *
  * <p>The System V ABI passes pointers, integers, booleans and one-pointer structs alike, each in a word, and a string
  * reference as two words so long as both fit in the six argument registers. So one call stub serves nearly every
- * function, and start-up links three stubs, not hundreds. Only the low bits of a narrow result are defined, hence
+ * function, and start-up links a few stubs, not hundreds. Only the low bits of a narrow result are defined, hence
  * {@link #test} and {@link #integer}.
  */
 public interface CFunction {
@@ -30,9 +30,14 @@ public interface CFunction {
         return (int) call(words);
     }
 
+    /** Calls a function that returns a struct of two words, and gives the first. */
+    default long firstOfPair(long handle, long position) {
+        return Native.callForPair(address(), handle, position).getAtIndex(JAVA_LONG, 0);
+    }
+
     /** Calls a function that returns an {@code MlirStringRef}. */
     default String string(long handle) {
-        MemorySegment reference = Native.callForPair(address(), handle);
+        MemorySegment reference = Native.callForPair(address(), handle, 0);
         return Native.string(reference.getAtIndex(JAVA_LONG, 0), reference.getAtIndex(JAVA_LONG, 1));
     }
 }

@@ -24,9 +24,11 @@ public final class Native {
     private static final Linker LINKER = Linker.nativeLinker();
     private static final SymbolLookup LIBRARY = load();
     private static final MethodHandle WORDS = LINKER.downcallHandle(words(MAX_WORDS));
-    private static final MethodHandle PAIR =
-            LINKER.downcallHandle(FunctionDescriptor.of(MemoryLayout.structLayout(JAVA_LONG, JAVA_LONG), JAVA_LONG));
+    private static final MethodHandle PAIR = LINKER.downcallHandle(
+            FunctionDescriptor.of(MemoryLayout.structLayout(JAVA_LONG, JAVA_LONG), JAVA_LONG, JAVA_LONG));
     private static final MethodHandle WITH_DOUBLE = LINKER.downcallHandle(words(2).appendArgumentLayouts(JAVA_DOUBLE));
+
+    private static final MethodHandle FOR_DOUBLE = LINKER.downcallHandle(FunctionDescriptor.of(JAVA_DOUBLE, JAVA_LONG));
 
     private Native() {}
 
@@ -56,10 +58,10 @@ public final class Native {
         }
     }
 
-    static MemorySegment callForPair(MemorySegment function, long word) {
+    static MemorySegment callForPair(MemorySegment function, long first, long second) {
         SegmentAllocator onHeap = SegmentAllocator.prefixAllocator(MemorySegment.ofArray(new long[2]));
         try {
-            return (MemorySegment) PAIR.invokeExact(function, onHeap, word);
+            return (MemorySegment) PAIR.invokeExact(function, onHeap, first, second);
         } catch (Throwable e) {
             throw new IllegalStateException(e);
         }
@@ -69,6 +71,14 @@ public final class Native {
     public static long callWithDouble(CFunction function, long first, long second, double last) {
         try {
             return (long) WITH_DOUBLE.invokeExact(function.address(), first, second, last);
+        } catch (Throwable e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public static double callForDouble(CFunction function, long word) {
+        try {
+            return (double) FOR_DOUBLE.invokeExact(function.address(), word);
         } catch (Throwable e) {
             throw new IllegalStateException(e);
         }

@@ -15,9 +15,13 @@ public final class Printer {
 
     /** Runs {@code printing} with the callback's address, and returns what it printed. */
     public static String collect(LongConsumer printing) {
+        return new String(collectBytes(printing), UTF_8);
+    }
+
+    public static byte[] collectBytes(LongConsumer printing) {
         var sink = new ByteArrayOutputStream();
         ScopedValue.where(SINK, sink).run(() -> printing.accept(CALLBACK));
-        return sink.toString(UTF_8);
+        return sink.toByteArray();
     }
 
     public static String print(CFunction function, long handle) {

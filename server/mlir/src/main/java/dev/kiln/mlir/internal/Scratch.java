@@ -13,7 +13,7 @@ public final class Scratch implements AutoCloseable {
     /** An {@code MlirStringRef}. A zero byte follows it, so it is a C string too. */
     public record Text(long address, long length) {}
 
-    /** A word that a function writes its answer to. */
+    /** Words that a function writes its answer to. */
     public record Out(MemorySegment segment) {
         public long address() {
             return segment.address();
@@ -21,6 +21,10 @@ public final class Scratch implements AutoCloseable {
 
         public long get(int index) {
             return segment.getAtIndex(JAVA_LONG, index);
+        }
+
+        public long[] first(int count) {
+            return segment.asSlice(0, (long) count * Long.BYTES).toArray(JAVA_LONG);
         }
 
         public long get() {

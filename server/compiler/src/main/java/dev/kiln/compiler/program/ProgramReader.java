@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.program;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.program;
 
 import dev.kiln.internal.v1.Arity;
 import dev.kiln.internal.v1.OpSpec;

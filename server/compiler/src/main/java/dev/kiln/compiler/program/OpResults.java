@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.program;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.internal.v1.Arity;
@@ -35,7 +35,9 @@ final class OpResults {
         for (int i = 0; i < segments.length && spare >= 0; i++) {
             ValueSpec spec = op.getResults(i);
             boolean single = spec.getArity() == Arity.ARITY_ONE;
-            segments[i] = single ? 1 : spec.getArity() == Arity.ARITY_OPTIONAL ? Math.min(spare, 1) : spare;
+            segments[i] = single
+                    ? 1
+                    : spec.getArity() == Arity.ARITY_OPTIONAL ? Math.min(spare, 1) : spare - reserved(i, given, spare);
             spare -= single ? 0 : segments[i];
             for (int n = 0; n < segments[i]; n++) {
                 String type = given.isEmpty() ? "" : given.get(types.size()).getType();
@@ -47,6 +49,16 @@ final class OpResults {
             throw new Mistake("cannot have " + given.size() + " result(s); its results are "
                     + op.getResultsList().stream().map(ValueSpec::getName).toList());
         }
+    }
+
+    /** How many of the spare results belong not to the list at {@code position}, but to an optional one at the end. */
+    private int reserved(int position, List<ValueDef> given, int spare) {
+        ValueSpec last = op.getResultsList().getLast();
+        boolean asked = spare > 0
+                && position < op.getResultsCount() - 1
+                && last.getArity() == Arity.ARITY_OPTIONAL
+                && given.getLast().getType().equals(last.getFixedType());
+        return asked ? 1 : 0;
     }
 
     /** The first result's type, or "" if that is not known yet. */

@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.program;
 
 import dev.kiln.compiler.ir.SourceMap;
 import dev.kiln.internal.Failure;
@@ -41,7 +41,8 @@ final class ModuleBuilder {
         Operation module = scope.newModule(scope.location(sources.add(site)));
         blame(
                 site,
-                () -> new OpAttributes(scope, spec("builtin.module"), definition.getAttributesMap(), "").setOn(module));
+                () -> new OpAttributes(scope, spec("builtin.module"), definition.getAttributesMap(), Map.of(), "")
+                        .setOn(module));
         addOps(definition.getOperationsList(), "", module.body(), new ValueScope(null), Map.of());
         return module;
     }
@@ -71,12 +72,14 @@ final class ModuleBuilder {
     private void addOp(
             dev.kiln.v1.Operation message, Diagnostic site, Block block, ValueScope values, Map<String, Block> labels) {
         OpSpec spec = spec(message.getName());
+        scope.load(dialectOf(spec.getName()));
         requireCount(
                 "region", spec.getRegionsList(), Math.max(message.getRegionsCount(), fixed(spec.getRegionsList())));
         requireCount("successor", spec.getSuccessorsList(), message.getSuccessorsCount());
         Location location = scope.location(sources.add(site));
         var results = new OpResults(scope, spec, message.getResultsList());
-        var attributes = new OpAttributes(scope, spec, message.getAttributesMap(), results.firstType());
+        var attributes = new OpAttributes(
+                scope, spec, message.getAttributesMap(), message.getDiscardableAttributesMap(), results.firstType());
 
         var state = new OperationState(spec.getName(), location)
                 .regions(Math.max(message.getRegionsCount(), fixed(spec.getRegionsList())))
@@ -84,8 +87,8 @@ final class ModuleBuilder {
                         .map(label -> target(label, labels))
                         .toList());
         OpOperands.addTo(state, scope, spec, message.getOperandsMap(), values);
-        attributes.addTo(state);
         results.addTo(state);
+        attributes.addTo(state);
         Operation op = block.create(state, null);
         attributes.finish(op);
 
@@ -93,6 +96,7 @@ final class ModuleBuilder {
             String path = site.getOpPath() + ".regions[" + i + "].";
             addBlocks(message.getRegions(i).getBlocksList(), path, op.region(i), values.inner(spec.getIsolated()));
         }
+        op.addImpliedBody();
         if (!spec.getImplicitTerminator().isEmpty()) {
             op.blocks().forEach(body -> terminate(body, spec.getImplicitTerminator(), location));
         }
@@ -182,9 +186,13 @@ final class ModuleBuilder {
         }
     }
 
+    private static String dialectOf(String op) {
+        return op.split("\\.", 2)[0];
+    }
+
     private static OpSpec spec(String name) {
         return Catalog.op(name).orElseThrow(() -> {
-            String dialect = name.split("\\.", 2)[0];
+            String dialect = dialectOf(name);
             if (!Catalog.dialects().contains(dialect)) {
                 return new Mistake(
                         "is unknown; an op's name starts with one of " + String.join(", ", Catalog.dialects()));

@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Reduction;
 import dev.kiln.compiler.ir.Unit;
@@ -48,11 +48,10 @@ public final class Verify {
         for (int i = 0; i < kinds.size(); i++) {
             String kind = kinds.get(i);
             Type type = loop.results().get(i).type();
-            if (kind.equals("assign")) {
-                throw unit.unsupported(
-                        loop, "cannot reduce by 'assign': which value would be last has no parallel meaning");
-            }
-            if (Reduction.named(kind).filter(reduction -> reduction.fits(type)).isEmpty()) {
+            if (!kind.equals("assign")
+                    && Reduction.named(kind)
+                            .filter(reduction -> reduction.fits(type))
+                            .isEmpty()) {
                 throw unit.invalid(loop, "cannot reduce " + type + " by '" + kind + "'");
             }
         }

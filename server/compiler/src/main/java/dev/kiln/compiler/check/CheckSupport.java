@@ -1,4 +1,4 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
@@ -12,7 +12,8 @@ import java.util.Set;
 
 /** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
 public final class CheckSupport {
-    private static final Set<String> DIALECTS = Set.of(
+    /** The dialects that Kiln lowers. */
+    public static final Set<String> DIALECTS = Set.of(
             "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
             "complex");
 
@@ -49,7 +50,7 @@ public final class CheckSupport {
         }
         unit.hostOps().forEach(op -> checkHost(unit, op));
         for (Operation module : unit.deviceModules()) {
-            module.walk().stream().filter(op -> !op.name().startsWith("nvvm.")).forEach(op -> checkDialect(unit, op));
+            module.walk().stream().filter(op -> !op.name().startsWith("nvvm.")).forEach(op -> checkAnywhere(unit, op));
         }
     }
 
@@ -61,7 +62,7 @@ public final class CheckSupport {
     }
 
     private static void checkHost(Unit unit, Operation op) {
-        checkDialect(unit, op);
+        checkAnywhere(unit, op);
         if ((op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) || op.is("vector.print")) {
             throw unit.unsupported(op, "is not supported in host code");
         }
@@ -87,7 +88,10 @@ public final class CheckSupport {
         }
     }
 
-    private static void checkDialect(Unit unit, Operation op) {
+    private static void checkAnywhere(Unit unit, Operation op) {
+        if (op.is("affine.parallel") && Verify.kinds(op).contains("assign")) {
+            throw unit.unsupported(op, "cannot reduce by 'assign': which value would be last has no parallel meaning");
+        }
         String dialect = op.name().substring(0, op.name().indexOf('.'));
         if (!DIALECTS.contains(dialect)) {
             throw unit.unsupported(op, "belongs to the " + dialect + " dialect, which Kiln cannot lower here");

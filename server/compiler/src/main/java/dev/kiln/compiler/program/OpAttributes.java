@@ -1,6 +1,5 @@
-package dev.kiln.compiler.input;
+package dev.kiln.compiler.program;
 
-import dev.kiln.internal.v1.AttributeForm;
 import dev.kiln.internal.v1.AttributeSpec;
 import dev.kiln.internal.v1.OpSpec;
 import dev.kiln.mlir.Attribute;
@@ -20,18 +19,34 @@ final class OpAttributes {
     private final List<Entry> entries = new ArrayList<>();
 
     /** {@code resultType} is the type that a constant's number takes, or "". */
-    OpAttributes(Scope scope, OpSpec op, Map<String, dev.kiln.v1.Attribute> given, String resultType) {
+    OpAttributes(
+            Scope scope,
+            OpSpec op,
+            Map<String, dev.kiln.v1.Attribute> given,
+            Map<String, dev.kiln.v1.Attribute> discardable,
+            String resultType) {
         var values = new AttributeValues(scope, op, resultType);
-        new TreeMap<>(given).forEach((name, message) -> {
-            AttributeSpec spec = find(op, name);
-            Mistake.about("attribute '" + name + "'", () -> values.convert(spec.getForm(), message))
-                    .ifPresent(value -> entries.add(new Entry(spec, value)));
+        new TreeMap<>(given).forEach((name, message) -> add(find(op, name), message, values));
+        new TreeMap<>(discardable).forEach((name, message) -> {
+            if (name.isEmpty()
+                    || given.containsKey(name)
+                    || op.getAttributesList().stream()
+                            .anyMatch(spec -> spec.getName().equals(name))) {
+                throw new Mistake("cannot have a discardable attribute '" + name
+                        + "'; that name is empty, or one for `attributes`");
+            }
+            add(foreign(name), message, values);
         });
         for (AttributeSpec spec : op.getAttributesList()) {
             if (spec.getRequired() && !given.containsKey(spec.getName())) {
                 throw new Mistake("needs the attribute '" + spec.getName() + "' (" + spec.getSummary() + ")");
             }
         }
+    }
+
+    private void add(AttributeSpec spec, dev.kiln.v1.Attribute message, AttributeValues values) {
+        Mistake.about("attribute '" + spec.getName() + "'", () -> values.convert(spec.getForm(), message))
+                .ifPresent(value -> entries.add(new Entry(spec, value)));
     }
 
     private static AttributeSpec find(OpSpec op, String name) {
@@ -46,10 +61,12 @@ final class OpAttributes {
                     name,
                     op.getAttributesList().stream().map(AttributeSpec::getName).toList());
         }
-        return AttributeSpec.newBuilder()
-                .setName(name)
-                .setForm(AttributeForm.getDefaultInstance())
-                .build();
+        return foreign(name);
+    }
+
+    /** An attribute that the op's definition says nothing of. */
+    private static AttributeSpec foreign(String name) {
+        return AttributeSpec.newBuilder().setName(name).build();
     }
 
     void addTo(OperationState state) {

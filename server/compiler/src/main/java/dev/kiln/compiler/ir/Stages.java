@@ -1,0 +1,35 @@
+package dev.kiln.compiler.ir;
+
+import com.google.protobuf.Duration;
+import dev.kiln.v1.Stage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Keeps each stage's IR and time, for a caller who asks. The time to print the IR counts for no stage. */
+public final class Stages {
+    private final boolean wanted;
+    private final List<Stage> ended = new ArrayList<>();
+    private long started = System.nanoTime();
+
+    public Stages(boolean wanted) {
+        this.wanted = wanted;
+    }
+
+    /** Ends a stage, and starts the next. */
+    public void end(String name, Supplier<String> ir) {
+        if (wanted) {
+            var time = java.time.Duration.ofNanos(System.nanoTime() - started);
+            ended.add(Stage.newBuilder()
+                    .setName(name)
+                    .setTime(Duration.newBuilder().setSeconds(time.toSeconds()).setNanos(time.toNanosPart()))
+                    .setIr(ir.get())
+                    .build());
+            started = System.nanoTime();
+        }
+    }
+
+    public List<Stage> ended() {
+        return List.copyOf(ended);
+    }
+}
