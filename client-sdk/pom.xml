@@ -19,4 +19,52 @@
     <module>generator</module>
     <module>sdk</module>
   </modules>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <!-- Generates the dialects that a module's kiln.dialects names. -->
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <executions>
+            <execution>
+              <phase>generate-sources</phase>
+              <goals>
+                <goal>java</goal>
+              </goals>
+              <configuration>
+                <mainClass>dev.kiln.internal.sdkgen.SdkGenerator</mainClass>
+                <classpathScope>compile</classpathScope>
+                <sourceRoot>${project.build.directory}/generated-sources/dialects</sourceRoot>
+                <arguments>
+                  <argument>${kiln.dialects}</argument>
+                  <argument>${project.build.directory}/generated-sources/dialects</argument>
+                  <argument>${project.build.directory}/dialects.stamp</argument>
+                  <argument>${project.basedir}/../generator/src/main</argument>
+                  <argument>${project.basedir}/../../proto/catalog/target/generated-resources</argument>
+                </arguments>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+
+  <profiles>
+    <!-- The launcher's quick builds set maven.test.skip, and neither the demo nor the bundle needs these. -->
+    <profile>
+      <id>all-dialects</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <modules>
+        <module>dialects</module>
+        <module>tests</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

@@ -10,6 +10,10 @@
   <artifactId>kiln-sdk</artifactId>
   <description>Builds MLIR programs in Java, and compiles and runs them on a Kiln server.</description>
 
+  <properties>
+    <kiln.dialects>everyday</kiln.dialects>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>
@@ -35,25 +39,6 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>generate-sources</phase>
-            <goals>
-              <goal>java</goal>
-            </goals>
-            <configuration>
-              <mainClass>dev.kiln.internal.sdkgen.SdkGenerator</mainClass>
-              <classpathScope>compile</classpathScope>
-              <sourceRoot>${project.build.directory}/generated-sources/dialects</sourceRoot>
-              <arguments>
-                <argument>${project.build.directory}/generated-sources/dialects</argument>
-                <argument>${project.build.directory}/dialects.stamp</argument>
-                <argument>${project.basedir}/../generator/src/main</argument>
-                <argument>${project.basedir}/../../proto/catalog/target/generated-resources</argument>
-              </arguments>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

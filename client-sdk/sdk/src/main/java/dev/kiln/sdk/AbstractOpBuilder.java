@@ -1,15 +1,10 @@
 package dev.kiln.sdk;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.kiln.v1.Location;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the generated builders share. It is public only because they are in other packages: it is not API, and may
@@ -18,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param <R> see {@link OpBuilder}
  */
 public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
-    private final OpFields fields;
+    final OpFields fields;
     private final Set<String> set = new HashSet<>();
     private boolean built;
 
@@ -28,7 +23,7 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
 
     @Override
     public final OpBuilder<R> attribute(String name, Attribute value) {
-        if (!present("an attribute's name", name).contains(".")) {
+        if (!fields.present("an attribute's name", name).contains(".")) {
             throw new IllegalArgumentException(fields + ": '" + name + "' is not the name of a dialect's attribute,"
                     + " such as 'gpu.kernel'; the op's own attributes have methods");
         }
@@ -44,7 +39,7 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
         fields.location = claim(
                 "its location",
                 Location.newBuilder()
-                        .setFile(present("file", file))
+                        .setFile(fields.present("file", file))
                         .setLine(line)
                         .setColumn(column)
                         .build());
@@ -52,27 +47,24 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
     }
 
     protected final void setAttribute(String name, Object value) {
-        fields.attributes.put(name, claim(name, Attribute.from(value, fields + ": " + name)));
+        fields.attributes.put(name, claim(name, fields.attribute(name, value)));
     }
 
     protected final void setFlags(String name, MlirEnum... flags) {
-        List<MlirEnum> given = listOf(name, flags);
-        if (given.isEmpty()) {
-            throw new IllegalArgumentException(fields + ": " + name + " needs at least one flag");
-        }
-        setAttribute(name, given.stream().map(MlirEnum::mlirName).collect(joining(",")));
+        setAttribute(name, fields.joinFlags(name, flags));
     }
 
     protected final void setOperands(String name, Value... values) {
-        setOperands(name, listOf(name, values));
+        setOperands(name, fields.listOf(name, values));
     }
 
     protected final void setOperands(String name, List<Value> values) {
-        fields.operands.put(name, claim(name, copyOf(name, values)));
+        fields.operands.put(name, claim(name, fields.copyOf(name, values)));
     }
 
     protected final void setOperandGroups(String name, List<List<Value>> groups) {
-        setOperands(name, copyOf(name, groups).stream().flatMap(List::stream).toList());
+        setOperands(
+                name, fields.copyOf(name, groups).stream().flatMap(List::stream).toList());
         fields.groupSizes.put(name, groups.stream().map(List::size).toList());
     }
 
@@ -80,39 +72,53 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
         fields.indexOperands.put(name, claim(name, value));
     }
 
-    /** Makes a result that the op always has. Its type may still be set. */
-    protected final void declareResult(int position) {
-        fields.results.put(position, List.of(result(null)));
+    /** Declares the next result field, and makes its value. {@code fixedType} is empty if it has none. */
+    protected final void declareResult(String fixedType) {
+        int position = fields.resultFields.size();
+        declare(ResultField.Count.ONE, fixedType);
+        fields.results.put(position, List.of(fields.newResult(position, null)));
+    }
+
+    protected final void declareOptionalResult(String fixedType) {
+        declare(ResultField.Count.OPTIONAL, fixedType);
+    }
+
+    protected final void declareVariadicResult(String fixedType) {
+        declare(ResultField.Count.VARIADIC, fixedType);
     }
 
     protected final void requestResult(int position, String name) {
-        fields.results.put(position, claim(name, List.of(result(null))));
+        fields.results.put(position, claim(name, List.of(fields.newResult(position, null))));
     }
 
     protected final void setResults(int position, String name, Type... types) {
-        setResults(position, name, listOf(name, types));
+        setResults(position, name, fields.listOf(name, types));
     }
 
     protected final void setResults(int position, String name, List<Type> types) {
         fields.results.put(
                 position,
-                claim(name, copyOf(name, types).stream().map(this::result).toList()));
+                claim(
+                        name,
+                        fields.copyOf(name, types).stream()
+                                .map(type -> fields.newResult(position, type))
+                                .toList()));
     }
 
     protected final void setSuccessors(int position, String name, Block... blocks) {
-        setSuccessors(position, name, listOf(name, blocks));
+        setSuccessors(position, name, fields.listOf(name, blocks));
     }
 
     protected final void setSuccessors(int position, String name, List<Block> blocks) {
-        fields.successors.put(position, claim(name, copyOf(name, blocks)));
+        fields.successors.put(position, claim(name, fields.copyOf(name, blocks)));
     }
 
     protected final void setRegions(int position, String name, Consumer<Block> body) {
-        setRegions(position, name, List.of(present(name, body)));
+        setRegions(position, name, List.of(fields.present(name, body)));
     }
 
     protected final void setRegions(int position, String name, List<Consumer<Block>> bodies) {
-        fields.bodies.put(position, claim(name, copyOf(name, bodies)));
+        fields.bodies.put(position, claim(name, fields.copyOf(name, bodies)));
     }
 
     /** Hands the fields to the op. */
@@ -122,8 +128,8 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
         return fields;
     }
 
-    private Value result(@Nullable Type type) {
-        return new Value(type, "a result of '" + fields.name + "'", fields.location);
+    private void declare(ResultField.Count count, String fixedType) {
+        fields.resultFields.add(new ResultField(count, fixedType.isEmpty() ? null : Type.mlir(fixedType)));
     }
 
     /** Marks the field as set. It takes the value so that a refused value leaves the field unset. */
@@ -139,24 +145,5 @@ public abstract class AbstractOpBuilder<R> implements OpBuilder<R> {
         if (built) {
             throw new IllegalStateException(fields + " is already built; start a new builder for each op");
         }
-    }
-
-    private <T> List<T> listOf(String name, T[] elements) {
-        return copyOf(name, Arrays.asList(present(name, elements)));
-    }
-
-    private <T> List<T> copyOf(String name, List<T> elements) {
-        List<T> copy = new ArrayList<>();
-        for (T element : present(name, elements)) {
-            copy.add(present(name, element));
-        }
-        return List.copyOf(copy);
-    }
-
-    private <T> T present(String name, @Nullable T value) {
-        if (value == null) {
-            throw new NullPointerException(fields + ": " + name + " is null, or holds a null");
-        }
-        return value;
     }
 }

@@ -86,6 +86,21 @@ public final class AffineExpr extends Spelled {
         return mod(constant(divisor));
     }
 
+    /** The constraint that this is {@code other} or more. */
+    public IntegerSet.Constraint atLeast(AffineExpr other) {
+        return new IntegerSet.Constraint(minus(other), ">=");
+    }
+
+    /** The constraint that this is {@code other} or less. */
+    public IntegerSet.Constraint atMost(AffineExpr other) {
+        return other.atLeast(this);
+    }
+
+    /** The constraint that this is {@code other}. */
+    public IntegerSet.Constraint equalTo(AffineExpr other) {
+        return new IntegerSet.Constraint(minus(other), "==");
+    }
+
     private AffineExpr binary(String operator, AffineExpr right) {
         requireNonNull(right, "the right side");
         return new AffineExpr(

@@ -1,7 +1,5 @@
 package dev.kiln.sdk;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -25,18 +23,22 @@ public final class AffineMap extends Spelled {
 
     /** A map of this many dimensions and symbols. */
     public static AffineMap of(int dimensions, int symbols, List<AffineExpr> results) {
+        return new AffineMap(inputs(dimensions, symbols, results) + " -> " + tuple(results));
+    }
+
+    /** "(d0)[s0]", once it is checked that these expressions use no others. */
+    static String inputs(int dimensions, int symbols, List<AffineExpr> results) {
         String inputs = dimensions + " dimensions and " + symbols + " symbols";
         if (dimensions < 0 || symbols < 0) {
-            throw new IllegalArgumentException("a map cannot have " + inputs);
+            throw new IllegalArgumentException("there cannot be " + inputs);
         }
         for (AffineExpr result : results) {
             if (result.dimensions > dimensions || result.symbols > symbols) {
-                throw new IllegalArgumentException(result + " does not fit a map of " + inputs);
+                throw new IllegalArgumentException(result + " does not fit " + inputs);
             }
         }
-        return new AffineMap("(" + join(first(dimensions, AffineExpr::d)) + ")"
-                + (symbols == 0 ? "" : "[" + join(first(symbols, AffineExpr::s)) + "]")
-                + " -> (" + join(results) + ")");
+        String symbolList = symbols == 0 ? "" : first(symbols, AffineExpr::s).toString();
+        return tuple(first(dimensions, AffineExpr::d)) + symbolList;
     }
 
     /** The map that returns its dimensions. */
@@ -46,9 +48,5 @@ public final class AffineMap extends Spelled {
 
     private static List<AffineExpr> first(int count, IntFunction<AffineExpr> at) {
         return IntStream.range(0, count).mapToObj(at).toList();
-    }
-
-    private static String join(List<AffineExpr> expressions) {
-        return expressions.stream().map(AffineExpr::toString).collect(joining(", "));
     }
 }

@@ -16,6 +16,8 @@ import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ops that run in order. The lambda that fills a region is given its block, and can add to it until it returns.
@@ -37,13 +39,14 @@ public final class Block {
     }
 
     final Region region;
-    final String label;
     final List<Value> arguments = new ArrayList<>();
     final List<Op<?>> ops = new ArrayList<>();
 
+    /** The op that new ones go before; null at the end. */
+    private @Nullable Op<?> cursor;
+
     Block(Region region) {
         this.region = region;
-        this.label = region.blocks.isEmpty() ? "" : region.newName("bb");
     }
 
     /**
@@ -58,20 +61,23 @@ public final class Block {
 
     /** Appends an op, as {@link #add(OpBuilder)} does. */
     public <R> R add(Op<R> op) {
-        requireOpen(requireNonNull(op, "op"));
-        if (isTerminated()) {
-            throw new IllegalStateException(op + " comes after " + ops.get(ops.size() - 1) + ", which ends its block");
+        requireOpen(requireNonNull(op, "op").fields);
+        int position = position();
+        if (position > 0 && ops.get(position - 1).fields.terminator) {
+            throw new IllegalStateException(
+                    op.fields + " comes after " + ops.get(position - 1).fields + ", which ends its block");
         }
         op.enter(this);
-        ops.add(op);
+        // Entering may have added constants.
+        ops.add(position(), op);
         return op.whenAdded();
     }
 
     /** Appends an argument: the next of a function's or a kernel's, a loop's index, or one that a branch passes. */
     public Value addArgument(Type type) {
-        Value argument = new Value(requireNonNull(type, "type"), "a block's argument", CallSite.find());
+        Value argument = new Value(requireNonNull(type, "type"), CallSite.find());
         requireOpen(argument);
-        argument.defineIn(region);
+        argument.region = region;
         arguments.add(argument);
         return argument;
     }
@@ -80,6 +86,49 @@ public final class Block {
     public Block newBlock() {
         requireOpen("a new block");
         return region.newBlock();
+    }
+
+    /** The arguments as they are now. */
+    public List<Value> arguments() {
+        return List.copyOf(arguments);
+    }
+
+    /** The ops as they are now. */
+    public List<Op<?>> ops() {
+        return List.copyOf(ops);
+    }
+
+    /** The ops of this block and of all regions inside it, each before those that it holds. Collect them before you edit. */
+    public Stream<Op<?>> walk() {
+        return ops.stream().flatMap(Op::walk);
+    }
+
+    /** Opens a finished block again, and runs code whose ops go before {@code anchor}. */
+    public void insertBefore(Op<?> anchor, Consumer<Block> code) {
+        indexOf(anchor);
+        reopen(anchor, code);
+    }
+
+    /** Opens a finished block again, and runs code whose ops go at its end. */
+    public void append(Consumer<Block> code) {
+        reopen(null, code);
+    }
+
+    /**
+     * Takes an op out. It can then be added elsewhere.
+     *
+     * @throws IllegalStateException if another op uses one of its results
+     */
+    public void remove(Op<?> op) {
+        int position = indexOf(op);
+        op.opResults().stream()
+                .flatMap(result -> result.users().stream())
+                .findFirst()
+                .ifPresent(user -> {
+                    throw new IllegalStateException(op.fields + " cannot be removed while " + user.fields + " uses it");
+                });
+        ops.remove(position);
+        op.placeIn(null);
     }
 
     /** An {@code arith.constant} of the type {@code index}. */
@@ -211,14 +260,38 @@ public final class Block {
                     + " add it to the block that the lambda was given");
         }
         if (region.state == Region.State.CLOSED) {
-            throw new IllegalStateException(what + " is added to a block whose lambda has returned");
+            throw new IllegalStateException(
+                    what + " is added to a block whose lambda has returned; insertBefore and append open it again");
         }
     }
 
-    dev.kiln.v1.Block toProto() {
-        dev.kiln.v1.Block.Builder block = dev.kiln.v1.Block.newBuilder().setLabel(label);
-        arguments.forEach(argument -> block.addArguments(argument.toProto()));
-        ops.forEach(op -> block.addOperations(op.toProto()));
-        return block.build();
+    private void reopen(@Nullable Op<?> anchor, Consumer<Block> code) {
+        requireNonNull(code, "code");
+        Region.State before = region.state;
+        Op<?> outerCursor = cursor;
+        // A block that waits for a nested lambda stays shut.
+        region.state = before == Region.State.CLOSED ? Region.State.OPEN : before;
+        cursor = anchor;
+        try {
+            code.accept(this);
+        } finally {
+            region.state = before;
+            cursor = outerCursor;
+        }
+    }
+
+    private int position() {
+        return cursor == null ? ops.size() : indexOf(cursor);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A block may hold several equal ops.
+    private int indexOf(Op<?> op) {
+        requireNonNull(op, "op");
+        for (int i = 0; i < ops.size(); i++) {
+            if (ops.get(i) == op) {
+                return i;
+            }
+        }
+        throw new IllegalArgumentException(op.fields + " is not in this block");
     }
 }

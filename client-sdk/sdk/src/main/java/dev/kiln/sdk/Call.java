@@ -2,6 +2,7 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.RunRequest;
 import java.util.List;
 
@@ -32,6 +33,11 @@ public final class Call {
     /** Runs on {@code "cpu"}, {@code "cuda"} or one such as {@code "cuda:1"}, and never on another. */
     public Call withDevice(String device) {
         return new Call(request.toBuilder().setDevice(requireNonNull(device, "device")));
+    }
+
+    /** Compiles the program with these options. An artifact keeps those that it was compiled with. */
+    public Call withOptions(CompileOptions options) {
+        return new Call(request.toBuilder().setOptions(requireNonNull(options, "options")));
     }
 
     /** Passes these arguments, in place of any given before. */

@@ -20,8 +20,9 @@ final class CallSite {
                 .orElse(Location.getDefaultInstance());
     }
 
+    /** " at File.java:12", or nothing if the place is unknown. */
     static String describe(Location location) {
-        return location.getFile() + ":" + location.getLine();
+        return location.getFile().isEmpty() ? "" : " at " + location.getFile() + ":" + location.getLine();
     }
 
     private static boolean isUsers(StackFrame frame) {

@@ -2,91 +2,121 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
-import dev.kiln.v1.GetCapabilitiesRequest;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.GetCapabilitiesResponse;
-import dev.kiln.v1.KilnServiceGrpc;
-import dev.kiln.v1.KilnServiceGrpc.KilnServiceBlockingStub;
-import dev.kiln.v1.Target;
+import dev.kiln.v1.ProgramForm;
+import io.grpc.CallOptions;
 import io.grpc.Channel;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
-import io.grpc.ManagedChannel;
-import io.grpc.StatusRuntimeException;
-import java.util.function.Supplier;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 
-/** Talks to a Kiln server over gRPC. Share one among threads. A call that fails throws {@link KilnException}. */
+/**
+ * Talks to a Kiln server over gRPC. Share one among threads. A call that fails throws {@link KilnException}, and
+ * interrupting its thread cancels it.
+ */
 public final class KilnClient implements AutoCloseable {
-    /** Diagnostics travel in trailers, of which gRPC takes only 8 KiB by default. */
-    private static final int MAX_TRAILER_BYTES = 1 << 20;
+    private final Connection connection;
+    private final AsyncKilnClient async;
 
-    private final KilnServiceBlockingStub stub;
-    private final Runnable onClose;
-
-    private KilnClient(Channel channel, Runnable onClose) {
-        this.stub = KilnServiceGrpc.newBlockingStub(channel).withMaxInboundMessageSize(Integer.MAX_VALUE);
-        this.onClose = onClose;
+    KilnClient(Connection connection) {
+        this.connection = connection;
+        this.async = new AsyncKilnClient(connection);
     }
 
     /** A client of the gRPC port at {@code "HOST:PORT"}, without TLS. It connects at the first call. */
     public static KilnClient forAddress(String address) {
-        if (!requireNonNull(address, "address").matches("[^/\\s]+:\\d+")) {
-            throw new IllegalArgumentException(
-                    "an address is HOST:PORT, such as localhost:9000, not '" + address + "'");
-        }
-        ManagedChannel channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
-                .maxInboundMetadataSize(MAX_TRAILER_BYTES)
-                .build();
-        return new KilnClient(channel, channel::shutdown);
+        return builder(address).build();
     }
 
-    /** A client on a channel that the caller has set up, and must shut down. */
+    /** Sets up a client of {@code "HOST:PORT"} with TLS, a token or another number of attempts. */
+    public static ClientBuilder builder(String address) {
+        return new ClientBuilder(address);
+    }
+
+    /** A client on a channel that the caller has set up, retries included, and must shut down. */
     public static KilnClient forChannel(Channel channel) {
-        return new KilnClient(requireNonNull(channel, "channel"), () -> {});
+        return new KilnClient(new Connection(requireNonNull(channel, "channel"), CallOptions.DEFAULT, null, () -> {}));
+    }
+
+    /** A client on the same connection, each of whose calls ends as DEADLINE_EXCEEDED after this long. Closing either closes both. */
+    public KilnClient withDeadline(Duration deadline) {
+        return new KilnClient(connection.withDeadline(requireNonNull(deadline, "deadline")));
+    }
+
+    /** The same calls, as futures. */
+    public AsyncKilnClient async() {
+        return async;
     }
 
     /** Compiles to PTX for the server's default chip. */
     public CompileResponse compile(Program program) {
-        return compile(program, "");
+        return await(async.compile(program));
     }
 
     /** Compiles to PTX for a chip such as {@code "sm_90"}. The server needs no GPU for this. */
     public CompileResponse compile(Program program, String chip) {
-        CompileRequest request = CompileRequest.newBuilder()
-                .setProgram(requireNonNull(program, "program").toProto())
-                .setTarget(Target.newBuilder().setChip(requireNonNull(chip, "chip")))
-                .build();
-        return send(() -> stub.compile(request));
+        return await(async.compile(program, chip));
+    }
+
+    /** Compiles with options: passes of the caller's to run first, or each stage's IR and time in the answer. */
+    public CompileResponse compile(Program program, String chip, CompileOptions options) {
+        return await(async.compile(program, chip, options));
     }
 
     /** Calls the program's {@code main} on the server's default device. */
     public RunResult run(Program program, Argument... arguments) {
-        return run(Call.forProgram(program).withArguments(arguments));
+        return await(async.run(program, arguments));
     }
 
     /** Calls a function, which the server compiles first unless its cache has it. */
     public RunResult run(Call call) {
-        requireNonNull(call, "call");
-        return new RunResult(call, send(() -> stub.run(call.toProto())));
+        return await(async.run(call));
+    }
+
+    /** Checks that a program is valid MLIR, whether or not Kiln can compile it. Returns warnings; errors throw. */
+    public List<Diagnostic> verify(Program program) {
+        return await(async.verify(program));
+    }
+
+    /** The same program as text, bytecode, or ops that {@link ModuleBuilder#forProgram} reads. */
+    public Program convert(Program program, ProgramForm form) {
+        return await(async.convert(program, form));
     }
 
     /** What the server can compile for and run on, and its limits. */
     public GetCapabilitiesResponse capabilities() {
-        return send(() -> stub.getCapabilities(GetCapabilitiesRequest.getDefaultInstance()));
+        return await(async.capabilities());
     }
 
     /** Lets calls in progress finish, and refuses new ones. It does nothing to a client from {@link #forChannel}. */
     @Override
     public void close() {
-        onClose.run();
+        connection.onClose().run();
     }
 
-    private <T> T send(Supplier<T> call) {
+    private <T> T await(CompletableFuture<T> call) {
         try {
             return call.get();
-        } catch (StatusRuntimeException e) {
-            throw KilnException.from(e, stub.getChannel().authority());
+        } catch (InterruptedException e) {
+            call.cancel(false);
+            Thread.currentThread().interrupt();
+            throw KilnException.from(
+                    Status.CANCELLED
+                            .withDescription("the thread was interrupted")
+                            .withCause(e)
+                            .asRuntimeException(),
+                    connection.channel().authority());
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof KilnException failure) {
+                // It was made on one of gRPC's threads, whose stack tells the caller nothing.
+                throw (KilnException) failure.fillInStackTrace();
+            }
+            throw new IllegalStateException("the server's answer could not be read", e);
         }
     }
 }

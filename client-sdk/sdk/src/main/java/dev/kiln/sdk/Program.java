@@ -47,8 +47,13 @@ public final class Program {
         return proto.hashCode();
     }
 
+    /** The program for a person to read. For ops as messages this is not MLIR's text form, which convert gives. */
     @Override
     public String toString() {
-        return proto.toString();
+        return switch (proto.getFormCase()) {
+            case MODULE -> Printer.print(proto.getModule().getOperationsList());
+            case MLIR_BYTECODE -> proto.getMlirBytecode().size() + " bytes of MLIR bytecode";
+            case MLIR_TEXT, FORM_NOT_SET -> proto.getMlirText();
+        };
     }
 }

@@ -3,38 +3,51 @@ package dev.kiln.sdk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The blocks of one body, and the scope of the values that they define. */
-final class Region {
+/** One body of an op: its blocks, and the scope of the values that they define. */
+public final class Region {
     enum State {
         /** Its code is running, and may add ops. */
         OPEN,
         /** The code of a region inside it is running. */
         WAITING,
-        /** Its code has returned. */
+        /** Its code has returned, or it was read from a message. */
         CLOSED
     }
 
-    final List<Block> blocks = new ArrayList<>();
-    State state = State.OPEN;
+    private final List<Block> blocks = new ArrayList<>();
 
-    private final @Nullable Region parent;
-    private final Region root;
-    private final boolean isolated;
-    private int names;
+    /** Null for a program's top level. */
+    private final @Nullable Op<?> owner;
 
-    /** The body of a new program. */
-    Region() {
-        this.parent = null;
-        this.root = this;
-        this.isolated = true;
+    State state;
+
+    Region(@Nullable Op<?> owner, State state) {
+        this.owner = owner;
+        this.state = state;
     }
 
-    Region(Region parent, boolean isolated) {
-        this.parent = parent;
-        this.root = parent.root;
-        this.isolated = isolated;
+    /** The blocks as they are now. The first is the entry. */
+    public List<Block> blocks() {
+        return List.copyOf(blocks);
+    }
+
+    /**
+     * The first block.
+     *
+     * @throws IllegalStateException if the region is empty, as a declaration's body is
+     */
+    public Block entry() {
+        if (blocks.isEmpty()) {
+            throw new IllegalStateException("the region has no blocks");
+        }
+        return blocks.get(0);
+    }
+
+    Stream<Op<?>> walk() {
+        return blocks.stream().flatMap(Block::walk);
     }
 
     Block newBlock() {
@@ -43,35 +56,33 @@ final class Region {
         return block;
     }
 
-    /** A name that nothing else in the program has. */
-    String newName(String prefix) {
-        return prefix + root.names++;
-    }
-
-    /** Why ops in this region cannot use the value, if they cannot. Dominance among blocks is left to the server. */
+    /** Why ops in this region cannot use the value, if they cannot. Dominance is left to the server. */
     Optional<String> whyUnusable(Value value) {
         Region home = value.region;
         if (home == null) {
             return Optional.of("whose op has not been added to a block");
         }
-        if (!home.root.equals(root)) {
-            return Optional.of("which belongs to another program");
-        }
         boolean crossed = false;
-        for (Region scope = this; scope != null; scope = scope.parent) {
+        for (Region scope = this; scope != null; scope = scope.parent()) {
             if (scope.equals(home)) {
                 return crossed
                         ? Optional.of("which is outside this function or kernel; pass it as an argument")
                         : Optional.empty();
             }
-            crossed |= scope.isolated;
+            crossed |= scope.owner != null && scope.owner.fields.isolated;
         }
-        return Optional.of("which is out of scope here; pass it as an argument, or yield it from its region");
+        return Optional.of(
+                home.root().equals(root())
+                        ? "which is out of scope here; pass it as an argument, or yield it from its region"
+                        : "which belongs to another program");
     }
 
-    dev.kiln.v1.Region toProto() {
-        dev.kiln.v1.Region.Builder region = dev.kiln.v1.Region.newBuilder();
-        blocks.forEach(block -> region.addBlocks(block.toProto()));
-        return region.build();
+    private @Nullable Region parent() {
+        return owner == null || owner.block == null ? null : owner.block.region;
+    }
+
+    private Region root() {
+        Region parent = parent();
+        return parent == null ? this : parent.root();
     }
 }

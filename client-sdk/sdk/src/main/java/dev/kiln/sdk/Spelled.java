@@ -1,7 +1,9 @@
 package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable value that is held as its text in MLIR's syntax, and equals others of its class with that text. */
@@ -10,9 +12,14 @@ abstract class Spelled {
 
     Spelled(String syntax) {
         if (requireNonNull(syntax, "syntax").isBlank()) {
-            throw new IllegalArgumentException("MLIR's syntax for a type or a map cannot be blank");
+            throw new IllegalArgumentException("MLIR's syntax for a type, a map or a set cannot be blank");
         }
         this.syntax = syntax;
+    }
+
+    /** "(a, b)". */
+    static String tuple(List<? extends Spelled> parts) {
+        return List.copyOf(parts).stream().map(Spelled::toString).collect(joining(", ", "(", ")"));
     }
 
     @Override

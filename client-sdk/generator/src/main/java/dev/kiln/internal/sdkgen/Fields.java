@@ -116,7 +116,7 @@ final class Fields {
     }
 
     /** The Java types, other than {@code Attribute}, in which a user can give an attribute. */
-    private static List<TypeName> plainTypes(OpSpec op, AttributeForm form) {
+    static List<TypeName> plainTypes(OpSpec op, AttributeForm form) {
         return switch (form.getKind()) {
             case KIND_BOOL -> List.of(TypeName.BOOLEAN);
             case KIND_INTEGER -> List.of(TypeName.LONG);
@@ -126,6 +126,7 @@ final class Fields {
             case KIND_SYMBOL -> List.of(Names.sdk("Symbol"));
             case KIND_TYPE -> List.of(TYPE);
             case KIND_AFFINE_MAP -> List.of(Names.sdk("AffineMap"));
+            case KIND_INTEGER_SET -> List.of(Names.sdk("IntegerSet"));
             case KIND_ENUM -> {
                 EnumSpec spec = Catalog.enumOf(op, form);
                 ClassName type = Names.enumClass(spec);
@@ -137,7 +138,7 @@ final class Fields {
                 List<TypeName> elements = plainTypes(op, form.getElement());
                 yield List.of(elements.isEmpty() ? listOf(ATTRIBUTE) : ArrayTypeName.of(elements.get(0)));
             }
-            case KIND_UNIT, KIND_INTEGER_SET, KIND_UNSPECIFIED -> List.of();
+            case KIND_UNIT, KIND_UNSPECIFIED -> List.of();
             case UNRECOGNIZED -> throw new IllegalStateException(op.getName() + ": an unknown kind of attribute");
         };
     }

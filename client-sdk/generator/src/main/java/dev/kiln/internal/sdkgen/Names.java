@@ -5,6 +5,7 @@ import dev.kiln.internal.v1.EnumSpec;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import javax.lang.model.SourceVersion;
 
@@ -17,6 +18,10 @@ final class Names {
 
     /** Not keywords, but Java refuses them as the name of a static or a statically imported method. */
     private static final Set<String> RESERVED = Set.of("wait", "notify", "clone", "finalize", "yield");
+
+    /** The methods of {@code Op} and {@code Object} that take no arguments. */
+    private static final Pattern TAKEN_BY_OP = Pattern.compile(
+            "op(Name|Location|Block|Results|Operands|Attributes|Successors|Regions)|copy|builder|whenAdded|toString|hashCode");
 
     private Names() {}
 
@@ -34,6 +39,16 @@ final class Names {
         return inDialect(dialect, upperCamel(mnemonic) + "Op");
     }
 
+    /** {@code GpuDialectOp}, which all the dialect's ops implement. */
+    static ClassName sealedType(String dialect) {
+        return inDialect(dialect, upperCamel(dialect) + "DialectOp");
+    }
+
+    /** The class that the SDK's {@code OpClasses} looks for. */
+    static ClassName blanks(String dialect) {
+        return inDialect(dialect, "Blanks");
+    }
+
     static ClassName enumClass(EnumSpec spec) {
         return inDialect(spec.getDialect(), spec.getName());
     }
@@ -48,6 +63,11 @@ final class Names {
         return unreserved(lowerCamel(name), "Value");
     }
 
+    /** The same on a view, but {@code copyValue} for "copy", since every op has a {@code copy()}. */
+    static String getter(String name) {
+        return TAKEN_BY_OP.matcher(field(name)).matches() ? field(name) + "Value" : field(name);
+    }
+
     /** {@code NON_TRANSPOSE} for "NON_TRANSPOSE", {@code NON_LEAF} for "non-leaf". */
     static String constant(String caseName) {
         String name = caseName.replaceAll("([a-z])([A-Z])", "$1_$2")
@@ -57,8 +77,9 @@ final class Names {
         return name.isEmpty() ? "DEFAULT" : SourceVersion.isName(name) ? name : "_" + name;
     }
 
+    /** A first word that starts with a digit goes last: {@code Sdot2d} for "2d.sdot". */
     static String upperCamel(String name) {
-        return Arrays.stream(name.split("[._]"))
+        return Arrays.stream(name.replaceFirst("^(\\d[^._]*)[._](.*)", "$2.$1").split("[._]"))
                 .filter(word -> !word.isEmpty())
                 .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
                 .collect(Collectors.joining());

@@ -13,11 +13,10 @@ import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeName;
 import com.palantir.javapoet.TypeSpec;
 import dev.kiln.internal.sdkgen.Field.Setter;
-import dev.kiln.internal.v1.Arity;
 import dev.kiln.internal.v1.OpSpec;
 import dev.kiln.internal.v1.ValueSpec;
 
-/** Emits an op's class: its results' accessors, an interface for each stage, and the class behind those. */
+/** Emits an op's class: its typed view, an interface for each stage, and the class behind those. */
 final class OpEmitter {
     private final OpModel op;
     private final OpSpec spec;
@@ -37,6 +36,7 @@ final class OpEmitter {
                 .addJavadoc("$L\n\n$L", op.headline(), Javadoc.paragraphs(spec.getDescription()))
                 .addModifiers(PUBLIC, FINAL)
                 .superclass(generic("Op"))
+                .addSuperinterface(Names.sealedType(op.dialect()))
                 .addMethod(MethodSpec.constructorBuilder()
                         .addModifiers(PRIVATE)
                         .addParameter(op.stages(), "stages")
@@ -48,9 +48,7 @@ final class OpEmitter {
                         .returns(op.added())
                         .addStatement(op.hasOneResult() ? "return resultsAt(0).get(0)" : "return this")
                         .build());
-        for (int i = 0; i < spec.getResultsCount(); i++) {
-            type.addMethod(resultAccessor(i));
-        }
+        ViewEmitter.addTo(type, op);
         for (int i = 0; i < op.required().size(); i++) {
             type.addType(requiredStage(i));
         }
@@ -64,30 +62,15 @@ final class OpEmitter {
                         spec.getName(),
                         spec.getIsolated(),
                         spec.getTerminator());
-        for (int i = 0; i < spec.getResultsCount(); i++) {
-            if (spec.getResults(i).getArity() == Arity.ARITY_ONE) {
-                constructor.addStatement("declareResult($L)", i);
-            }
+        for (ValueSpec result : spec.getResultsList()) {
+            String kind = switch (result.getArity()) {
+                case ARITY_OPTIONAL -> "Optional";
+                case ARITY_VARIADIC -> "Variadic";
+                default -> "";
+            };
+            constructor.addStatement("declare$LResult($S)", kind, result.getFixedType());
         }
         return constructor.build();
-    }
-
-    private MethodSpec resultAccessor(int position) {
-        ValueSpec result = spec.getResults(position);
-        MethodSpec.Builder accessor = MethodSpec.methodBuilder(Names.field(result.getName()))
-                .addModifiers(PUBLIC)
-                .addJavadoc("$L\n", Fields.describe("The result", result.getName(), result.getSummary()));
-        if (result.getArity() == Arity.ARITY_VARIADIC) {
-            return accessor.returns(Fields.listOf(Names.VALUE))
-                    .addStatement("return resultsAt($L)", position)
-                    .build();
-        }
-        if (result.getArity() == Arity.ARITY_OPTIONAL) {
-            accessor.addJavadoc("\n@throws IllegalStateException if the builder did not ask for it\n");
-        }
-        return accessor.returns(Names.VALUE)
-                .addStatement("return resultAt($L, $S)", position, Names.field(result.getName()))
-                .build();
     }
 
     private TypeSpec requiredStage(int position) {

@@ -14,7 +14,8 @@ import java.util.List;
  * @param required the fields that each have a stage: attributes, operands, result types, successors, then regions
  * @param optional the fields of the last stage
  */
-record OpModel(OpSpec spec, String mnemonic, ClassName className, List<Field> required, List<Field> optional) {
+record OpModel(
+        OpSpec spec, String dialect, String mnemonic, ClassName className, List<Field> required, List<Field> optional) {
     static OpModel of(String dialect, OpSpec op) {
         List<Field> fields = new ArrayList<>();
         op.getAttributesList().forEach(attribute -> fields.add(Fields.attribute(op, attribute)));
@@ -34,6 +35,7 @@ record OpModel(OpSpec spec, String mnemonic, ClassName className, List<Field> re
         String mnemonic = op.getName().substring(dialect.length() + 1);
         return new OpModel(
                 op,
+                dialect,
                 mnemonic,
                 Names.opClass(dialect, mnemonic),
                 fields.stream().filter(Field::required).toList(),

@@ -11,23 +11,29 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Writes one package for each dialect: a class of factories, a class for each op, and its enums. */
 public final class SdkGenerator {
+    /** The dialects of kiln-sdk. Moving one out would break its users; the rest are in kiln-sdk-dialects. */
+    private static final Set<String> EVERYDAY = Set.of(
+            "affine", "arith", "builtin", "cf", "func", "gpu", "index", "llvm", "math", "memref", "scf", "ub",
+            "vector");
+
     private SdkGenerator() {}
 
-    /** Takes the output directory, a stamp file, and the paths whose changes call for new sources. */
+    /** Takes "everyday" or "others", the output directory, a stamp file, and the paths whose changes call for new sources. */
     public static void main(String[] args) throws IOException {
-        List<Path> inputs = Arrays.stream(args).skip(2).map(Path::of).toList();
-        Regeneration.ifChanged(inputs, Path.of(args[1]), Path.of(args[0]), SdkGenerator::writeAll);
+        List<String> dialects = Catalog.dialects().stream()
+                .filter(dialect -> EVERYDAY.contains(dialect) == args[0].equals("everyday"))
+                .toList();
+        List<Path> inputs = Arrays.stream(args).skip(3).map(Path::of).toList();
+        Regeneration.ifChanged(inputs, Path.of(args[2]), Path.of(args[1]), output -> writeAll(dialects, output));
     }
 
-    private static void writeAll(Path output) throws IOException {
-        Set<EnumSpec> enums = new LinkedHashSet<>();
-        for (String dialect : Catalog.dialects()) {
+    private static void writeAll(List<String> dialects, Path output) throws IOException {
+        for (String dialect : dialects) {
             List<OpModel> ops = Catalog.dialect(dialect).getOpsList().stream()
                     .map((OpSpec op) -> OpModel.of(dialect, op))
                     .toList();
@@ -36,8 +42,15 @@ public final class SdkGenerator {
             }
             write(output, Names.dialectClass(dialect), DialectEmitter.emit(dialect, ops));
             writePackageInfo(output, dialect);
-            enums.addAll(Catalog.dialect(dialect).getEnumsList());
+            write(output, Names.sealedType(dialect), DialectEmitter.sealedType(dialect, ops));
+            write(output, Names.blanks(dialect), DialectEmitter.blanks(dialect, ops));
         }
+        // An enum goes with the dialect that defines it, though only a dialect of the other jar may use it.
+        List<EnumSpec> enums = Catalog.dialects().stream()
+                .flatMap(dialect -> Catalog.dialect(dialect).getEnumsList().stream())
+                .filter(spec -> dialects.contains(spec.getDialect()))
+                .distinct()
+                .toList();
         for (EnumSpec spec : enums) {
             write(output, Names.enumClass(spec), EnumEmitter.emit(spec));
         }

@@ -147,7 +147,10 @@ class BuilderTest {
         ModuleBuilder builder = ModuleBuilder.create();
         builder.function("main", List.of(f32), f -> {
             builder.kernel("first", k -> k.addArgument(memref(f32, DYNAMIC)));
-            builder.kernel("second", k -> {});
+            f.add(Gpu.launchFunc()
+                    .kernel(builder.kernel("second", k -> {}))
+                    .grid(1)
+                    .block(1));
             f.returns(f.addArgument(f32));
         });
 
@@ -160,12 +163,14 @@ class BuilderTest {
         assertThat(entry(kernels.get(1)).getOperations(0).getName()).isEqualTo("gpu.return");
         assertThat(module.getOperations(1).getAttributesOrThrow("function_type").getStringValue())
                 .isEqualTo("(f32) -> (f32)");
-        assertThat(entry(module.getOperations(1)).getOperationsCount()).isEqualTo(1);
+        assertThat(entry(module.getOperations(1)).getOperationsList())
+                .extracting(Operation::getName)
+                .containsOnlyOnce("func.return");
     }
 
     @Test
     void symbol_nameWithColons_isNotSplit() {
         Operation call = only("func.call", f -> f.add(Func.call(Symbol.of("a::b"))));
-        assertThat(call.getAttributesOrThrow("callee").getMlir()).isEqualTo("@\"\\61\\3a\\3a\\62\"");
+        assertThat(call.getAttributesOrThrow("callee").getMlir()).isEqualTo("@\"a::b\"");
     }
 }

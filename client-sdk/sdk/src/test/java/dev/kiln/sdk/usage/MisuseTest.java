@@ -133,7 +133,7 @@ class MisuseTest {
 
     @Test
     void add_afterTheLambdaReturned_isRefused() {
-        refused(IllegalStateException.class, ".*whose lambda has returned", f -> {
+        refused(IllegalStateException.class, ".*whose lambda has returned.*", f -> {
             List<Block> leaked = new ArrayList<>();
             f.ifThen(f.addArgument(i1), leaked::add);
             leaked.get(0).index(1);

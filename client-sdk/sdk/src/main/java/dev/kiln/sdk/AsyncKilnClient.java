@@ -1,0 +1,94 @@
+package dev.kiln.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kiln.v1.CompileOptions;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.ConvertRequest;
+import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.GetCapabilitiesRequest;
+import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.KilnServiceGrpc;
+import dev.kiln.v1.ProgramForm;
+import dev.kiln.v1.Target;
+import dev.kiln.v1.VerifyRequest;
+import dev.kiln.v1.VerifyResponse;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * The calls of a {@link KilnClient}, as futures. A future fails with {@link KilnException}, and cancelling it cancels its
+ * call. Get one from {@link KilnClient#async()}.
+ */
+public final class AsyncKilnClient {
+    private final Connection connection;
+
+    AsyncKilnClient(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** See {@link KilnClient#compile(Program)}. */
+    public CompletableFuture<CompileResponse> compile(Program program) {
+        return compile(program, "");
+    }
+
+    /** See {@link KilnClient#compile(Program, String)}. */
+    public CompletableFuture<CompileResponse> compile(Program program, String chip) {
+        return compile(program, chip, CompileOptions.getDefaultInstance());
+    }
+
+    /** See {@link KilnClient#compile(Program, String, CompileOptions)}. */
+    public CompletableFuture<CompileResponse> compile(Program program, String chip, CompileOptions options) {
+        CompileRequest request = CompileRequest.newBuilder()
+                .setProgram(message(program))
+                .setTarget(Target.newBuilder().setChip(requireNonNull(chip, "chip")))
+                .setOptions(requireNonNull(options, "options"))
+                .build();
+        return connection.send(KilnServiceGrpc.getCompileMethod(), request, Function.identity());
+    }
+
+    /** See {@link KilnClient#run(Program, Argument...)}. */
+    public CompletableFuture<RunResult> run(Program program, Argument... arguments) {
+        return run(Call.forProgram(program).withArguments(arguments));
+    }
+
+    /** See {@link KilnClient#run(Call)}. */
+    public CompletableFuture<RunResult> run(Call call) {
+        return connection.send(
+                KilnServiceGrpc.getRunMethod(),
+                requireNonNull(call, "call").toProto(),
+                answer -> new RunResult(call, answer));
+    }
+
+    /** See {@link KilnClient#verify}. */
+    public CompletableFuture<List<Diagnostic>> verify(Program program) {
+        return connection.send(
+                KilnServiceGrpc.getVerifyMethod(),
+                VerifyRequest.newBuilder().setProgram(message(program)).build(),
+                VerifyResponse::getDiagnosticsList);
+    }
+
+    /** See {@link KilnClient#convert}. */
+    public CompletableFuture<Program> convert(Program program, ProgramForm form) {
+        ConvertRequest request = ConvertRequest.newBuilder()
+                .setProgram(message(program))
+                .setForm(requireNonNull(form, "form"))
+                .build();
+        return connection.send(
+                KilnServiceGrpc.getConvertMethod(), request, answer -> Program.forProto(answer.getProgram()));
+    }
+
+    /** See {@link KilnClient#capabilities}. */
+    public CompletableFuture<GetCapabilitiesResponse> capabilities() {
+        return connection.send(
+                KilnServiceGrpc.getGetCapabilitiesMethod(),
+                GetCapabilitiesRequest.getDefaultInstance(),
+                Function.identity());
+    }
+
+    private static dev.kiln.v1.Program message(Program program) {
+        return requireNonNull(program, "program").toProto();
+    }
+}

@@ -1,0 +1,164 @@
+package dev.kiln.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.kiln.v1.KilnServiceGrpc;
+import io.grpc.CallCredentials;
+import io.grpc.CallOptions;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.TlsChannelCredentials;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up a {@link KilnClient}'s connection. Start at {@link KilnClient#builder}. */
+public final class ClientBuilder {
+    /** Diagnostics travel in trailers, of which gRPC takes only 8 KiB by default. */
+    private static final int MAX_TRAILER_BYTES = 1 << 20;
+
+    private static final Pattern ADDRESS = Pattern.compile("[^/\\s]+:\\d+");
+    private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1]):\\d+");
+
+    /** RFC 6750's b64token. */
+    private static final Pattern TOKEN = Pattern.compile("[\\w.~+/-]+=*");
+
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+
+    private final String address;
+    private @Nullable ChannelCredentials tls;
+    private @Nullable Supplier<String> tokens;
+    private int maxAttempts = 4;
+
+    ClientBuilder(String address) {
+        if (!ADDRESS.matcher(requireNonNull(address, "address")).matches()) {
+            throw new IllegalArgumentException(
+                    "an address is HOST:PORT, such as localhost:9000, not '" + address + "'");
+        }
+        this.address = address;
+    }
+
+    /** Uses TLS, and trusts the JVM's certificate authorities. */
+    public ClientBuilder tls() {
+        tls = TlsChannelCredentials.create();
+        return this;
+    }
+
+    /** Uses TLS, and trusts only the certificates in this PEM file. */
+    public ClientBuilder tls(Path trustedCertificates) {
+        try {
+            tls = TlsChannelCredentials.newBuilder()
+                    .trustManager(trustedCertificates.toFile())
+                    .build();
+            return this;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot read the certificates in " + trustedCertificates, e);
+        }
+    }
+
+    /** Sends this bearer token with every call. Space around it, as a file leaves, is dropped. Beyond loopback it needs TLS. */
+    public ClientBuilder token(String token) {
+        String checked = checked(token);
+        return token(() -> checked);
+    }
+
+    /** Asks for a bearer token at every call, for tokens that expire. If the supplier throws, the call is UNAUTHENTICATED. */
+    public ClientBuilder token(Supplier<String> tokens) {
+        this.tokens = requireNonNull(tokens, "tokens");
+        return this;
+    }
+
+    /** How often to try a call that ends as UNAVAILABLE, within its deadline. The default is 4; 1 means no retry. */
+    public ClientBuilder maxAttempts(int attempts) {
+        if (attempts < 1) {
+            throw new IllegalArgumentException("a call needs at least 1 attempt, not " + attempts);
+        }
+        maxAttempts = attempts;
+        return this;
+    }
+
+    /** A client that connects at its first call. */
+    public KilnClient build() {
+        if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
+            throw new IllegalStateException("a token would go to " + address + " in the clear; call tls()");
+        }
+        ManagedChannel channel = Grpc.newChannelBuilder(
+                        address, tls == null ? InsecureChannelCredentials.create() : tls)
+                .maxInboundMetadataSize(MAX_TRAILER_BYTES)
+                .defaultServiceConfig(retries())
+                .disableServiceConfigLookUp()
+                .maxRetryAttempts(maxAttempts)
+                // By default gRPC gives up retrying a request above 1 MiB. It keeps a reference to it, not a copy.
+                .perRpcBufferLimit(Long.MAX_VALUE)
+                .retryBufferSize(Long.MAX_VALUE)
+                .build();
+        CallOptions options =
+                tokens == null ? CallOptions.DEFAULT : CallOptions.DEFAULT.withCallCredentials(bearer(tokens));
+        return new KilnClient(new Connection(channel, options, null, channel::shutdown));
+    }
+
+    /** A unary call leaves no state on the server, so it is safe to repeat. A stream may own some. */
+    private Map<String, ?> retries() {
+        if (maxAttempts == 1) {
+            return Map.of();
+        }
+        List<Map<String, String>> unary = KilnServiceGrpc.getServiceDescriptor().getMethods().stream()
+                .filter(method -> method.getType() == MethodDescriptor.MethodType.UNARY)
+                .map(method -> Map.of(
+                        "service", KilnServiceGrpc.SERVICE_NAME, "method", requireNonNull(method.getBareMethodName())))
+                .toList();
+        Map<String, ?> policy = Map.of(
+                "maxAttempts",
+                (double) maxAttempts,
+                "initialBackoff",
+                "0.1s",
+                "backoffMultiplier",
+                4.0,
+                "maxBackoff",
+                "5s",
+                "retryableStatusCodes",
+                List.of("UNAVAILABLE"));
+        return Map.of("methodConfig", List.of(Map.of("name", unary, "retryPolicy", policy)));
+    }
+
+    private static CallCredentials bearer(Supplier<String> tokens) {
+        return new CallCredentials() {
+            @Override
+            public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {
+                executor.execute(() -> {
+                    Metadata headers = new Metadata();
+                    try {
+                        headers.put(AUTHORIZATION, "Bearer " + checked(tokens.get()));
+                    } catch (RuntimeException e) {
+                        applier.fail(Status.UNAUTHENTICATED
+                                .withDescription("no token for the call")
+                                .withCause(e));
+                        return;
+                    }
+                    applier.apply(headers);
+                });
+            }
+        };
+    }
+
+    /** The message never shows the token. */
+    private static String checked(String token) {
+        String bare = requireNonNull(token, "token").replaceFirst("^\uFEFF", "").strip();
+        if (!TOKEN.matcher(bare).matches()) {
+            throw new IllegalArgumentException("a bearer token has only letters, digits and -._~+/=, and is not empty");
+        }
+        return bare;
+    }
+}
