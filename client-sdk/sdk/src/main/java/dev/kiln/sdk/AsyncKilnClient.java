@@ -9,7 +9,12 @@ import dev.kiln.v1.ConvertRequest;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.GetOpRequest;
+import dev.kiln.v1.GetOpResponse;
 import dev.kiln.v1.KilnServiceGrpc;
+import dev.kiln.v1.ListOpsRequest;
+import dev.kiln.v1.ListOpsResponse;
+import dev.kiln.v1.OpInfo;
 import dev.kiln.v1.ProgramForm;
 import dev.kiln.v1.Target;
 import dev.kiln.v1.VerifyRequest;
@@ -78,6 +83,21 @@ public final class AsyncKilnClient {
                 .build();
         return connection.send(
                 KilnServiceGrpc.getConvertMethod(), request, answer -> Program.forProto(answer.getProgram()));
+    }
+
+    /** See {@link KilnClient#listOps}. */
+    public CompletableFuture<List<OpInfo>> listOps(String dialect) {
+        ListOpsRequest request = ListOpsRequest.newBuilder()
+                .setDialect(requireNonNull(dialect, "dialect"))
+                .build();
+        return connection.send(KilnServiceGrpc.getListOpsMethod(), request, ListOpsResponse::getOpsList);
+    }
+
+    /** See {@link KilnClient#getOp}. */
+    public CompletableFuture<OpInfo> getOp(String name) {
+        GetOpRequest request =
+                GetOpRequest.newBuilder().setName(requireNonNull(name, "name")).build();
+        return connection.send(KilnServiceGrpc.getGetOpMethod(), request, GetOpResponse::getOp);
     }
 
     /** See {@link KilnClient#capabilities}. */

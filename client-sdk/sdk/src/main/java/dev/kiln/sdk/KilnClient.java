@@ -6,6 +6,7 @@ import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.OpInfo;
 import dev.kiln.v1.ProgramForm;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -86,6 +87,16 @@ public final class KilnClient implements AutoCloseable {
     /** The same program as text, bytecode, or ops that {@link ModuleBuilder#forProgram} reads. */
     public Program convert(Program program, ProgramForm form) {
         return await(async.convert(program, form));
+    }
+
+    /** The names and summaries of a dialect's ops, or of all ops if {@code dialect} is empty. */
+    public List<OpInfo> listOps(String dialect) {
+        return await(async.listOps(dialect));
+    }
+
+    /** The fields and documentation of the op with this full name. NOT_FOUND if there is none. */
+    public OpInfo getOp(String name) {
+        return await(async.getOp(name));
     }
 
     /** What the server can compile for and run on, and its limits. */

@@ -38,6 +38,7 @@ import dev.kiln.sdk.dialect.tosa.Tosa;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.OpInfo;
 import dev.kiln.v1.ProgramForm;
 import dev.kiln.v1.Stage;
 import java.io.IOException;
@@ -114,10 +115,7 @@ class ToolingTest {
                     .outputs(c)
                     .region(body -> body.add(Linalg.yieldOp()
                             .values(body.add(Arith.addf(body.addArgument(f32), body.addArgument(f32)))))));
-            f.add(Linalg.matmul().inputs(a, a).outputs(c).region(body -> {
-                Value product = body.add(Arith.mulf(body.addArgument(f32), body.addArgument(f32)));
-                body.add(Linalg.yieldOp().values(body.add(Arith.addf(body.addArgument(f32), product))));
-            }));
+            f.add(Linalg.matmul().inputs(a, a).outputs(c));
         });
 
         assertThat(text(module.build())).contains("linalg.generic", "(d1, d0)", "linalg.matmul ins(");
@@ -186,6 +184,27 @@ class ToolingTest {
                         .result(0)
                         .toDouble())
                 .isEqualTo(3);
+    }
+
+    @Test
+    void listOpsAndGetOp_describeTheOpsThatHaveBuilders() {
+        assertThat(KILN.listOps("linalg"))
+                .extracting(OpInfo::getName)
+                .contains(MatmulOp.NAME)
+                .doesNotContain(ThreadIdOp.NAME);
+        assertThat(KILN.getOp(ThreadIdOp.NAME).getAttributes(0).getEnumCasesList())
+                .containsExactly("x", "y", "z");
+    }
+
+    @Test
+    void convert_deeplyNestedProgram_comesBackAsOps() {
+        int depth = 60;
+        Program program = Program.forText(
+                "func.func @main(%c: i1) {" + "scf.if %c {".repeat(depth) + "}".repeat(depth) + "return }");
+        ModuleBuilder module = read(program);
+        assertThat(module.body().walk().filter(op -> op.opName().equals("scf.if")))
+                .hasSize(depth);
+        assertThat(text(module.build())).isEqualTo(text(program));
     }
 
     private static Program example(String name) throws IOException {
