@@ -25,6 +25,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>
+      <artifactId>kiln-catalog</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
       <artifactId>kiln-protocol</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -18,11 +18,6 @@
     </dependency>
     <dependency>
       <groupId>dev.kiln</groupId>
-      <artifactId>kiln-catalog</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.kiln</groupId>
       <artifactId>kiln-compiler</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -14,17 +14,20 @@ import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.GetOpRequest;
 import dev.kiln.v1.KilnServiceGrpc;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.RunResponse;
 import dev.kiln.v1.Target;
 import dev.kiln.v1.Tensor;
+import io.grpc.CallOptions;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
 import io.grpc.health.v1.HealthGrpc;
 import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.reflection.v1.ServerReflectionRequest;
 import io.grpc.reflection.v1.ServiceResponse;
+import io.grpc.stub.ClientCalls;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -133,6 +136,21 @@ class GrpcTest {
         assertThat(failure(Reason.UNKNOWN_CHIP, () -> kiln.compile(forChip(Requests.compileIncrement(), "sm_999")))
                         .getMessage())
                 .contains("sm_999");
+    }
+
+    @Test
+    void compile_bytesOfAnotherMessage_isAnInvalidRequest() throws Exception {
+        // Its first field is a string, where a CompileRequest has a message.
+        var method = KilnServiceGrpc.getGetOpMethod().toBuilder()
+                .setFullMethodName(KilnServiceGrpc.getCompileMethod().getFullMethodName())
+                .build();
+        GetOpRequest other = GetOpRequest.newBuilder().setName("gpu.thread_id").build();
+
+        Status status = failure(
+                Reason.INVALID_REQUEST,
+                () -> ClientCalls.blockingUnaryCall(client.channel(), method, CallOptions.DEFAULT, other));
+
+        assertThat(status.getMessage()).contains("is not a CompileRequest");
     }
 
     @Test

@@ -1,18 +1,21 @@
 package dev.kiln.worker;
 
 import dev.kiln.compiler.Compiler;
-import dev.kiln.internal.catalog.Catalog;
+import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.v1.Compile;
+import dev.kiln.protocol.v1.Convert;
 import dev.kiln.protocol.v1.Link;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
-import dev.kiln.v1.CompileOptions;
+import dev.kiln.protocol.v1.Verify;
+import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Program;
+import dev.kiln.v1.VerifyResponse;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Turns programs into PTX and into executables. */
+/** Checks and converts programs, and turns them into PTX and into executables. */
 final class CompileWorker implements Worker {
     private final Compiler compiler;
 
@@ -25,27 +28,37 @@ final class CompileWorker implements Worker {
     public GetCapabilitiesResponse capabilities() {
         return GetCapabilitiesResponse.newBuilder()
                 .setMlirVersion(Compiler.mlirVersion())
-                .addAllDialects(Catalog.dialects())
                 .build();
     }
 
     @Override
     public Reply.Builder handle(Request request) throws IOException {
-        if (request.hasLink()) {
-            Link link = request.getLink();
-            return Reply.newBuilder()
-                    .setExecutable(compiler.link(
-                                    Program.parseFrom(link.getProgram()),
-                                    link.getEntry(),
-                                    link.getChip(),
-                                    CompileOptions.getDefaultInstance())
-                            .toByteString());
-        }
-        Compile compile = request.getCompile();
-        return Reply.newBuilder()
-                .setCompiled(compiler.compile(
-                        Program.parseFrom(compile.getProgram()),
-                        compile.getChip(),
-                        CompileOptions.getDefaultInstance()));
+        Reply.Builder reply = Reply.newBuilder();
+        return switch (request.getWorkCase()) {
+            case COMPILE -> reply.setCompiled(compile(request.getCompile()));
+            case LINK -> reply.setExecutable(link(request.getLink()).toByteString());
+            case VERIFY -> reply.setVerified(verify(request.getVerify()));
+            case CONVERT -> reply.setConverted(convert(request.getConvert()).toByteString());
+            case RUN, WORK_NOT_SET ->
+                throw new IllegalArgumentException("a compiler cannot do " + request.getWorkCase());
+        };
+    }
+
+    private CompileResponse compile(Compile work) throws IOException {
+        return compiler.compile(Program.parseFrom(work.getProgram()), work.getChip(), work.getOptions());
+    }
+
+    private Executable link(Link work) throws IOException {
+        return compiler.link(Program.parseFrom(work.getProgram()), work.getEntry(), work.getChip(), work.getOptions());
+    }
+
+    private VerifyResponse verify(Verify work) throws IOException {
+        return VerifyResponse.newBuilder()
+                .addAllDiagnostics(compiler.verify(Program.parseFrom(work.getProgram())))
+                .build();
+    }
+
+    private Program convert(Convert work) throws IOException {
+        return compiler.convert(Program.parseFrom(work.getProgram()), work.getForm());
     }
 }

@@ -10,24 +10,11 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 
-/** One request on either port: chooses its thread, and ends it with one answer or one failure. */
+/** One request on either port: it ends with one answer or one failure, unless its caller has left. */
 final class Call {
-    /** For work that neither blocks nor takes long. It saves waking a thread. */
-    static final Executor EVENT_LOOP = Runnable::run;
-
-    static final Executor OWN_THREAD = Thread::startVirtualThread;
-
     private static final Logger LOG = Logger.getLogger(Call.class);
 
-    /** A request this small takes a moment to digest, and fits in a socket's buffer. */
-    private static final int SMALL_BYTES = 64 << 10;
-
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
-
-    /** Where to do work that does not block, on a request of this size. */
-    static Executor threadFor(int requestBytes) {
-        return requestBytes <= SMALL_BYTES ? EVENT_LOOP : OWN_THREAD;
-    }
 
     /** The caller has cancelled, hung up or run out of time. */
     void leave() {

@@ -1,63 +1,108 @@
 package dev.kiln.app.endpoint;
 
-import dev.kiln.app.service.Artifacts;
-import dev.kiln.app.service.Capabilities;
-import dev.kiln.app.service.Runs;
-import dev.kiln.v1.CompileRequest;
-import dev.kiln.v1.CompileResponse;
-import dev.kiln.v1.GetCapabilitiesRequest;
-import dev.kiln.v1.GetCapabilitiesResponse;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Message;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.kiln.app.service.Nesting;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
 import dev.kiln.v1.KilnServiceGrpc;
-import dev.kiln.v1.RunRequest;
-import dev.kiln.v1.RunResponse;
+import io.grpc.BindableService;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
 import io.grpc.protobuf.StatusProto;
 import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.quarkus.grpc.GrpcService;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
-import java.util.function.Function;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
 
-/** The API over gRPC. */
+/**
+ * The API over gRPC. It takes requests as bytes, since the generated service would parse even a large
+ * one on the event loop, and would answer a malformed one with UNKNOWN and no cause.
+ */
 @GrpcService
-public class GrpcEndpoint extends KilnServiceGrpc.KilnServiceImplBase {
-    private final Artifacts artifacts;
-    private final Runs runs;
-    private final Capabilities capabilities;
+public class GrpcEndpoint implements BindableService {
+    private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
+        @Override
+        public InputStream stream(byte[] bytes) {
+            return new ByteArrayInputStream(bytes);
+        }
 
-    GrpcEndpoint(Artifacts artifacts, Runs runs, Capabilities capabilities) {
-        this.artifacts = artifacts;
-        this.runs = runs;
-        this.capabilities = capabilities;
+        @Override
+        public byte[] parse(InputStream in) {
+            try {
+                if (in instanceof KnownLength) {
+                    byte[] bytes = new byte[in.available()];
+                    in.readNBytes(bytes, 0, bytes.length);
+                    return bytes;
+                }
+                return in.readAllBytes();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    };
+
+    private final Api api;
+
+    GrpcEndpoint(Api api) {
+        this.api = api;
     }
 
     @Override
-    public void compile(CompileRequest request, StreamObserver<CompileResponse> observer) {
-        serve(observer, Call.threadFor(request.getSerializedSize()), left -> artifacts.compile(request, left));
+    public ServerServiceDefinition bindService() {
+        List<ServerMethodDefinition<byte[], ?>> methods = api.methods().stream()
+                .<ServerMethodDefinition<byte[], ?>>map(GrpcEndpoint::bind)
+                .toList();
+        ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME)
+                .setSchemaDescriptor(KilnServiceGrpc.getServiceDescriptor().getSchemaDescriptor());
+        methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
+        ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
+        methods.forEach(service::addMethod);
+        return service.build();
     }
 
-    @Override
-    public void run(RunRequest request, StreamObserver<RunResponse> observer) {
-        serve(observer, Call.OWN_THREAD, left -> CompletableFuture.completedFuture(runs.run(request, left)));
+    private static <R extends Message> ServerMethodDefinition<byte[], R> bind(Rpc<?, R> rpc) {
+        return ServerMethodDefinition.create(
+                rpc.method().toBuilder(BYTES, rpc.method().getResponseMarshaller())
+                        .build(),
+                ServerCalls.asyncUnaryCall((request, observer) -> serve(rpc, request, observer)));
     }
 
-    @Override
-    public void getCapabilities(GetCapabilitiesRequest request, StreamObserver<GetCapabilitiesResponse> observer) {
-        serve(observer, Call.EVENT_LOOP, _ -> capabilities.get());
-    }
-
-    private static <T> void serve(
-            StreamObserver<T> observer, Executor thread, Function<CompletionStage<?>, CompletionStage<T>> work) {
+    private static <R extends Message> void serve(Rpc<?, R> rpc, byte[] request, StreamObserver<R> observer) {
         Call call = new Call();
-        ((ServerCallStreamObserver<T>) observer).setOnCancelHandler(call::leave);
+        ((ServerCallStreamObserver<R>) observer).setOnCancelHandler(call::leave);
         call.run(
-                thread,
-                work,
+                rpc.threadFor(request.length),
+                left -> rpc.start(parse(request, rpc.newRequest()), left),
                 response -> {
                     observer.onNext(response);
                     observer.onCompleted();
                 },
                 failure -> observer.onError(StatusProto.toStatusRuntimeException(Trailers.fit(failure))));
+    }
+
+    private static Message.Builder parse(byte[] request, Message.Builder builder) {
+        CodedInputStream in = UnsafeByteOperations.unsafeWrap(request).newCodedInput();
+        // Tensors then stay where they are, in the request's bytes.
+        in.enableAliasing(true);
+        try {
+            builder.mergeFrom(in);
+            in.checkLastTagWas(0);
+            return builder;
+        } catch (IOException e) {
+            Nesting.checkRequest(e);
+            throw new Failure(
+                    Reason.INVALID_REQUEST,
+                    "the request is not a " + builder.getDescriptorForType().getName() + ": " + e.getMessage());
+        }
     }
 }

@@ -11,6 +11,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
 import com.google.rpc.ErrorInfo;
+import dev.kiln.app.service.Nesting;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Diagnostic;
@@ -52,8 +53,10 @@ final class Json {
         } catch (CharacterCodingException e) {
             throw invalid("is not UTF-8");
         } catch (InvalidProtocolBufferException e) {
+            Nesting.checkRequest(e);
             throw invalid("is not a " + builder.getDescriptorForType().getName() + ": " + e.getMessage());
         } catch (IOException e) {
+            Nesting.checkRequest(e);
             // Gson's advice is for the programmer who calls it.
             throw invalid("is not valid JSON: "
                     + String.valueOf(e.getMessage()).replaceAll("Use JsonReader.* to accept |\nSee http.*", ""));

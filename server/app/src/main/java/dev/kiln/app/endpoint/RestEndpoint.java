@@ -1,18 +1,15 @@
 package dev.kiln.app.endpoint;
 
 import com.google.common.net.InetAddresses;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.kiln.app.config.Settings;
-import dev.kiln.app.service.Artifacts;
-import dev.kiln.app.service.Capabilities;
-import dev.kiln.app.service.Runs;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
-import dev.kiln.v1.CompileRequest;
-import dev.kiln.v1.RunRequest;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.HostAndPort;
@@ -24,11 +21,8 @@ import jakarta.inject.Singleton;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
-import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** The API over HTTP, with the same messages as JSON. */
 @Singleton
@@ -38,15 +32,11 @@ final class RestEndpoint {
     private static final int CONTENT_TOO_LARGE = 413;
 
     private final Settings settings;
-    private final Artifacts artifacts;
-    private final Runs runs;
-    private final Capabilities capabilities;
+    private final Api api;
 
-    RestEndpoint(Settings settings, Artifacts artifacts, Runs runs, Capabilities capabilities) {
+    RestEndpoint(Settings settings, Api api) {
         this.settings = settings;
-        this.artifacts = artifacts;
-        this.runs = runs;
-        this.capabilities = capabilities;
+        this.api = api;
     }
 
     void addRoutes(@Observes Router router) throws UnknownHostException {
@@ -54,26 +44,16 @@ final class RestEndpoint {
         if (InetAddress.getByName(settings.host()).isLoopbackAddress()) {
             router.route("/v1/*").handler(this::requireOwnHost);
         }
-        for (String path : new String[] {"/v1/compile", "/v1/run"}) {
-            router.post(path).handler(RestEndpoint::requireJson);
-            router.post(path)
-                    .handler(BodyHandler.create(false)
-                            .setBodyLimit(settings.maxRequestSize().asLongValue()));
+        BodyHandler bodies =
+                BodyHandler.create(false).setBodyLimit(settings.maxRequestSize().asLongValue());
+        for (Rpc<?, ?> rpc : api.methods()) {
+            if (hasBody(rpc)) {
+                router.route(rpc.verb(), rpc.path()).handler(RestEndpoint::requireJson);
+                router.route(rpc.verb(), rpc.path()).handler(bodies);
+            }
+            router.route(rpc.verb(), rpc.path()).handler(context -> serve(rpc, context));
         }
-        router.post("/v1/compile")
-                .handler(context -> serve(
-                        context,
-                        Call.threadFor(context.body().length()),
-                        left -> artifacts.compile(
-                                parse(context, CompileRequest.newBuilder()).build(), left)));
-        router.post("/v1/run")
-                .handler(context -> serve(
-                        context,
-                        Call.OWN_THREAD,
-                        left -> CompletableFuture.completedFuture(
-                                runs.run(parse(context, RunRequest.newBuilder()).build(), left))));
-        router.get("/v1/capabilities").handler(context -> serve(context, Call.EVENT_LOOP, _ -> capabilities.get()));
-        router.route().last().handler(RestEndpoint::refuseRoute);
+        router.route().last().handler(this::refuseRoute);
     }
 
     /** A web page can point its own DNS name at loopback, and is then no longer another origin. */
@@ -103,14 +83,16 @@ final class RestEndpoint {
         }
     }
 
-    private static void refuseRoute(RoutingContext context) {
+    private void refuseRoute(RoutingContext context) {
+        String routes =
+                api.methods().stream().map(rpc -> rpc.verb() + " " + rpc.path()).collect(Collectors.joining(", "));
         refuse(
                 context,
                 new Failure(
                         Reason.UNKNOWN_ROUTE,
                         "no route for " + context.request().method() + " "
                                 + context.request().path()
-                                + "; the routes are POST /v1/compile, POST /v1/run and GET /v1/capabilities"));
+                                + "; the routes are " + routes));
     }
 
     private Failure failure(RoutingContext context) {
@@ -125,13 +107,29 @@ final class RestEndpoint {
                 : Call.asFailure(context.failure());
     }
 
-    private static <B extends Message.Builder> B parse(RoutingContext context, B builder) {
-        Buffer body = context.body().buffer();
-        return Json.parse(ByteBuffer.wrap(body == null ? new byte[0] : body.getBytes()), builder);
+    private static boolean hasBody(Rpc<?, ?> rpc) {
+        return rpc.verb().equals(HttpMethod.POST);
     }
 
-    private static <T extends Message> void serve(
-            RoutingContext context, Executor thread, Function<CompletionStage<?>, CompletionStage<T>> work) {
+    private static Message.Builder fromBody(RoutingContext context, Message.Builder request) {
+        Buffer body = context.body().buffer();
+        return Json.parse(ByteBuffer.wrap(body == null ? new byte[0] : body.getBytes()), request);
+    }
+
+    /** The requests of GET routes have only strings. */
+    private static Message.Builder fromUrl(RoutingContext context, Message.Builder request) {
+        context.request().params().forEach((name, value) -> {
+            FieldDescriptor field = request.getDescriptorForType().findFieldByName(name);
+            if (field == null || request.hasField(field)) {
+                throw new Failure(
+                        Reason.INVALID_REQUEST, "the URL's parameter '" + name + "' is unknown, or is given twice");
+            }
+            request.setField(field, value);
+        });
+        return request;
+    }
+
+    private static <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
         Call call = new Call();
         context.addEndHandler(end -> {
             if (end.failed()) {
@@ -139,8 +137,9 @@ final class RestEndpoint {
             }
         });
         call.run(
-                thread,
-                work,
+                rpc.threadFor(context.body().length()),
+                left -> rpc.start(
+                        hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), left),
                 response -> send(context, 200, Json.print(response)),
                 failure -> refuse(context, failure));
     }

@@ -11,6 +11,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.protocol.v1.Compile;
 import dev.kiln.protocol.v1.Link;
 import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
 import jakarta.inject.Singleton;
@@ -23,7 +24,7 @@ public final class Artifacts {
     /** {@code response} is ready to send for a hit. */
     private record Artifact(Source source, CompileResponse response) {
         int bytes() {
-            return source.bytes().size() + response.getSerializedSize();
+            return source.bytes().size() + source.pipeline().length() + response.getSerializedSize();
         }
     }
 
@@ -44,10 +45,11 @@ public final class Artifacts {
     /** The Compile call. It does not wait for the compiler. {@code left} completes if the caller goes away. */
     public CompletableFuture<CompileResponse> compile(CompileRequest request, CompletionStage<?> left) {
         String chip = Chips.require(request.getTarget().getChip()).name();
-        Source source = Source.of(request.getProgram());
-        String id = source.digest() + "-" + chip;
+        CompileOptions options = request.getOptions();
+        Source source = Source.of(request.getProgram(), options.getPipeline());
+        String id = source.digest() + "-" + chip + (options.getReturnStages() ? "-stages" : "");
         return artifacts
-                .get(id, left, abandoned -> compilers.submit(compileJob(id, source, chip), abandoned))
+                .get(id, left, abandoned -> compilers.submit(compileJob(id, source, chip, options), abandoned))
                 .thenApply(lookup -> {
                     CompileResponse response = lookup.value().response();
                     return lookup.hit()
@@ -71,6 +73,7 @@ public final class Artifacts {
         Request request = Request.newBuilder()
                 .setLink(Link.newBuilder()
                         .setProgram(source.bytes())
+                        .setOptions(CompileOptions.newBuilder().setPipeline(source.pipeline()))
                         .setEntry(entry)
                         .setChip(chip))
                 .build();
@@ -80,9 +83,12 @@ public final class Artifacts {
                 .thenApply(SharingCache.Lookup::value);
     }
 
-    private static Job<Artifact> compileJob(String id, Source source, String chip) {
+    private static Job<Artifact> compileJob(String id, Source source, String chip, CompileOptions options) {
         Request request = Request.newBuilder()
-                .setCompile(Compile.newBuilder().setProgram(source.bytes()).setChip(chip))
+                .setCompile(Compile.newBuilder()
+                        .setProgram(source.bytes())
+                        .setChip(chip)
+                        .setOptions(options))
                 .build();
         return Job.of(
                 request,

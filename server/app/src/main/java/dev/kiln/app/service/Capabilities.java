@@ -5,6 +5,7 @@ import dev.kiln.app.pool.Pools;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
@@ -25,6 +26,7 @@ public final class Capabilities {
         response = pools.started()
                 .thenApply(children -> children.toBuilder()
                         .setVersion(version)
+                        .addAllDialects(Catalog.dialects())
                         .addAllChips(Chips.names())
                         .setDefaultChip(Chips.DEFAULT)
                         .setLimits(Limits.newBuilder()

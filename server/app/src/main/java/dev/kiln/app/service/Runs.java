@@ -28,11 +28,7 @@ public final class Runs {
 
     /** Blocks until the run has ended. {@code left} completes if the caller goes away. */
     public RunResponse run(RunRequest request, CompletionStage<?> left) {
-        Source source = switch (request.getSourceCase()) {
-            case PROGRAM -> Source.of(request.getProgram());
-            case ARTIFACT_ID -> artifacts.source(request.getArtifactId());
-            case SOURCE_NOT_SET -> throw new Failure(Reason.INVALID_REQUEST, "give program or artifact_id");
-        };
+        Source source = source(request);
         Device device = capabilities.device(request.getDevice());
         Arguments arguments = Arguments.check(request.getArgumentsList());
         String entry = request.getEntry().isEmpty() ? "main" : request.getEntry();
@@ -40,5 +36,23 @@ public final class Runs {
                 artifacts.link(source, entry, device.getChip(), left).join();
         RunJob job = new RunJob(linked, device.getName(), arguments, request.getPlainValues(), maxResponseBytes);
         return executors.submit(job, left).join();
+    }
+
+    private Source source(RunRequest request) {
+        if (request.getOptions().getReturnStages()) {
+            throw new Failure(Reason.INVALID_REQUEST, "options.return_stages: only Compile returns stages");
+        }
+        String pipeline = request.getOptions().getPipeline();
+        Source source = switch (request.getSourceCase()) {
+            case PROGRAM -> Source.of(request.getProgram(), pipeline);
+            case ARTIFACT_ID -> artifacts.source(request.getArtifactId());
+            case SOURCE_NOT_SET -> throw new Failure(Reason.INVALID_REQUEST, "give program or artifact_id");
+        };
+        if (!pipeline.isEmpty() && !pipeline.equals(source.pipeline())) {
+            throw new Failure(
+                    Reason.INVALID_REQUEST,
+                    "options.pipeline: the artifact has another pipeline; leave this one out, or send the program");
+        }
+        return source;
     }
 }

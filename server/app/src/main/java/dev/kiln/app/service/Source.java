@@ -10,9 +10,29 @@ import dev.kiln.v1.Program;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** A program as bytes, serialized once for both its digest and the compiler. Equal programs have equal digests. */
-record Source(ByteString bytes, String digest) {
-    static Source of(Program program) {
+/**
+ * All that decides a compile but its target. The program is serialized once, for both the digest and the
+ * compiler. Equal programs with equal pipelines have equal digests.
+ */
+record Source(ByteString bytes, String pipeline, String digest) {
+    static Source of(Program program, String pipeline) {
+        byte[] bytes = toBytes(program);
+        String digest = Hashing.sha256()
+                .newHasher()
+                .putInt(bytes.length)
+                .putBytes(bytes)
+                .putUnencodedChars(pipeline)
+                .hash()
+                .toString();
+        return new Source(UnsafeByteOperations.unsafeWrap(bytes), pipeline, digest);
+    }
+
+    /** For a program that needs no digest. */
+    static ByteString serialize(Program program) {
+        return UnsafeByteOperations.unsafeWrap(toBytes(program));
+    }
+
+    private static byte[] toBytes(Program program) {
         if (program.getFormCase() == Program.FormCase.FORM_NOT_SET) {
             throw new Failure(Reason.INVALID_REQUEST, "program: give one of module, mlir_text and mlir_bytecode");
         }
@@ -25,8 +45,6 @@ record Source(ByteString bytes, String digest) {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return new Source(
-                UnsafeByteOperations.unsafeWrap(bytes),
-                Hashing.sha256().hashBytes(bytes).toString());
+        return bytes;
     }
 }

@@ -46,7 +46,7 @@ class JsonTest {
     void parse_endlessNesting_isRefused() {
         assertThatThrownBy(() -> parse("[".repeat(100_000)))
                 .isInstanceOf(Failure.class)
-                .hasMessageContaining("Nesting limit");
+                .hasMessageContaining("nests deeper");
     }
 
     @Test

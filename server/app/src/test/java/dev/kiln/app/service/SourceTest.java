@@ -19,9 +19,11 @@ class SourceTest {
         for (String name : attributes) {
             op.putAttributes(name, Attribute.getDefaultInstance());
         }
-        return Source.of(Program.newBuilder()
-                        .setModule(ModuleDef.newBuilder().addOperations(op))
-                        .build())
+        return Source.of(
+                        Program.newBuilder()
+                                .setModule(ModuleDef.newBuilder().addOperations(op))
+                                .build(),
+                        "")
                 .digest();
     }
 }

@@ -1,0 +1,104 @@
+package dev.kiln.server;
+
+import static dev.kiln.server.GrpcClient.failure;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.kiln.internal.Reason;
+import dev.kiln.testing.TestServer;
+import dev.kiln.v1.CompileOptions;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.KilnServiceGrpc;
+import dev.kiln.v1.RunRequest;
+import dev.kiln.v1.Stage;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class CompileOptionsTest {
+    /** Removes every function but @kept, so that a run shows whether the pipeline ran. */
+    private static final CompileOptions PRUNE = CompileOptions.newBuilder()
+            .setPipeline("symbol-privatize{exclude=kept},symbol-dce")
+            .build();
+
+    private static final CompileOptions STAGES =
+            CompileOptions.newBuilder().setReturnStages(true).build();
+
+    @AutoClose
+    private final GrpcClient client = new GrpcClient(TestServer.shared());
+
+    private final KilnServiceGrpc.KilnServiceBlockingStub kiln = client.kiln();
+    private final CompileRequest request = Requests.compileIncrement();
+
+    @Test
+    void compile_returnStagesAfterAPlainCompile_hasStagesAndTheSamePtx() {
+        CompileResponse plain = kiln.compile(request);
+
+        CompileResponse staged = compile(STAGES);
+
+        assertThat(staged.getModulesList()).isEqualTo(plain.getModulesList());
+        assertThat(staged.getStagesList())
+                .hasSizeGreaterThan(2)
+                .allMatch(stage -> stage.hasTime() && !stage.getName().isEmpty());
+        assertThat(staged.getStagesList())
+                .extracting(Stage::getIr)
+                .anyMatch(ir -> ir.contains("affine.parallel"))
+                .anyMatch(ir -> ir.contains("gpu.func"));
+        assertThat(kiln.compile(request).getStagesList()).isEmpty();
+    }
+
+    @Test
+    void compile_withAPipeline_isAnotherArtifact() {
+        CompileResponse plain = kiln.compile(request);
+
+        CompileResponse pruned = compile(PRUNE);
+
+        assertThat(plain.getModulesList()).hasSize(1);
+        assertThat(pruned.getModulesList()).isEmpty();
+        assertThat(pruned.getArtifactId()).isNotEqualTo(plain.getArtifactId());
+        assertThat(compile(PRUNE).getCacheHit()).isTrue();
+    }
+
+    @Test
+    void compile_unknownPass_namesIt() {
+        assertThatThrownBy(() -> compile(
+                        CompileOptions.newBuilder().setPipeline("no-such-pass").build()))
+                .hasMessageContainingAll("INVALID_ARGUMENT", "no-such-pass");
+    }
+
+    @Test
+    void run_pipelineOfItsOwnOrOfTheArtifact_runsFirst() throws Exception {
+        RunRequest plain =
+                Requests.runIncrement(1).setProgram(request.getProgram()).build();
+        String pruned = compile(PRUNE).getArtifactId();
+
+        assertThat(kiln.run(plain).getResults(0).getIntValuesList()).containsExactly(1L);
+        failure(
+                Reason.UNKNOWN_ENTRY,
+                () -> kiln.run(plain.toBuilder().setOptions(PRUNE).build()));
+        failure(
+                Reason.UNKNOWN_ENTRY,
+                () -> kiln.run(plain.toBuilder().setArtifactId(pruned).build()));
+    }
+
+    @Test
+    void run_optionThatCannotApply_isRefused() throws Exception {
+        RunRequest.Builder run =
+                Requests.runIncrement(1).setArtifactId(kiln.compile(request).getArtifactId());
+
+        assertThat(failure(
+                                Reason.INVALID_REQUEST,
+                                () -> kiln.run(run.setOptions(PRUNE).build()))
+                        .getMessage())
+                .startsWith("options.pipeline:");
+        assertThat(failure(
+                                Reason.INVALID_REQUEST,
+                                () -> kiln.run(run.setOptions(STAGES).build()))
+                        .getMessage())
+                .startsWith("options.return_stages:");
+    }
+
+    private CompileResponse compile(CompileOptions options) {
+        return kiln.compile(request.toBuilder().setOptions(options).build());
+    }
+}

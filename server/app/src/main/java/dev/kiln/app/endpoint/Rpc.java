@@ -1,0 +1,64 @@
+package dev.kiln.app.endpoint;
+
+import com.google.protobuf.Message;
+import io.grpc.MethodDescriptor;
+import io.vertx.core.http.HttpMethod;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+
+/**
+ * One method of the API, as both ports serve it.
+ *
+ * @param path in Vert.x's syntax, where {@code :name} fills the request's field of that name
+ * @param work takes the request, and a stage that completes if the caller leaves
+ */
+record Rpc<Q extends Message, R extends Message>(
+        MethodDescriptor<Q, R> method,
+        HttpMethod verb,
+        String path,
+        boolean blocks,
+        BiFunction<Q, CompletionStage<?>, CompletionStage<R>> work) {
+    /** A request this small takes a moment to parse and digest, and fits in a socket's buffer. */
+    private static final int SMALL_BYTES = 64 << 10;
+
+    static <Q extends Message, R extends Message> Rpc<Q, R> async(
+            MethodDescriptor<Q, R> method,
+            HttpMethod verb,
+            String path,
+            BiFunction<Q, CompletionStage<?>, CompletionStage<R>> work) {
+        return new Rpc<>(method, verb, path, false, work);
+    }
+
+    static <Q extends Message, R extends Message> Rpc<Q, R> blocking(
+            MethodDescriptor<Q, R> method, HttpMethod verb, String path, BiFunction<Q, CompletionStage<?>, R> work) {
+        return new Rpc<>(
+                method,
+                verb,
+                path,
+                true,
+                (request, left) -> CompletableFuture.completedFuture(work.apply(request, left)));
+    }
+
+    /** Quick work stays on the event loop, which saves waking a thread. */
+    Executor threadFor(int requestBytes) {
+        return blocks || requestBytes > SMALL_BYTES ? Thread::startVirtualThread : Runnable::run;
+    }
+
+    Message.Builder newRequest() {
+        return prototype().newBuilderForType();
+    }
+
+    CompletionStage<R> start(Message.Builder request, CompletionStage<?> left) {
+        return work.apply(marshaller().getMessageClass().cast(request.build()), left);
+    }
+
+    private Q prototype() {
+        return marshaller().getMessagePrototype();
+    }
+
+    private MethodDescriptor.PrototypeMarshaller<Q> marshaller() {
+        return (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
+    }
+}
