@@ -24,14 +24,14 @@ final class Bench {
                     .directExecutor()
                     .build();
             try {
-                run(KilnServiceGrpc.newBlockingStub(channel));
+                run(KilnServiceGrpc.newBlockingStub(channel), server.process());
             } finally {
                 channel.shutdownNow();
             }
         }
     }
 
-    private static void run(KilnServiceGrpc.KilnServiceBlockingStub kiln) throws Exception {
+    private static void run(KilnServiceGrpc.KilnServiceBlockingStub kiln, ProcessHandle front) throws Exception {
         GetCapabilitiesResponse server = kiln.getCapabilities(GetCapabilitiesRequest.getDefaultInstance());
         System.out.printf(
                 "Kiln %s, MLIR %s, %d cores%n%n",
@@ -39,6 +39,7 @@ final class Bench {
                 server.getMlirVersion(),
                 Runtime.getRuntime().availableProcessors());
         new CompileLatency(kiln).report();
+        new ProgramSize(kiln, front).report();
 
         List<Device> gpus = server.getDevicesList().stream()
                 .filter(device -> !device.getChip().isEmpty())
