@@ -16,6 +16,7 @@ public final class TestServer implements AutoCloseable {
     private static final Pattern READY = Pattern.compile("Kiln is ready: gRPC on ([^,]+), REST on ([^,]+),");
 
     private static @Nullable TestServer shared;
+    private static boolean tried;
 
     private final Process process;
     private final MatchResult ready;
@@ -27,10 +28,12 @@ public final class TestServer implements AutoCloseable {
 
     /** One server for all of this JVM's tests. Do not close it. */
     public static synchronized TestServer shared() {
-        if (shared == null) {
+        // A server that cannot start fails every test at once, not after a try for each.
+        if (!tried) {
+            tried = true;
             shared = start(Map.of());
         }
-        return shared;
+        return Objects.requireNonNull(shared, "the server did not start; the first test that failed says why");
     }
 
     /**

@@ -3,6 +3,7 @@ package dev.kiln.app;
 import com.google.common.base.Throwables;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.config.SettingsCheck;
+import dev.kiln.app.endpoint.WarmUp;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Capabilities;
 import dev.kiln.v1.Device;
@@ -12,12 +13,13 @@ import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import io.quarkus.vertx.http.HttpServer;
 import java.net.InetAddress;
+import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import org.jboss.logging.Logger;
 
-/** Runs once Quarkus has opened the ports: starts the children, says that the server is ready, and waits. */
+/** Runs once Quarkus has opened the ports: starts the children, warms up, says that the server is ready, and waits. */
 @QuarkusMain
 public final class Front implements QuarkusApplication {
     private static final Logger LOG = Logger.getLogger(Front.class);
@@ -25,13 +27,15 @@ public final class Front implements QuarkusApplication {
     private final Settings settings;
     private final Pools pools;
     private final Capabilities capabilities;
+    private final WarmUp warmUp;
     private final GrpcServer grpc;
     private final HttpServer http;
 
-    Front(Settings settings, Pools pools, Capabilities capabilities, GrpcServer grpc, HttpServer http) {
+    Front(Settings settings, Pools pools, Capabilities capabilities, WarmUp warmUp, GrpcServer grpc, HttpServer http) {
         this.settings = settings;
         this.pools = pools;
         this.capabilities = capabilities;
+        this.warmUp = warmUp;
         this.grpc = grpc;
         this.http = http;
     }
@@ -58,8 +62,9 @@ public final class Front implements QuarkusApplication {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;
         }
-        // Whoever starts a server on free ports reads them from this line.
         String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
+        warmUp.run(URI.create("http://" + host + ":" + http.getPort()), grpc.getPort());
+        // Whoever starts a server on free ports reads them from this line.
         LOG.infof(
                 "Kiln is ready: gRPC on %s:%d, REST on %s:%d, devices %s",
                 host,

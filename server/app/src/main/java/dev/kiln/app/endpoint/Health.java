@@ -11,12 +11,13 @@ import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
-/** Readiness, at /q/health/ready and in gRPC's health service: up while both pools have a warm child. */
+/** Readiness, at /q/health/ready and in gRPC's health service: up after the warm-up, while both pools have a child. */
 @Readiness
 @Singleton
 final class Health implements HealthCheck {
     private final Pools pools;
     private final GrpcHealthStorage grpc;
+    private volatile boolean warm;
 
     Health(Pools pools, GrpcHealthStorage grpc) {
         this.pools = pools;
@@ -26,7 +27,7 @@ final class Health implements HealthCheck {
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("workers")
-                .status(pools.ready())
+                .status(ready())
                 .withData("compilers", pools.compilers().live())
                 .withData("executors", pools.executors().live())
                 .build();
@@ -41,8 +42,17 @@ final class Health implements HealthCheck {
         publish();
     }
 
+    void markWarm() {
+        warm = true;
+        publish();
+    }
+
+    private boolean ready() {
+        return warm && pools.ready();
+    }
+
     private synchronized void publish() {
-        ServingStatus status = pools.ready() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
+        ServingStatus status = ready() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
         grpc.setStatus(GrpcHealthStorage.DEFAULT_SERVICE_NAME, status);
         grpc.setStatus(KilnServiceGrpc.SERVICE_NAME, status);
     }
