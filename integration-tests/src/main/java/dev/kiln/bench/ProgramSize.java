@@ -7,7 +7,6 @@ import com.sun.management.ThreadMXBean;
 import dev.kiln.sdk.ModuleBuilder;
 import dev.kiln.sdk.Value;
 import dev.kiln.sdk.dialect.arith.Arith;
-import dev.kiln.sdk.dialect.func.Func;
 import dev.kiln.v1.KilnServiceGrpc.KilnServiceBlockingStub;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.VerifyRequest;
@@ -15,6 +14,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** How the cost of building a program with the SDK, and of verifying it, grows with its number of ops. */
 final class ProgramSize {
@@ -67,20 +67,20 @@ final class ProgramSize {
     }
 
     /** A chain in which each op uses the one before it. */
-    private static VerifyRequest request(int ops) {
+    static VerifyRequest request(int ops) {
         ModuleBuilder module = ModuleBuilder.create();
-        module.function("main", f -> {
+        module.function("main", List.of(f32), f -> {
             Value x = f.addArgument(f32);
             Value last = x;
             for (int i = 1; i < ops; i++) {
                 last = i % 2 == 0 ? f.add(Arith.addf(last, x)) : f.add(Arith.mulf(last, x));
             }
-            f.add(Func.returnOp().operands(last));
+            f.returns(last);
         });
         return VerifyRequest.newBuilder().setProgram(module.build().toProto()).build();
     }
 
-    private static int body(Program program) {
+    static int body(Program program) {
         return program.getModule().getOperations(0).getRegions(0).getBlocks(0).getOperationsCount();
     }
 
