@@ -68,6 +68,10 @@ class GrpcTest {
                 .build());
         assertThat(call.read().getFileDescriptorResponse().getFileDescriptorProtoList())
                 .contains(Diagnostic.getDescriptor().getFile().toProto().toByteString());
+        call.write(ServerReflectionRequest.newBuilder()
+                .setFileContainingSymbol("google.rpc.ErrorInfo")
+                .build());
+        assertThat(call.read().hasFileDescriptorResponse()).isTrue();
         call.halfClose();
     }
 

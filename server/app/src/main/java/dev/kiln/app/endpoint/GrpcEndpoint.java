@@ -62,8 +62,8 @@ public class GrpcEndpoint implements BindableService {
         List<ServerMethodDefinition<byte[], ?>> methods = api.methods().stream()
                 .<ServerMethodDefinition<byte[], ?>>map(GrpcEndpoint::bind)
                 .toList();
-        ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME)
-                .setSchemaDescriptor(KilnServiceGrpc.getServiceDescriptor().getSchemaDescriptor());
+        ServiceDescriptor.Builder descriptor =
+                ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME).setSchemaDescriptor(Schema.withErrors());
         methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
         ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
         methods.forEach(service::addMethod);

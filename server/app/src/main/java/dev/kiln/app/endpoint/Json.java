@@ -3,7 +3,6 @@ package dev.kiln.app.endpoint;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
-import com.google.gson.JsonParser;
 import com.google.gson.Strictness;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonWriter;
@@ -22,7 +21,9 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
@@ -36,6 +37,9 @@ final class Json {
                     .add(ErrorInfo.getDescriptor())
                     .add(Diagnostic.getDescriptor())
                     .build());
+
+    /** Matches an escaped backslash too, so that what follows one is not taken for an escape. */
+    private static final Pattern HTML_ESCAPE = Pattern.compile("\\\\(?:\\\\|u00(26|27|3c|3d|3e))");
 
     private static final Pattern FLOAT_FIELD = Pattern.compile("float(V|_v)alues?");
     private static final Pattern NEGATIVE_ZERO = Pattern.compile("-0(\\.0+)?([eE][-+]?[0-9]+)?");
@@ -65,15 +69,16 @@ final class Json {
 
     static String print(Message message) {
         try {
-            return PRINTER.print(message);
+            return HTML_ESCAPE.matcher(PRINTER.print(message)).replaceAll(Json::unescape);
         } catch (InvalidProtocolBufferException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** People read errors, so this undoes the printer's escapes of quotes and angle brackets. */
-    static String print(Failure failure) {
-        return JsonParser.parseString(print(failure.toStatus())).toString();
+    /** The printer escapes what is special in HTML, which would make MLIR's types and the errors hard to read. */
+    private static String unescape(MatchResult escape) {
+        String code = escape.group(1);
+        return code == null ? "$0" : Character.toString(HexFormat.fromHexDigits(code));
     }
 
     private static String strict(String text) throws IOException {

@@ -153,7 +153,7 @@ final class RestEndpoint {
             }
             request.resume();
         }
-        send(context, httpStatus(failure.reason().code()), Json.print(failure));
+        send(context, httpStatus(failure.reason().code()), Json.print(failure.toStatus()));
     }
 
     private static void send(RoutingContext context, int status, String json) {

@@ -2,6 +2,7 @@ package dev.kiln.app.endpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.Message;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.KilnServiceGrpc;
@@ -26,7 +27,7 @@ import org.jboss.logging.Logger;
 @Singleton
 public final class WarmUp {
     private static final Logger LOG = Logger.getLogger(WarmUp.class);
-    private static final int COMPILES = 20;
+    private static final int COMPILES = 10;
 
     private final Health health;
 
@@ -38,7 +39,10 @@ public final class WarmUp {
     public void run(URI rest, int grpcPort) {
         try {
             overGrpc(new InetSocketAddress(rest.getHost(), grpcPort));
-            overRest(rest.resolve("/v1/run"));
+            for (int i = COMPILES; i < 2 * COMPILES; i++) {
+                post(rest.resolve("/v1/compile"), compileRequest(i));
+            }
+            post(rest.resolve("/v1/run"), runRequest());
         } catch (IOException | StatusRuntimeException e) {
             LOG.warnf("The first calls will be slow, since the warm-up failed: %s", e.getMessage());
         }
@@ -51,7 +55,7 @@ public final class WarmUp {
         try {
             KilnServiceGrpc.KilnServiceBlockingStub kiln = KilnServiceGrpc.newBlockingStub(channel);
             for (int i = 0; i < COMPILES; i++) {
-                kiln.compile(CompileRequest.newBuilder().setProgram(program(i)).build());
+                kiln.compile(compileRequest(i));
             }
             kiln.run(runRequest());
         } finally {
@@ -59,16 +63,20 @@ public final class WarmUp {
         }
     }
 
-    private static void overRest(URI uri) throws IOException {
+    private static void post(URI uri, Message request) throws IOException {
         URLConnection call = uri.toURL().openConnection(Proxy.NO_PROXY);
         call.setRequestProperty("Content-Type", "application/json");
         call.setDoOutput(true);
         try (OutputStream body = call.getOutputStream()) {
-            body.write(Json.print(runRequest()).getBytes(UTF_8));
+            body.write(Json.print(request).getBytes(UTF_8));
         }
         try (InputStream answer = call.getInputStream()) {
             answer.transferTo(OutputStream.nullOutputStream());
         }
+    }
+
+    private static CompileRequest compileRequest(int number) {
+        return CompileRequest.newBuilder().setProgram(program(number)).build();
     }
 
     private static RunRequest runRequest() {

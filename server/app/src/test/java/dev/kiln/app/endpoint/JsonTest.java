@@ -55,6 +55,18 @@ class JsonTest {
                 .hasMessage("the body is not UTF-8");
     }
 
+    @Test
+    void print_angleBracketsAndBackslashes_areReadableAndExact() {
+        Tensor tensor = Tensor.newBuilder()
+                .setElementType("complex<f32> \\" + "u003c \\< \"")
+                .build();
+
+        String json = Json.print(tensor);
+
+        assertThat(json).contains("complex<f32>");
+        assertThat(parse(json)).isEqualTo(tensor);
+    }
+
     private static Tensor parse(String body) {
         return Json.parse(UTF_8.encode(body), Tensor.newBuilder()).build();
     }
