@@ -51,7 +51,7 @@ final class CompileLatency {
 
         System.out.printf("%-36s %9s %9s %7s%n", "Saxpy to PTX for " + CHIP, "median ms", "p90 ms", "samples");
         row("Kiln, a new kernel through gRPC", results.fresh());
-        row("  the first after the server starts", first);
+        row("  the first, from a cold client", first);
         row("  the next, while its JVMs warm up", warmUp.fresh());
         row("Kiln, a cached kernel", results.cached());
         row("Kiln, GetCapabilities", results.empty());
