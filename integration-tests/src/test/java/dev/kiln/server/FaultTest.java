@@ -4,15 +4,16 @@ import static dev.kiln.server.GrpcClient.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Splitter;
 import com.google.protobuf.util.JsonFormat;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Role;
 import dev.kiln.testing.TestServer;
-import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.RunRequest;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.MethodOrderer;
@@ -34,6 +36,8 @@ import org.junit.jupiter.api.Timeout;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FaultTest {
+    private static final int USER_TIME_FIELD = 13;
+
     @AutoClose
     private final TestServer server = TestServer.start(Map.of(
             "KILN_COMPILERS",
@@ -64,10 +68,9 @@ class FaultTest {
     @Test
     void compile_compilerKilled_failsThatRequestOnly() throws Exception {
         ProcessHandle compiler = child(Role.COMPILER);
-        CompileRequest slow = Requests.slowCompile();
-        long before = bytesRead(compiler);
-        var doomed = client.later().compile(slow);
-        await(() -> bytesRead(compiler) >= before + slow.getSerializedSize());
+        long idle = workTicks(compiler);
+        var doomed = client.later().compile(Requests.slowCompile());
+        await(() -> workTicks(compiler) >= idle + 20);
         var queued = client.later().compile(Requests.compileIncrement());
 
         compiler.destroyForcibly();
@@ -203,8 +206,22 @@ class FaultTest {
         return executor;
     }
 
-    private static long bytesRead(ProcessHandle process) throws Exception {
-        return Long.parseLong(Files.readAllLines(proc(process, "io")).getFirst().replace("rchar: ", ""));
+    /** The CPU time of a compiler's worker thread, in hundredths of a second. The JVM's other threads work at any time. */
+    private static long workTicks(ProcessHandle compiler) throws Exception {
+        try (Stream<Path> threads = Files.list(proc(compiler, "task"))) {
+            for (Path thread : threads.toList()) {
+                String stat;
+                try {
+                    stat = Files.readString(thread.resolve("stat"));
+                } catch (IOException threadEnded) {
+                    continue;
+                }
+                if (stat.contains("(" + Role.COMPILER + ")")) {
+                    return Long.parseLong(Splitter.on(' ').splitToList(stat).get(USER_TIME_FIELD));
+                }
+            }
+        }
+        throw new AssertionError("no worker thread");
     }
 
     private static Path proc(ProcessHandle process, String file) {
