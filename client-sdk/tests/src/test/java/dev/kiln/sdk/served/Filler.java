@@ -35,14 +35,19 @@ final class Filler {
     private static final Set<String> NOT_FIELDS = Set.of("build", "grid", "block");
 
     /** By a word of its summary, a value for each required attribute that only MLIR's syntax can write. */
-    private static final Map<String, String> SYNTAX = Map.of(
-            "variadicity", "#irdl<variadicity_array[]>",
-            "MMA operation shape", "#nvvm.shape<m = 16, n = 8, k = 16>",
-            "ldmatrix", "#nvvm.ld_st_matrix_shape<m = 8, n = 8>",
-            "alias scope", "#llvm.alias_scope<id = \"s\", domain = <id = \"d\">>",
-            "scheduling barriers", "#amdgpu<sched_barrier_opt none>",
-            "constant vector/tensor", "dense<1> : tensor<i32>",
-            "dictionary", "{}");
+    private static final Map<String, String> SYNTAX = Map.ofEntries(
+            Map.entry("variadicity", "#irdl<variadicity_array[]>"),
+            Map.entry("MMA operation shape", "#nvvm.shape<m = 16, n = 8, k = 16>"),
+            Map.entry("ldmatrix", "#nvvm.ld_st_matrix_shape<m = 8, n = 8>"),
+            Map.entry("alias scope", "#llvm.alias_scope<id = \"s\", domain = <id = \"d\">>"),
+            Map.entry("scheduling barriers", "#amdgpu<sched_barrier_opt<none>>"),
+            Map.entry("constant vector/tensor", "dense<1> : tensor<i32>"),
+            Map.entry("dictionary", "{}"),
+            Map.entry("blocktag", "#llvm.blocktag<id = 1>"),
+            Map.entry("blockaddress", "#llvm.blockaddress<function = @f, tag = <id = 1>>"),
+            Map.entry("di_local_variable", "#llvm.di_local_variable<scope = #llvm.di_file<\"f\" in \"d\">>"),
+            Map.entry("di_label", "#llvm.di_label<scope = #llvm.di_file<\"f\" in \"d\">>"),
+            Map.entry("encoder", "#sparse_tensor.encoding<{map = (i) -> (i : dense)}>"));
 
     private final OpSpec spec;
     private final Block block;

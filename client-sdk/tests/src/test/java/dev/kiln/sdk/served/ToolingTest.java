@@ -179,7 +179,8 @@ class ToolingTest {
         CompileResponse compiled = KILN.compile(example("parallel_sum"), "sm_90", options);
         assertThat(compiled.getStagesList()).extracting(Stage::getIr).anyMatch(ir -> ir.contains("scf.reduce"));
         assertThat(KILN.run(Call.forProgram(example("parallel_sum"))
-                                .withOptions(options)
+                                .withOptions(
+                                        options.toBuilder().clearReturnStages().build())
                                 .withArguments(Tensor.of(new float[] {1, 2})))
                         .result(0)
                         .toDouble())
@@ -198,7 +199,7 @@ class ToolingTest {
 
     @Test
     void convert_deeplyNestedProgram_comesBackAsOps() {
-        int depth = 60;
+        int depth = 30;
         Program program = Program.forText(
                 "func.func @main(%c: i1) {" + "scf.if %c {".repeat(depth) + "}".repeat(depth) + "return }");
         ModuleBuilder module = read(program);

@@ -15,11 +15,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the attributes and properties of one dialect's ops, and collects the enums that they use. */
 final class FormReader {
     private static final Pattern DENSE_ARRAY = Pattern.compile("Dense(Bool|[IF]\\d+)ArrayAttr");
-    private static final Pattern ELEMENT_WIDTH = Pattern.compile("(\\d+)-bit signless integer elements.*");
+    private static final Pattern ELEMENT_WIDTH = Pattern.compile("(\\d+)-bit signless int(?:eger)? elements.*");
     private static final Pattern CPP_INTEGER = Pattern.compile("u?int(\\d+)_t");
     private static final Pattern BARE_FORMAT = Pattern.compile("\\$\\w+");
     private static final Pattern BRACKETED_FORMAT = Pattern.compile("`<` \\$\\w+ `>`");
@@ -49,10 +50,19 @@ final class FormReader {
         return AttributeSpec.newBuilder()
                 .setName(argument.name())
                 .setRequired(!optional && !isOptional(base))
-                .setSummary(def.text("summary").isEmpty() ? base.text("summary") : def.text("summary"))
+                .setSummary(summary(def, base))
                 .setForm(constant ? form(Kind.KIND_CONSTANT) : property ? propertyForm(base) : attributeForm(base))
                 .setProperty(property)
                 .build();
+    }
+
+    /** Many of the dialects' own attributes have no summary, and are then called by their name or their C++ class. */
+    private static String summary(Def def, Def base) {
+        String name = base.has("attrName") ? "#" + base.text("attrName") : storage(base);
+        return Stream.of(def.text("summary"), base.text("summary"))
+                .filter(text -> !text.isEmpty())
+                .findFirst()
+                .orElse(name);
     }
 
     private static String wrapped(Def def) {
