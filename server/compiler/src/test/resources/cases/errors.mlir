@@ -68,7 +68,7 @@ func.func @main(%i: memref<?xi32>, %v: memref<?xf32>, %n: index) {
 // -----
 // A dialect that Kiln cannot lower.
 func.func @main() {
-  %t = tensor.empty() : tensor<4xf32> // UNSUPPORTED_PROGRAM: 'tensor.empty' op belongs to the tensor dialect
+  %s = shape.const_shape [4] : tensor<1xindex> // UNSUPPORTED_PROGRAM: 'shape.const_shape' op belongs to the shape dialect
   return
 }
 // -----
@@ -113,9 +113,9 @@ gpu.module @kernels {
 // -----
 // An op that has no lowering in a kernel.
 gpu.module @kernels {
-  gpu.func @k(%v: f32, %out: memref<f32>) kernel {
-    %s = gpu.subgroup_reduce add %v : (f32) -> f32 // UNSUPPORTED_PROGRAM: gpu.subgroup_reduce
-    memref.store %s, %out[] : memref<f32>
+  gpu.func @k(%v: vector<2x2xf32>, %acc: vector<2xf32>, %out: memref<vector<2xf32>>) kernel {
+    %s = vector.multi_reduction <add>, %v, %acc [1] : vector<2x2xf32> to vector<2xf32> // UNSUPPORTED_PROGRAM: 'vector.multi_reduction' op cannot be lowered in a kernel
+    memref.store %s, %out[] : memref<vector<2xf32>>
     gpu.return
   }
 }

@@ -114,11 +114,11 @@ func.func @main() {
   return
 }
 // -----
-// Printing compiles to PTX, but a run would lose what is printed.
+// PTX that a client launches itself prints through the driver.
 // PTX: vprintf
 gpu.module @kernels {
   gpu.func @hello() kernel {
-    gpu.printf "hello\n" // ON-CPU: 'gpu.printf' op cannot be run
+    gpu.printf "hello\n"
     gpu.return
   }
 }

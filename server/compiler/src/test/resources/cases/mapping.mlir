@@ -148,3 +148,21 @@ func.func @main(%a: memref<99xbf16>, %b: memref<99xi1>, %c: memref<99xui8>, %d: 
   }
   return %r#0, %r#1, %r#2, %r#3 : bf16, i1, ui8, f16
 }
+// -----
+// A chain of elementwise ops on tensors is one kernel, with nothing stored between them.
+// PTX: ld\.global\.v4\.b32
+// PTX-NOT: main_parallel_1
+func.func @main(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %p = arith.mulf %a, %b : tensor<?xf32>
+  %s = arith.addf %p, %a : tensor<?xf32>
+  %n = arith.negf %s : tensor<?xf32>
+  return %n : tensor<?xf32>
+}
+// -----
+// linalg's reductions are shared among threads too.
+// PTX: shfl\.sync\.bfly
+// PTX: \.entry main_total
+func.func @main(%a: memref<?xf32>, %b: memref<?xf32>, %out: memref<f32>) {
+  linalg.dot ins(%a, %b : memref<?xf32>, memref<?xf32>) outs(%out : memref<f32>)
+  return
+}

@@ -6,6 +6,7 @@ import com.google.protobuf.Message;
 import com.google.rpc.ErrorInfo;
 import dev.kiln.internal.Failure;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.PartialOutput;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
@@ -58,6 +59,14 @@ public final class KilnException extends RuntimeException {
     /** The places in the program that are at fault. */
     public List<Diagnostic> diagnostics() {
         return details(status, Diagnostic.getDefaultInstance());
+    }
+
+    /** What a run had printed when it failed. An error has room for only the last few thousand characters. */
+    public String stdout() {
+        return details(status, PartialOutput.getDefaultInstance()).stream()
+                .map(PartialOutput::getStdout)
+                .findFirst()
+                .orElse("");
     }
 
     private static <T extends Message> List<T> details(com.google.rpc.Status status, T kind) {

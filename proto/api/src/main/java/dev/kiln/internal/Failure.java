@@ -5,6 +5,7 @@ import com.google.rpc.ErrorInfo;
 import com.google.rpc.Status;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Location;
+import dev.kiln.v1.PartialOutput;
 import java.util.List;
 
 /** Ends a call with an error that its caller should see. */
@@ -15,6 +16,7 @@ public final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private final Reason reason;
+    private final String stdout;
     private final transient List<Diagnostic> diagnostics;
 
     /** A failure with no place in the program. */
@@ -29,7 +31,12 @@ public final class Failure extends RuntimeException {
 
     /** A failure with all its parts given. */
     public Failure(Reason reason, String message, List<Diagnostic> diagnostics) {
+        this(reason, message, diagnostics, "");
+    }
+
+    private Failure(Reason reason, String message, List<Diagnostic> diagnostics, String stdout) {
         super(message);
+        this.stdout = stdout;
         this.reason = reason;
         this.diagnostics = List.copyOf(diagnostics);
     }
@@ -54,6 +61,15 @@ public final class Failure extends RuntimeException {
         return place.isEmpty() ? diagnostic.getMessage() : place + ": " + diagnostic.getMessage();
     }
 
+    /** This failure, of a run that had printed {@code text}. */
+    public Failure withStdout(String text) {
+        return new Failure(reason, String.valueOf(getMessage()), diagnostics, text);
+    }
+
+    public String stdout() {
+        return stdout;
+    }
+
     public Reason reason() {
         return reason;
     }
@@ -72,6 +88,10 @@ public final class Failure extends RuntimeException {
                         .setDomain(DOMAIN)
                         .build()));
         diagnostics.forEach(diagnostic -> status.addDetails(Any.pack(diagnostic)));
+        if (!stdout.isEmpty()) {
+            status.addDetails(
+                    Any.pack(PartialOutput.newBuilder().setStdout(stdout).build()));
+        }
         return status.build();
     }
 }

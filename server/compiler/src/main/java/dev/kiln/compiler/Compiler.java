@@ -6,6 +6,7 @@ import dev.kiln.compiler.device.Backend;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
 import dev.kiln.compiler.device.DeviceLowering.Image;
+import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.device.PtxBackend;
 import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
@@ -21,11 +22,15 @@ import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.parallel.SparseKernels;
 import dev.kiln.compiler.program.ProgramReader;
 import dev.kiln.compiler.program.ProgramWriter;
+import dev.kiln.compiler.rewrite.Bufferize;
 import dev.kiln.compiler.rewrite.CallersPasses;
+import dev.kiln.compiler.rewrite.ExpandAtomics;
 import dev.kiln.compiler.rewrite.ExpandMath;
 import dev.kiln.compiler.rewrite.ExpandMemoryOps;
 import dev.kiln.compiler.rewrite.HoistAllocas;
+import dev.kiln.compiler.rewrite.InlineAsync;
 import dev.kiln.compiler.rewrite.LowerAffine;
+import dev.kiln.compiler.rewrite.LowerLinalg;
 import dev.kiln.compiler.rewrite.LowerMatrices;
 import dev.kiln.compiler.rewrite.MatrixShapes;
 import dev.kiln.compiler.rewrite.StockPasses;
@@ -93,17 +98,19 @@ public final class Compiler implements AutoCloseable {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(false), unit -> {
             normalize(unit, options);
-            CheckSupport.checkRunnable(unit);
+
             List<ParallelLoop> loops = Parallelize.choose(unit);
             loops.forEach(loop -> LoopBounds.check(unit, loop));
             makeKernels(unit, loops);
             Executable.Builder executable = Entry.describe(unit, entry);
             PlaceMemory.run(unit);
+            KernelOutput.run(unit);
             List<Image> images = lowerKernels(unit, backend);
             for (Image image : images) {
-                executable.addImages(DeviceImage.newBuilder()
-                        .setCode(image.code())
-                        .addAllKernels(image.kernels().values()));
+                DeviceImage.Builder built = executable.addImagesBuilder().setCode(image.code());
+                image.kernels()
+                        .forEach((symbol, kernel) ->
+                                built.addKernels(kernel).addLogs(unit.isLogging(List.of(image.name(), symbol))));
             }
             executable.setStateful(images.stream().anyMatch(Image::stateful));
             HostLowering.run(unit, entry, images, toolchain.host(), executable);
@@ -132,6 +139,10 @@ public final class Compiler implements AutoCloseable {
         }
         unit.rememberOpNames();
         MatrixShapes.check(unit);
+        CheckSupport.ofSource(unit);
+        InlineAsync.run(unit);
+        Bufferize.run(unit);
+        LowerLinalg.run(unit);
         StockPasses.simplify(unit);
         CheckSupport.run(unit);
         LowerAffine.run(unit);
@@ -144,6 +155,7 @@ public final class Compiler implements AutoCloseable {
         SparseKernels.run(unit);
         LowerMatrices.run(unit);
         ExpandMath.run(unit);
+        ExpandAtomics.run(unit);
         HoistAllocas.run(unit);
         unit.stages().end("kernels", unit.module()::toText);
     }

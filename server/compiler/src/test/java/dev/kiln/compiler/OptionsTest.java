@@ -21,9 +21,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class OptionsTest {
     private static final Program ADD = text("""
-            func.func @main(%a: memref<?xf32>, %b: memref<?xf32>) {
-              linalg.add ins(%a, %b : memref<?xf32>, memref<?xf32>) outs(%b : memref<?xf32>)
-              return
+            func.func @main(%a: tensor<64xf32>, %b: tensor<64xf32>) -> tensor<64xf32> {
+              %sum = tosa.add %a, %b : (tensor<64xf32>, tensor<64xf32>) -> tensor<64xf32>
+              return %sum : tensor<64xf32>
             }
             """);
 
@@ -38,14 +38,9 @@ class OptionsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "convert-linalg-to-parallel-loops",
-                " builtin.module(func.func(convert-linalg-to-parallel-loops), cse)\r\n"
-            })
+    @ValueSource(strings = {"func.func(tosa-to-linalg)", " builtin.module(func.func(tosa-to-linalg), cse)\r\n"})
     void compile_pipelineThatLowersADialect_makesItCompile(String pipeline) {
-        assertThatThrownBy(() -> compile("", false))
-                .hasMessageContaining("'linalg.add' op belongs to the linalg dialect");
+        assertThatThrownBy(() -> compile("", false)).hasMessageContaining("'tosa.add' op belongs to the tosa dialect");
 
         CompileResponse response = compile(pipeline, false);
 
@@ -55,7 +50,7 @@ class OptionsTest {
 
     @Test
     void compile_withStages_givesEachOnesIrAndTime() {
-        CompileResponse response = compile("convert-linalg-to-parallel-loops", true);
+        CompileResponse response = compile("func.func(tosa-to-linalg)", true);
 
         assertThat(response.getStagesList())
                 .extracting(Stage::getName)
@@ -67,8 +62,8 @@ class OptionsTest {
                         "nvvm:generated",
                         "llvm:generated",
                         "ptx:generated");
-        assertThat(response.getStages(0).getIr()).contains("linalg.add");
-        assertThat(response.getStages(1).getIr()).contains("scf.parallel");
+        assertThat(response.getStages(0).getIr()).contains("tosa.add");
+        assertThat(response.getStages(1).getIr()).contains("linalg.generic");
         assertThat(response.getStages(3).getIr()).contains("gpu.launch_func");
         assertThat(response.getStages(5).getIr()).contains("define ptx_kernel");
         assertThat(response.getStages(6).getIr())

@@ -2,6 +2,8 @@ package dev.kiln.mlir;
 
 import dev.kiln.mlir.internal.MlirC;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** An affine map. */
@@ -12,10 +14,32 @@ public final class AffineMap extends Handle {
 
     /** The map with the same inputs, and {@code count} results from {@code first} on. */
     public AffineMap slice(int first, int count) {
-        Objects.checkFromIndexSize(first, count, MlirC.mlirAffineMapGetNumResults.call(raw()));
+        Objects.checkFromIndexSize(first, count, resultCount());
         long positions = scope.scratch.words(
                 LongStream.range(first, first + (long) count).toArray());
         return new AffineMap(scope, MlirC.mlirAffineMapGetSubMap.call(raw(), count, positions));
+    }
+
+    public int resultCount() {
+        return MlirC.mlirAffineMapGetNumResults.integer(raw());
+    }
+
+    /** The dimension that a result is, if it is nothing but a dimension. */
+    public Optional<Integer> plainDimension(int position) {
+        long result = result(position);
+        return MlirC.mlirAffineExprIsADim.test(result)
+                ? Optional.of(MlirC.mlirAffineDimExprGetPosition.integer(result))
+                : Optional.empty();
+    }
+
+    /** Whether any result depends on this dimension. */
+    public boolean uses(int dimension) {
+        return IntStream.range(0, resultCount())
+                .anyMatch(i -> MlirC.mlirAffineExprIsFunctionOfDim.test(result(i), dimension));
+    }
+
+    private long result(int position) {
+        return MlirC.mlirAffineMapGetResult.call(raw(), Objects.checkIndex(position, resultCount()));
     }
 
     /** How many dimensions and symbols it takes. */

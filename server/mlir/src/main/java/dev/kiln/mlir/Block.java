@@ -3,6 +3,7 @@ package dev.kiln.mlir;
 import dev.kiln.mlir.internal.MlirC;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Ops that run in order. */
@@ -20,6 +21,14 @@ public final class Block extends Handle {
         return list(
                 MlirC.mlirBlockGetNumArguments.call(raw()),
                 i -> new Value(scope, MlirC.mlirBlockGetArgument.call(raw(), i)));
+    }
+
+    public Value insertArgument(int position, Type type) {
+        Objects.checkIndex(position, arguments().size() + 1);
+        return new Value(
+                scope,
+                MlirC.mlirBlockInsertArgument.call(
+                        raw(), position, type.raw(), owner().location().raw()));
     }
 
     public Value addArgument(Type type) {

@@ -68,6 +68,10 @@ public final class Type extends Handle {
         return MlirC.mlirTypeIsAUnrankedMemRef.test(raw());
     }
 
+    public boolean isTensor() {
+        return MlirC.mlirTypeIsATensor.test(raw());
+    }
+
     public boolean isShaped() {
         return MlirC.mlirTypeIsAShaped.test(raw());
     }

@@ -13,10 +13,12 @@ public final class Failures {
                 .setReason(failure.reason().name())
                 .setMessage(String.valueOf(failure.getMessage()))
                 .addAllDiagnostics(failure.diagnostics())
+                .setStdout(failure.stdout())
                 .build();
     }
 
     public static Failure unpack(Failed failed) {
-        return new Failure(Reason.valueOf(failed.getReason()), failed.getMessage(), failed.getDiagnosticsList());
+        return new Failure(Reason.valueOf(failed.getReason()), failed.getMessage(), failed.getDiagnosticsList())
+                .withStdout(failed.getStdout());
     }
 }

@@ -55,9 +55,10 @@ public final class Executor implements AutoCloseable {
                 .orElseThrow(
                         () -> new Failure(Reason.DEVICE_NOT_AVAILABLE, "this node has no device '" + deviceName + "'"));
         Signature.check(executable, arguments);
+        var output = new Output();
         try {
             LoadedProgram program = load(List.of(key, deviceName), executable, device);
-            try (var run = new Run(executable, program, device)) {
+            try (var run = new Run(executable, program, device, output)) {
                 return run.call(support, arguments, results);
             } finally {
                 if (executable.getStateful()) {
@@ -65,7 +66,9 @@ public final class Executor implements AutoCloseable {
                 }
             }
         } catch (RunError e) {
-            throw new Failure(e.reason(), "the run " + e.getMessage());
+            throw new Failure(e.reason(), "the run " + e.getMessage()).withStdout(output.toString());
+        } catch (Failure e) {
+            throw e.withStdout(output.toString());
         }
     }
 

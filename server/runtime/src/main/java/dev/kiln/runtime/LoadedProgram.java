@@ -15,7 +15,7 @@ import java.util.List;
 
 /** An executable's host code in this process, and its kernels on a device. */
 final class LoadedProgram implements AutoCloseable {
-    private record LoadedKernel(Device.Code code, int position, Kernel kernel) {}
+    private record LoadedKernel(Device.Code code, int position, Kernel kernel, boolean logs) {}
 
     private final Device device;
     private final Jit host;
@@ -42,7 +42,7 @@ final class LoadedProgram implements AutoCloseable {
         Device.Code code = device.load(image);
         images.add(code);
         for (int i = 0; i < image.getKernelsCount(); i++) {
-            kernels.add(new LoadedKernel(code, i, image.getKernels(i)));
+            kernels.add(new LoadedKernel(code, i, image.getKernels(i), image.getLogs(i)));
         }
     }
 
@@ -52,6 +52,11 @@ final class LoadedProgram implements AutoCloseable {
 
     Kernel kernel(long number) {
         return kernels.get((int) number).kernel;
+    }
+
+    /** Whether a kernel's last parameter is a log's address. */
+    boolean logs(long number) {
+        return kernels.get((int) number).logs;
     }
 
     /** The pointers among {@code parameters} must be the device's. */

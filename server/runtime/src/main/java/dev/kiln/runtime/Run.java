@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.runtime.device.Device;
@@ -16,6 +17,7 @@ import dev.kiln.v1.KernelParameter;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -25,10 +27,12 @@ final class Run implements AutoCloseable {
     private final Executable executable;
     private final LoadedProgram program;
     private final Device device;
+    private final Output output;
     private final Memory memory;
     private final SparseProducts sparse;
 
-    Run(Executable executable, LoadedProgram program, Device device) {
+    Run(Executable executable, LoadedProgram program, Device device, Output output) {
+        this.output = output;
         this.executable = executable;
         this.program = program;
         this.device = device;
@@ -58,7 +62,7 @@ final class Run implements AutoCloseable {
                     .mapToObj(i ->
                             Slots.read(executable.getResults(i), slots.get(arguments.size() + i), memory, resultMemory))
                     .toList();
-            return new Outcome(results, updated);
+            return new Outcome(results, updated, output.toString());
         }
     }
 
@@ -110,6 +114,14 @@ final class Run implements AutoCloseable {
             case RUNTIME_CALL_COPY -> copy(words.next(), words.next(), words.next(), words.next());
             case RUNTIME_CALL_DESTROY_HANDLE -> sparse.destroy(words.next());
             case RUNTIME_CALL_SPMV -> sparse.multiply(words);
+            case RUNTIME_CALL_PRINT -> output.print(executable.getSites(site).getMessage(), words);
+            case RUNTIME_CALL_PRINT_MEMREF ->
+                new MemrefPrinter(
+                                output,
+                                Scalar.named(executable.getSites(site).getMessage())
+                                        .orElseThrow(),
+                                words)
+                        .print(memory);
             case RUNTIME_CALL_FAIL ->
                 throw new RunError(
                         Reason.PROGRAM_FAILED, executable.getSites(site).getMessage());
@@ -134,8 +146,8 @@ final class Run implements AutoCloseable {
             return;
         }
         sizes.check(kernel, device.describe());
-        long[] parameters = words.next(
-                kernel.getParametersList().stream().mapToInt(Run::length).sum());
+        int length = kernel.getParametersList().stream().mapToInt(Run::length).sum();
+        long[] parameters = Arrays.copyOf(words.next(program.logs(number) ? length - 1 : length), length);
         int at = 0;
         boolean inMemref = false;
         for (KernelParameter parameter : kernel.getParametersList()) {
@@ -148,7 +160,18 @@ final class Run implements AutoCloseable {
             inMemref = parameter.getRole() == KernelParameter.Role.ROLE_ALLOCATED_POINTER;
             at += length(parameter);
         }
-        program.launch(number, sizes, parameters);
+        if (program.logs(number)) {
+            DeviceLog.around(
+                    log -> {
+                        parameters[length - 1] = log;
+                        program.launch(number, sizes, parameters);
+                    },
+                    device,
+                    executable.getSitesList(),
+                    output);
+        } else {
+            program.launch(number, sizes, parameters);
+        }
     }
 
     private static int length(KernelParameter parameter) {

@@ -12,6 +12,11 @@ final class Words {
         this.address = address;
     }
 
+    /** Where the next word is. */
+    long address() {
+        return address;
+    }
+
     long next() {
         return next(1)[0];
     }

@@ -50,6 +50,7 @@ final class RunWorker implements Worker {
 
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
+                    .setStdout(outcome.stdout())
                     .addAllDiagnostics(executable.getDiagnosticsList());
             for (HostTensor result : outcome.results()) {
                 SharedTensor shared = SharedTensors.at(end, result.type(), result.shape());

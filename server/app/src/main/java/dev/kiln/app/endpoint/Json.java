@@ -14,6 +14,7 @@ import dev.kiln.app.service.Nesting;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.PartialOutput;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -36,6 +37,7 @@ final class Json {
             .usingTypeRegistry(JsonFormat.TypeRegistry.newBuilder()
                     .add(ErrorInfo.getDescriptor())
                     .add(Diagnostic.getDescriptor())
+                    .add(PartialOutput.getDescriptor())
                     .build());
 
     /** Matches an escaped backslash too, so that what follows one is not taken for an escape. */

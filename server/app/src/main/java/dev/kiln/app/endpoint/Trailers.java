@@ -2,9 +2,11 @@ package dev.kiln.app.endpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.Any;
 import com.google.rpc.Status;
 import dev.kiln.internal.Failure;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.PartialOutput;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.util.ArrayList;
@@ -19,8 +21,28 @@ final class Trailers {
 
     private Trailers() {}
 
-    /** The failure's status: whole if it fits, or else with texts cut short and only the first diagnostics. */
+    /** The failure's status, with as much of the end of a run's output as the diagnostics leave room for. */
     static Status fit(Failure failure) {
+        Status silent = fitDiagnostics(failure.withStdout(""));
+        String stdout = failure.stdout();
+        for (int length = Math.min(stdout.length(), ROOM_BYTES); length > 0; length = length * 9 / 10) {
+            int start = stdout.length() - length;
+            String end = stdout.substring(Character.isLowSurrogate(stdout.charAt(start)) ? start + 1 : start);
+            Status status = silent.toBuilder()
+                    .addDetails(Any.pack(PartialOutput.newBuilder()
+                            .setStdout(end)
+                            .setTruncated(start > 0)
+                            .build()))
+                    .build();
+            if (fits(status)) {
+                return status;
+            }
+        }
+        return silent;
+    }
+
+    /** The failure's status: whole if it fits, or else with texts cut short and only the first diagnostics. */
+    private static Status fitDiagnostics(Failure failure) {
         Status whole = failure.toStatus();
         if (fits(whole)) {
             return whole;

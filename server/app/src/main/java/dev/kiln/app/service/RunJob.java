@@ -59,8 +59,10 @@ record RunJob(Artifacts.Linked linked, String device, Arguments arguments, boole
                     Reason.RESPONSE_TOO_LARGE,
                     "the results take " + bytes + " bytes, but kiln.max-response-size is " + maxResponseBytes);
         }
-        RunResponse.Builder response =
-                RunResponse.newBuilder().setDevice(device).addAllDiagnostics(ran.getDiagnosticsList());
+        RunResponse.Builder response = RunResponse.newBuilder()
+                .setDevice(device)
+                .setStdout(ran.getStdout())
+                .addAllDiagnostics(ran.getDiagnosticsList());
         for (SharedTensor result : ran.getResultsList()) {
             response.addResults(read(result, memory));
         }

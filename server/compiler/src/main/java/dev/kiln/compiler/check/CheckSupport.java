@@ -2,9 +2,11 @@ package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
+import dev.kiln.compiler.ir.Printing;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.Failure;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import java.util.List;
@@ -12,14 +14,17 @@ import java.util.Set;
 
 /** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
 public final class CheckSupport {
-    /** The dialects that Kiln lowers. */
+    /** The dialects that Kiln lowers to LLVM. */
     public static final Set<String> DIALECTS = Set.of(
             "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
             "complex");
 
+    private static final Set<String> HIGH_LEVEL = Set.of("async", "bufferization", "linalg", "tensor");
+
     private static final Set<String> HOST_GPU_OPS = Set.of(
             "gpu.launch_func",
             "gpu.wait",
+            "gpu.printf",
             "gpu.alloc",
             "gpu.dealloc",
             "gpu.memcpy",
@@ -38,6 +43,17 @@ public final class CheckSupport {
 
     private CheckSupport() {}
 
+    /** Checks the program as it came, since MLIR's passes would not name an op of a dialect that they cannot handle. */
+    public static void ofSource(Unit unit) {
+        for (Operation op : unit.module().walk()) {
+            String dialect = dialect(op);
+            if (!DIALECTS.contains(dialect) && !HIGH_LEVEL.contains(dialect) && !dialect.equals("nvvm")) {
+                throw cannotLower(unit, op);
+            }
+        }
+    }
+
+    /** Checks what is left once the high-level dialects are lowered. */
     public static void run(Unit unit) {
         for (Operation op : unit.module().body().operations()) {
             if (!TOP_LEVEL.contains(op.name())) {
@@ -54,16 +70,9 @@ public final class CheckSupport {
         }
     }
 
-    /** Refuses what compiles to PTX, but would lose its effect in a run. */
-    public static void checkRunnable(Unit unit) {
-        unit.module().walk("gpu.printf").stream().findFirst().ifPresent(print -> {
-            throw unit.unsupported(print, "cannot be run: Kiln does not collect what kernels print");
-        });
-    }
-
     private static void checkHost(Unit unit, Operation op) {
         checkAnywhere(unit, op);
-        if ((op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) || op.is("vector.print")) {
+        if (op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) {
             throw unit.unsupported(op, "is not supported in host code");
         }
         if (op.is("gpu.launch_func")) {
@@ -81,7 +90,7 @@ public final class CheckSupport {
                 throw unit.unsupported(op, "cannot launch clusters");
             }
         }
-        if (op.is("func.call") || op.is("llvm.call")) {
+        if ((op.is("func.call") || op.is("llvm.call")) && !Printing.prints(op) && !Printing.printsMemref(op)) {
             Symbols.callee(op).filter(callee -> callee.blocks().isEmpty()).ifPresent(callee -> {
                 throw unit.unsupported(op, "calls @" + callee.symbol() + ", which the program does not define");
             });
@@ -92,9 +101,16 @@ public final class CheckSupport {
         if (op.is("affine.parallel") && Verify.kinds(op).contains("assign")) {
             throw unit.unsupported(op, "cannot reduce by 'assign': which value would be last has no parallel meaning");
         }
-        String dialect = op.name().substring(0, op.name().indexOf('.'));
-        if (!DIALECTS.contains(dialect)) {
-            throw unit.unsupported(op, "belongs to the " + dialect + " dialect, which Kiln cannot lower here");
+        if (!DIALECTS.contains(dialect(op))) {
+            throw cannotLower(unit, op);
         }
+    }
+
+    private static String dialect(Operation op) {
+        return op.name().substring(0, op.name().indexOf('.'));
+    }
+
+    private static Failure cannotLower(Unit unit, Operation op) {
+        return unit.unsupported(op, "belongs to the " + dialect(op) + " dialect, which Kiln cannot lower here");
     }
 }

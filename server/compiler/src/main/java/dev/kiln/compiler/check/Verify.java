@@ -59,15 +59,17 @@ public final class Verify {
 
     /** The names of an {@code affine.parallel}'s reductions. */
     public static List<String> kinds(Operation loop) {
-        return loop.attribute(REDUCTIONS).asArray().stream()
-                .map(kind -> cases().stream()
-                        .filter(each -> kind.isInteger()
-                                && kind.type().width() <= Long.SIZE
-                                && each.getValue() == kind.asLong())
-                        .map(EnumCase::getName)
-                        .findFirst()
-                        .orElseGet(kind::toString))
-                .toList();
+        return loop.attribute(REDUCTIONS).asArray().stream().map(Verify::kind).toList();
+    }
+
+    /** The name of an {@code AtomicRMWKind}. */
+    public static String kind(Attribute kind) {
+        return cases().stream()
+                .filter(each ->
+                        kind.isInteger() && kind.type().width() <= Long.SIZE && each.getValue() == kind.asLong())
+                .map(EnumCase::getName)
+                .findFirst()
+                .orElseGet(kind::toString);
     }
 
     private static long number(String kind) {

@@ -23,7 +23,8 @@ import java.util.stream.Collectors;
  * other gets a fiber for each.
  */
 public final class CpuBackend implements Backend {
-    private static final Pattern WAITS = Pattern.compile("nvvm\\.(barrier0|bar\\.warp\\.sync|shfl\\.sync|vote\\.sync)");
+    private static final Pattern WAITS =
+            Pattern.compile("nvvm\\.(exit|barrier0|bar\\.warp\\.sync|shfl\\.sync|vote\\.sync)");
     private static final Pattern REGISTERS = Pattern.compile(
             "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz])");
     private static final String PRELUDE = CpuPrelude.text();
@@ -42,9 +43,7 @@ public final class CpuBackend implements Backend {
             String name = op.name();
             boolean lacking = name.startsWith("nvvm.")
                     ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches()
-                    : op.is("llvm.inline_asm")
-                            || op.is("llvm.call_intrinsic")
-                            || DeviceLowering.calls(op, "__assertfail");
+                    : op.is("llvm.inline_asm") || op.is("llvm.call_intrinsic");
             if (lacking) {
                 throw unit.unsupported(op, "needs a GPU; the CPU device does not have it");
             }

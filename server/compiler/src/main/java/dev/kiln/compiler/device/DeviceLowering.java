@@ -43,6 +43,7 @@ public final class DeviceLowering {
                 .filter(op -> Symbols.isKernel(op) && !op.blocks().isEmpty())
                 .map(kernel -> new KernelLayout(unit, kernel))
                 .toList();
+        ExpandGroupReductions.run(unit, module.walk());
         List<Operation> source = module.walk();
         boolean loops = source.stream().anyMatch(op -> NOT_STRAIGHT.contains(op.name()));
 
@@ -62,7 +63,9 @@ public final class DeviceLowering {
                     .toList();
             Map<String, Kernel> kernels = describe(llvm, layouts, functions);
             boolean stateful = llvm.variables().stream()
-                    .anyMatch(variable -> !variable.isConstant() && variable.addressSpace() != SHARED_MEMORY);
+                    .anyMatch(variable -> !variable.isConstant()
+                            && variable.addressSpace() != SHARED_MEMORY
+                            && !variable.name().equals(KernelOutput.GLOBAL));
             declareDynamicSharedMemory(llvm);
             List<String> names = kernels.values().stream().map(Kernel::getName).toList();
             backend.optimize(llvm, functions, names, straight);
@@ -118,13 +121,6 @@ public final class DeviceLowering {
                         }
                     });
         }
-    }
-
-    static boolean calls(Operation op, String function) {
-        return op.is("llvm.call")
-                && Symbols.callee(op)
-                        .filter(callee -> callee.symbol().equals(function))
-                        .isPresent();
     }
 
     private static Map<String, Kernel> describe(

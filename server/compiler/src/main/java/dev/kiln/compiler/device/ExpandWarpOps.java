@@ -1,6 +1,8 @@
 package dev.kiln.compiler.device;
 
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Printing;
+import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -8,9 +10,8 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Expands what MLIR's lowering to NVVM lacks: the subgroup ids, and shuffles of anything but 32-bit scalars. */
+/** Expands what MLIR's lowering to NVVM lacks: subgroup ids, shuffles of anything but 32-bit scalars, vector.print. */
 final class ExpandWarpOps {
-    private static final int WARP = 32;
 
     private ExpandWarpOps() {}
 
@@ -18,25 +19,23 @@ final class ExpandWarpOps {
         for (Operation op : ops) {
             switch (op.name()) {
                 case "gpu.subgroup_size" ->
-                    op.replaceWith(List.of(Emitter.before(op).index(WARP)));
-                case "gpu.num_subgroups" -> op.replaceWith(List.of(warps(Emitter.before(op))));
-                case "gpu.subgroup_id" -> op.replaceWith(List.of(warp(Emitter.before(op))));
+                    op.replaceWith(List.of(Emitter.before(op).index(Threads.WARP)));
+                case "gpu.num_subgroups" -> op.replaceWith(List.of(Threads.warps(Emitter.before(op))));
+                case "gpu.subgroup_id" -> op.replaceWith(List.of(Threads.warp(Emitter.before(op))));
                 case "gpu.shuffle" -> expandShuffle(unit, op);
+                case "vector.print" -> toPrintf(unit, op);
                 default -> {}
             }
         }
     }
 
-    private static Value warps(Emitter at) {
-        Value plane = at.multiply(at.id("gpu.block_dim", "x"), at.id("gpu.block_dim", "y"));
-        return at.divideUp(at.multiply(plane, at.id("gpu.block_dim", "z")), at.index(WARP));
-    }
-
-    private static Value warp(Emitter at) {
-        Value row = at.add(
-                at.multiply(at.id("gpu.thread_id", "z"), at.id("gpu.block_dim", "y")), at.id("gpu.thread_id", "y"));
-        Value thread = at.add(at.multiply(row, at.id("gpu.block_dim", "x")), at.id("gpu.thread_id", "x"));
-        return at.divide(thread, at.index(WARP));
+    private static void toPrintf(Unit unit, Operation op) {
+        Printing printing = Printing.of(unit, op);
+        Emitter at = Emitter.before(op);
+        at.create(at.state("gpu.printf")
+                .attribute("format", at.string(printing.format()))
+                .operands(printing.words()));
+        op.erase();
     }
 
     private static void expandShuffle(Unit unit, Operation op) {

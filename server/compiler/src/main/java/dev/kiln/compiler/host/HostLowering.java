@@ -37,6 +37,7 @@ public final class HostLowering {
     public static void run(
             Unit unit, String entry, List<Image> images, TargetMachine machine, Executable.Builder executable) {
         Operation module = unit.module();
+        HostOutput.run(unit);
         DeviceCalls.run(unit, new KernelTable(images));
         unit.deviceModules().forEach(Operation::erase);
         HostTypes.run(unit);

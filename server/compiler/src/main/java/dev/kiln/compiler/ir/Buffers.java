@@ -77,6 +77,9 @@ public final class Buffers {
         if (QUERIES.contains(user.name()) || HARMLESS.contains(user.name()) || user.hasAttribute(Pointers.INSPECTS)) {
             return Optional.of(user.results());
         }
+        if (Printing.printsMemref(user)) {
+            return Optional.of(List.of());
+        }
         if (user.is("gpu.spmv")) {
             boolean isY = use.position() == user.operands().size() - 2;
             return isY ? Optional.empty() : Optional.of(List.of());

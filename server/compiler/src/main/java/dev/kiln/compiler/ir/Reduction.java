@@ -50,9 +50,13 @@ public enum Reduction {
         boolean plain = ops.size() == 2
                 && Set.copyOf(first.operands()).equals(Set.copyOf(combiner.arguments()))
                 && ops.getLast().operands().equals(first.results());
+        return plain ? of(first) : Optional.empty();
+    }
+
+    /** The reduction whose step {@code step} is. */
+    public static Optional<Reduction> of(Operation step) {
         return Arrays.stream(values())
-                .filter(each ->
-                        plain && first.is(each.op) && each.fits(first.result().type()))
+                .filter(each -> step.is(each.op) && each.fits(step.result().type()))
                 .findFirst();
     }
 

@@ -8,9 +8,11 @@ import dev.kiln.mlir.Scope;
 import dev.kiln.v1.Diagnostic;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** One program on its way through the compiler: its module, and what the stages have to tell each other. */
@@ -24,6 +26,7 @@ public final class Unit {
     private final List<Diagnostic> warnings = new ArrayList<>();
     private final List<Diagnostic> sites = new ArrayList<>();
     private final Map<String, Description> descriptions = new HashMap<>();
+    private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
 
     public Unit(Operation module, SourceMap sources, Stages stages) {
@@ -123,6 +126,15 @@ public final class Unit {
     public List<Diagnostic> warnings() {
         return Stream.concat(warnings.stream(), scope().warnings().stream().map(sources::translate))
                 .toList();
+    }
+
+    /** Notes that the kernel at this path takes the log's address after its own arguments. */
+    public void noteLogging(List<String> kernel) {
+        loggingKernels.add(kernel);
+    }
+
+    public boolean isLogging(List<String> kernel) {
+        return loggingKernels.contains(kernel);
     }
 
     /** Numbers an op, so that the runtime can blame it. */

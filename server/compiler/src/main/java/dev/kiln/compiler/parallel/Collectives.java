@@ -1,11 +1,13 @@
 package dev.kiln.compiler.parallel;
 
+import static dev.kiln.compiler.ir.Threads.WARP;
 import static dev.kiln.compiler.parallel.NewKernel.THREADS;
-import static dev.kiln.compiler.parallel.NewKernel.WARP;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.SharedMemory;
+import dev.kiln.compiler.ir.Threads;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -23,7 +25,10 @@ final class Collectives {
             totals = loop.combine(
                     at,
                     totals,
-                    totals.stream().map(total -> swap(at, total, lanes)).toList());
+                    totals.stream()
+                            .map(total -> Threads.shuffle(at, "xor", total, lanes, at.integer("i32", WARP))
+                                    .getFirst())
+                            .toList());
         }
         return totals;
     }
@@ -31,7 +36,7 @@ final class Collectives {
     /** Takes the results of {@link #overWarp}. */
     static List<Value> overBlock(Emitter at, NewKernel kernel, ParallelLoop loop, List<Value> warpTotals) {
         List<Value> slots = warpTotals.stream()
-                .map(total -> kernel.shared(at, WARPS, total.type()))
+                .map(total -> SharedMemory.allocate(at, kernel.function(), WARPS, total.type()))
                 .toList();
         Value thread = at.id("gpu.thread_id", "x");
         at.when(at.compare(Compare.EQUAL, at.remainder(thread, at.index(WARP)), at.index(0)), first -> {
@@ -45,13 +50,5 @@ final class Collectives {
                         .toList())
                 .reduce((a, b) -> loop.combine(at, a, b))
                 .orElseThrow();
-    }
-
-    private static Value swap(Emitter at, Value value, Value lanes) {
-        return at.create(at.state("gpu.shuffle")
-                        .attribute("mode", at.scope().attribute("#gpu<shuffle_mode xor>"))
-                        .operands(value, lanes, at.integer("i32", WARP))
-                        .results(value.type(), at.type("i1")))
-                .result();
     }
 }

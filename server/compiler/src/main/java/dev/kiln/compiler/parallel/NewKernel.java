@@ -19,7 +19,6 @@ import java.util.Optional;
 /** A kernel that is being generated. Its code may use the host's values; {@link #launch} makes them its arguments. */
 final class NewKernel {
     static final int THREADS = 256;
-    static final int WARP = 32;
 
     private final Unit unit;
     private final Operation function;
@@ -43,6 +42,10 @@ final class NewKernel {
         body = at.inNewBlock(function, 0, List.of());
     }
 
+    Operation function() {
+        return function;
+    }
+
     Emitter body() {
         return body;
     }
@@ -56,23 +59,6 @@ final class NewKernel {
     /** How many threads the grid has. */
     Value threads() {
         return body.multiply(body.id("gpu.grid_dim", "x"), body.index(THREADS));
-    }
-
-    /** A new array in shared memory. */
-    Value shared(Emitter at, int length, Type element) {
-        Operation module = function.block().owner();
-        String name = Symbols.fresh(module, function.symbol() + "_shared");
-        Type type = at.type("memref<" + length + "x" + element + ", #gpu.address_space<workgroup>>");
-        Emitter top = Emitter.before(function);
-        top.create(top.state("memref.global")
-                .attribute("sym_name", top.string(name))
-                .attribute("sym_visibility", top.string("private"))
-                .attribute("type", Attribute.of(type))
-                .attribute("initial_value", Attribute.unit(top.scope())));
-        return at.create(at.state("memref.get_global")
-                        .attribute("name", Attribute.symbol(at.scope(), List.of(name)))
-                        .results(type))
-                .result();
     }
 
     /** Says what a host value stands for, in case it becomes an argument. */

@@ -33,7 +33,7 @@ record Obstacle(Operation op, String reason) {
     }
 
     private static Optional<String> whyNotOnDevice(Operation op) {
-        if (op.name().startsWith("gpu.")) {
+        if (op.name().startsWith("gpu.") && !op.is("gpu.printf")) {
             return Optional.of("gives work to the device itself");
         }
         return Optional.ofNullable(
@@ -41,7 +41,7 @@ record Obstacle(Operation op, String reason) {
                     case "func.call", "func.call_indirect", "llvm.call" -> "calls a function that cannot be inlined";
                     case "memref.alloc", "memref.dealloc" -> "uses the host's heap; memref.alloca would not";
                     case "memref.alloca" -> op.operands().isEmpty() ? null : "has a size that is not fixed";
-                    case "cf.assert", "llvm.inline_asm", "llvm.mlir.addressof", "func.constant" -> "needs the host";
+                    case "vector.print", "llvm.inline_asm", "llvm.mlir.addressof", "func.constant" -> "needs the host";
                     default -> null;
                 });
     }

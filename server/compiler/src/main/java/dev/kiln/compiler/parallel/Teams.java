@@ -1,7 +1,7 @@
 package dev.kiln.compiler.parallel;
 
+import static dev.kiln.compiler.ir.Threads.WARP;
 import static dev.kiln.compiler.parallel.NewKernel.THREADS;
-import static dev.kiln.compiler.parallel.NewKernel.WARP;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;

@@ -43,6 +43,7 @@ public final class StockPasses {
     public static void lower(Operation module, Function<Set<String>, String> conversion) {
         run(module, TO_BRANCHES);
         module.runPasses(conversion.apply(opNames(module)));
+        ExpandAtomics.swapBits(module);
     }
 
     private static void run(Operation module, List<Step> steps) {

@@ -21,6 +21,7 @@
 ; The runtime's fibers. A meeting gives the source lane's value in its low half, and in its high half
 ; the lanes whose value was not zero.
 declare i32 @kiln_run_fibers(ptr, ptr, i32)
+declare void @kiln_end_fiber() noreturn
 declare void @kiln_block_barrier()
 declare i64 @kiln_warp_meet(i32, i32, i32)
 
@@ -141,6 +142,11 @@ define linkonce_odr void @cpu.nvvm.barrier.cta.sync.aligned.all(i32 %barrier) {
   call void @kiln_block_barrier()
   call void @cpu.become(i32 %x, i32 %y, i32 %z)
   ret void
+}
+
+define linkonce_odr void @cpu.nvvm.exit() {
+  call void @kiln_end_fiber()
+  unreachable
 }
 
 define linkonce_odr i64 @cpu.meet(i32 %mask, i32 %value, i32 %source) noinline {

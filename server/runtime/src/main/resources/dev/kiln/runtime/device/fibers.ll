@@ -84,6 +84,12 @@ define internal void @start() {
   %function = load ptr, ptr @body
   %parameters = load ptr, ptr @words
   call void %function(ptr %parameters, i32 %me)
+  call void @kiln_end_fiber()
+  unreachable
+}
+
+define void @kiln_end_fiber() noreturn {
+  %me = load i32, ptr @current
   call void @flip(ptr @alive, i32 %me)
   %before = load i32, ptr @living
   %after = sub i32 %before, 1

@@ -1,0 +1,164 @@
+package dev.kiln.conformance;
+
+import static dev.kiln.conformance.Data.assertValues;
+import static dev.kiln.conformance.Data.elements;
+import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.size;
+import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Kiln.assertPointsAt;
+import static dev.kiln.conformance.Kiln.mlir;
+import static dev.kiln.conformance.Kiln.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.RunResult;
+import dev.kiln.sdk.Tensor;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** linalg, tensors, {@code scf.forall} and the async dialect. */
+class HighLevelTest extends OnEachDevice {
+    private static final Program MATMUL = mlir("""
+        func.func @main(%a: memref<?x?xbf16>, %b: memref<?x?xbf16>, %c: memref<?x?xf32>) {
+          linalg.matmul ins(%a, %b : memref<?x?xbf16>, memref<?x?xbf16>) outs(%c : memref<?x?xf32>)
+          return
+        }
+        """);
+
+    @ParameterizedTest
+    @CsvSource({"1, 1, 1", "5, 0, 3", "17, 33, 9", "64, 20, 48"})
+    void matmul_ofBf16_addsToTheOutput(int m, int k, int n) {
+        Tensor a = whole(random, 9, "bf16", m, k);
+        Tensor b = whole(random, 9, "bf16", k, n);
+        Tensor c = whole(random, 9, "f32", m, n);
+        double[] x = elements(a);
+        double[] y = elements(b);
+        double[] z = elements(c);
+
+        assertValues(
+                runOffloaded(MATMUL, a, b, c).argument(2),
+                table(
+                        m * n,
+                        at -> z[at]
+                                + IntStream.range(0, k)
+                                        .mapToDouble(i -> x[at / n * k + i] * y[i * n + at % n])
+                                        .sum()));
+    }
+
+    @Test
+    void matmul_sizesThatDisagree_isAnErrorAtTheOp() {
+        Runnable call = () -> run(MATMUL, poisoned("bf16", 2, 3), poisoned("bf16", 4, 2), poisoned("f32", 2, 2));
+
+        assertPointsAt(refused("PROGRAM_FAILED", call, "operand 1 along dimension 0"), MATMUL, "linalg.matmul");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 1000", "2100, 37"})
+    void generic_withKnownAndUnknownReductions_matchesJava(int rows, int columns) {
+        Program program = mlir("""
+            #all = affine_map<(i, j) -> (i, j)>
+            #row = affine_map<(i, j) -> (i)>
+            func.func @main(%x: memref<?x?xi64>, %weighted: memref<?xi64>, %last: memref<?xi64>, %total: memref<i64>) {
+              linalg.generic {indexing_maps = [#all, #row], iterator_types = ["parallel", "reduction"]}
+                  ins(%x : memref<?x?xi64>) outs(%weighted : memref<?xi64>) {
+              ^bb0(%v: i64, %sum: i64):
+                %j = linalg.index 1 : index
+                %w = arith.index_cast %j : index to i64
+                %p = arith.muli %v, %w : i64
+                %s = arith.addi %p, %sum : i64
+                linalg.yield %s : i64
+              }
+              linalg.generic {indexing_maps = [#all, #row], iterator_types = ["parallel", "reduction"]}
+                  ins(%x : memref<?x?xi64>) outs(%last : memref<?xi64>) {
+              ^bb0(%v: i64, %before: i64):
+                linalg.yield %v : i64
+              }
+              linalg.reduce { arith.addi } ins(%x : memref<?x?xi64>) outs(%total : memref<i64>) dimensions = [0, 1]
+              return
+            }
+            """);
+        Tensor x = whole(random, 1000, "i64", rows, columns);
+        Tensor weighted = whole(random, 1000, "i64", rows);
+        double[] values = elements(x);
+        double[] start = elements(weighted);
+
+        RunResult result = runOffloaded(
+                program,
+                x,
+                weighted,
+                poisoned("i64", rows),
+                Tensor.of(new long[] {7}).withShape());
+
+        assertValues(
+                result.argument(1),
+                table(
+                        rows,
+                        i -> start[i]
+                                + IntStream.range(0, columns)
+                                        .mapToDouble(j -> values[i * columns + j] * j)
+                                        .sum()));
+        assertValues(result.argument(2), table(rows, i -> values[(i + 1) * columns - 1]));
+        assertValues(result.argument(3), 7 + Arrays.stream(values).sum());
+    }
+
+    @Test
+    void tensors_throughALoop_areValuesAndLeaveTheArgumentsAlone() {
+        Program program = mlir("""
+            func.func @main(%a: tensor<?xf32>, %rounds: index) -> (tensor<?xf32>, tensor<?xf32>) {
+              %c0 = arith.constant 0 : index
+              %c1 = arith.constant 1 : index
+              %sum = scf.for %i = %c0 to %rounds step %c1 iter_args(%t = %a) -> tensor<?xf32> {
+                %twice = arith.addf %a, %a : tensor<?xf32>
+                %next = arith.subf %t, %twice : tensor<?xf32>
+                scf.yield %next : tensor<?xf32>
+              }
+              return %sum, %a : tensor<?xf32>, tensor<?xf32>
+            }
+            """);
+        Tensor a = whole(random, 100, "f32", 1001);
+        double[] values = elements(a);
+
+        RunResult result = runOffloaded(program, a, size(5));
+
+        assertValues(result.result(0), table(values.length, i -> -9 * values[i]));
+        assertValues(result.result(1), values);
+        assertThat(result.toProto().getUpdatedArgumentsMap()).isEmpty();
+    }
+
+    @Test
+    void async_tasksAroundAForall_runInAnAllowedOrder() {
+        Program program = mlir("""
+            func.func @main(%x: memref<100xf64>) -> f64 {
+              %c1 = arith.constant 1 : index
+              %group = async.create_group %c1 : !async.group
+              %read, %first = async.execute -> !async.value<f64> {
+                %v = affine.load %x[0] : memref<100xf64>
+                async.yield %v : f64
+              }
+              %done = async.execute [%read] (%first as %v: !async.value<f64>) {
+                scf.forall (%i) in (100) {
+                  %old = memref.load %x[%i] : memref<100xf64>
+                  %new = arith.subf %old, %v : f64
+                  memref.store %new, %x[%i] : memref<100xf64>
+                }
+                async.yield
+              }
+              %rank = async.add_to_group %done, %group : !async.token
+              async.await_all %group
+              %result = async.await %first : !async.value<f64>
+              return %result : f64
+            }
+            """);
+        Tensor x = whole(random, 100, "f64", 100);
+        double[] values = elements(x);
+
+        RunResult result = runOffloaded(program, x);
+
+        assertValues(result.result(0), values[0]);
+        assertValues(result.argument(0), table(100, i -> values[i] - values[0]));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.Printing;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.KernelLog;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * For a run, has kernels write what they print and what they fail to assert into a {@link KernelLog}. The driver would
+ * print to the executor's own output, and after an assertion would refuse all further work. A kernel that needs the log
+ * gets its address as a last argument, and puts that in a global for the functions that it calls.
+ */
+public final class KernelOutput {
+    /** The global with the log's address. */
+    static final String GLOBAL = "kiln.log";
+
+    private static final int ATOMIC_ADD = 1;
+    private static final int ATOMIC_MAX = 7;
+    private static final int MONOTONIC = 2;
+
+    private KernelOutput() {}
+
+    public static void run(Unit unit) {
+        for (Operation module : unit.deviceModules()) {
+            List<Operation> writers =
+                    module.walk().stream().filter(KernelOutput::writes).toList();
+            if (writers.isEmpty()) {
+                continue;
+            }
+            declareGlobal(module);
+            module.body().operations().stream()
+                    .filter(op -> Symbols.isKernel(op)
+                            && Symbols.reachableOps(op).stream().anyMatch(KernelOutput::writes))
+                    .forEach(kernel -> passLog(unit, kernel));
+            for (Operation op : writers) {
+                if (op.is("cf.assert")) {
+                    check(unit, op);
+                } else {
+                    print(unit, op);
+                }
+                op.erase();
+            }
+        }
+    }
+
+    private static boolean writes(Operation op) {
+        return op.is("cf.assert") || op.is("gpu.printf") || op.is("vector.print");
+    }
+
+    private static void declareGlobal(Operation module) {
+        Emitter at = Emitter.atStart(module.body(), module.location());
+        at.create(at.state("llvm.mlir.global")
+                .attribute("sym_name", at.string(GLOBAL))
+                .attribute("global_type", Attribute.of(at.type("i64")))
+                .attribute("linkage", at.scope().attribute("#llvm.linkage<internal>"))
+                .attribute("value", at.i64(0))
+                .regions(1));
+    }
+
+    private static Value global(Emitter at) {
+        return at.create(at.state("llvm.mlir.addressof")
+                        .attribute("global_name", Attribute.symbol(at.scope(), List.of(GLOBAL)))
+                        .results(at.type("!llvm.ptr")))
+                .result();
+    }
+
+    private static void passLog(Unit unit, Operation kernel) {
+        if (!kernel.is("gpu.func")) {
+            throw unit.unsupported(kernel, "must be a gpu.func to print or to assert in a run");
+        }
+        Emitter start = Emitter.atStart(kernel.body(), kernel.location());
+        var inputs = new ArrayList<>(kernel.attribute("function_type").asType().inputs());
+        Value log = kernel.body().insertArgument(inputs.size(), start.type("i64"));
+        inputs.add(log.type());
+        kernel.setAttribute("function_type", Attribute.of(Type.function(unit.scope(), inputs, List.of())));
+        kernel.findAttribute("arg_attrs").ifPresent(attributes -> {
+            var longer = new ArrayList<>(attributes.asArray());
+            longer.add(unit.scope().attribute("{}"));
+            kernel.setAttribute("arg_attrs", Attribute.array(unit.scope(), longer));
+        });
+        Pointers.store(start, log, global(start), Long.BYTES);
+        unit.noteLogging(List.of(kernel.block().owner().symbol(), kernel.symbol()));
+    }
+
+    private static void print(Unit unit, Operation op) {
+        Printing printing = Printing.of(unit, op);
+        Emitter at = Emitter.before(op);
+        var words = new ArrayList<>(printing.words());
+        words.addFirst(at.integer("i64", unit.addSite(op, printing.format())));
+        Value log = log(at);
+        Value start = atomic(at, ATOMIC_ADD, Pointers.word(at, log, KernelLog.USED), words.size());
+        at.when(at.compare(Compare.LESS, start, at.integer("i64", KernelLog.CAPACITY - words.size() + 1)), fits -> {
+            Value record = Pointers.element(fits, log, start.type(), start);
+            for (int i = 0; i < words.size(); i++) {
+                Pointers.store(fits, words.get(i), Pointers.word(fits, record, KernelLog.RECORDS + i), Long.BYTES);
+            }
+        });
+    }
+
+    private static void check(Unit unit, Operation op) {
+        Emitter at = Emitter.before(op);
+        int site = unit.addSite(op, "failed: " + op.attribute("msg").asString());
+        at.when(at.binary("arith.xori", op.operand(0), at.integer("i1", 1)), failing -> {
+            atomic(failing, ATOMIC_MAX, Pointers.word(failing, log(failing), KernelLog.FAILED), site + 1L);
+            failing.statement("nvvm.exit", List.of());
+        });
+    }
+
+    private static Value log(Emitter at) {
+        return at.op(
+                "llvm.inttoptr", at.type("!llvm.ptr<1>"), Pointers.load(at, global(at), at.type("i64"), Long.BYTES));
+    }
+
+    private static Value atomic(Emitter at, int kind, Value pointer, long number) {
+        return at.create(at.state("llvm.atomicrmw")
+                        .attribute("bin_op", at.i64(kind))
+                        .attribute("ordering", at.i64(MONOTONIC))
+                        .operands(pointer, at.integer("i64", number))
+                        .results(at.type("i64")))
+                .result();
+    }
+}

@@ -1,0 +1,136 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.internal.PrintFormat;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/**
+ * What an op prints, as a format for C's printf and a word for each of its conversions.
+ *
+ * @param words each an i64 or an f64
+ */
+public record Printing(String format, List<Value> words) {
+    /** The functions of MLIR's runner library that print scalars. */
+    private static final Map<String, String> FUNCTIONS = Map.of(
+            "printI64",
+            "%ld",
+            "printU64",
+            "%lu",
+            "printF16",
+            "%g",
+            "printBF16",
+            "%g",
+            "printF32",
+            "%g",
+            "printF64",
+            "%g",
+            "printOpen",
+            "( ",
+            "printClose",
+            " )",
+            "printComma",
+            ", ",
+            "printNewline",
+            "\n");
+
+    private static final Map<String, String> PUNCTUATION =
+            Map.of("newline", "\n", "comma", ", ", "open", "( ", "close", " )", "no_punctuation", "");
+
+    /** Whether {@code op} prints scalars or vectors. */
+    public static boolean prints(Operation op) {
+        return op.is("gpu.printf")
+                || op.is("vector.print")
+                || libraryFunction(op).filter(FUNCTIONS::containsKey).isPresent();
+    }
+
+    /** Whether {@code op} calls one of the runner library's {@code printMemref} functions. */
+    public static boolean printsMemref(Operation op) {
+        return libraryFunction(op)
+                        .filter(name -> name.matches("printMemref(B?F|I|C)\\d+|printMemrefInd"))
+                        .isPresent()
+                && op.operands().size() == 1
+                && op.operand(0).type().isUnrankedMemRef();
+    }
+
+    private static Optional<String> libraryFunction(Operation op) {
+        return op.is("func.call") && op.results().isEmpty()
+                ? Symbols.callee(op).filter(callee -> callee.blocks().isEmpty()).map(Operation::symbol)
+                : Optional.empty();
+    }
+
+    /** Emits the words in front of an op that {@link #prints}. */
+    public static Printing of(Unit unit, Operation op) {
+        Emitter at = Emitter.before(op);
+        var values = new ArrayList<>(op.operands());
+        String format;
+        if (op.is("vector.print")) {
+            values.clear();
+            String end = op.findAttribute("punctuation")
+                    .map(Attribute::toString)
+                    .orElse("<newline>")
+                    .replaceAll(".*<|>", "");
+            format = op.findAttribute("stringLiteral")
+                    .map(text -> text.asString().replace("%", "%%"))
+                    .orElseGet(() ->
+                            (op.operands().isEmpty() ? "" : layOut(at, op.operand(0), values)) + PUNCTUATION.get(end));
+        } else {
+            format = op.is("gpu.printf")
+                    ? op.attribute("format").asString()
+                    : FUNCTIONS.getOrDefault(libraryFunction(op).orElseThrow(), "");
+        }
+        List<Value> words =
+                values.stream().map(value -> word(unit, at, op, value)).toList();
+        PrintFormat.mismatch(
+                        format,
+                        words.stream().map(word -> word.type().isFloat()).toList())
+                .ifPresent(why -> {
+                    throw unit.invalid(op, why);
+                });
+        return new Printing(format, words);
+    }
+
+    /** The format of a scalar or a vector as {@code vector.print} writes it. Its scalars go into {@code values}. */
+    private static String layOut(Emitter at, Value value, List<Value> values) {
+        Type type = value.type();
+        if (!type.isVector()) {
+            values.add(value);
+            return type.isFloat() ? "%g" : type.isIndex() || type.isUnsigned() ? "%lu" : "%ld";
+        }
+        Value flat = type.rank() == 1
+                ? value
+                : at.op("vector.shape_cast", type.element().vector(type.elementCount()), value);
+        return layOut(at, flat, type.rank() == 0 ? List.of(1L) : type.shape(), values);
+    }
+
+    private static String layOut(Emitter at, Value flat, List<Long> shape, List<Value> values) {
+        if (shape.isEmpty()) {
+            return layOut(at, at.extract(flat, values.size()), values);
+        }
+        var row = new StringJoiner(", ", "( ", " )");
+        for (long i = 0; i < shape.getFirst(); i++) {
+            row.add(layOut(at, flat, shape.subList(1, shape.size()), values));
+        }
+        return row.toString();
+    }
+
+    private static Value word(Unit unit, Emitter at, Operation op, Value value) {
+        Type type = value.type();
+        if (!type.isScalar() || type.width() > Long.SIZE) {
+            throw unit.unsupported(op, "cannot print " + type);
+        }
+        Value plain = type.isFloat() ? value : at.retype(value, at.type("i" + type.width()));
+        if (type.width() == Long.SIZE) {
+            return plain;
+        }
+        return type.isFloat()
+                ? at.op("arith.extf", at.type("f64"), plain)
+                : at.op(type.isUnsigned() || type.width() == 1 ? "arith.extui" : "arith.extsi", at.type("i64"), plain);
+    }
+}

@@ -1,0 +1,41 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/** Emits what a thread knows of its block and its warp. */
+public final class Threads {
+    public static final int WARP = 32;
+
+    private Threads() {}
+
+    /** This thread's number in its block. */
+    public static Value number(Emitter at) {
+        Value row = at.add(
+                at.multiply(at.id("gpu.thread_id", "z"), at.id("gpu.block_dim", "y")), at.id("gpu.thread_id", "y"));
+        return at.add(at.multiply(row, at.id("gpu.block_dim", "x")), at.id("gpu.thread_id", "x"));
+    }
+
+    /** How many threads the block has. */
+    public static Value count(Emitter at) {
+        return at.multiply(
+                at.multiply(at.id("gpu.block_dim", "x"), at.id("gpu.block_dim", "y")), at.id("gpu.block_dim", "z"));
+    }
+
+    public static Value warp(Emitter at) {
+        return at.divide(number(at), at.index(WARP));
+    }
+
+    public static Value warps(Emitter at) {
+        return at.divideUp(count(at), at.index(WARP));
+    }
+
+    /** A {@code gpu.shuffle} among the first {@code lanes} lanes; gives the value, and whether its source was one. */
+    public static List<Value> shuffle(Emitter at, String mode, Value value, Value offset, Value lanes) {
+        return at.create(at.state("gpu.shuffle")
+                        .attribute("mode", at.scope().attribute("#gpu<shuffle_mode " + mode + ">"))
+                        .operands(value, offset, lanes)
+                        .results(value.type(), at.type("i1")))
+                .results();
+    }
+}

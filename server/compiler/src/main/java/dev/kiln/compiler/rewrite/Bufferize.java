@@ -1,0 +1,74 @@
+package dev.kiln.compiler.rewrite;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.Collections;
+import java.util.List;
+
+/** Fuses chains of elementwise ops on tensors, and then turns all tensors into memrefs. */
+public final class Bufferize {
+    private static final String PASSES =
+            "convert-elementwise-to-linalg,convert-tensor-to-linalg,linalg-generalize-named-ops,"
+                    + // A fused op stays alive while something asks for its size, and so keeps the next from being
+                    // fused.
+                    "linalg-fuse-elementwise-ops,resolve-shaped-type-result-dims,canonicalize,linalg-fuse-elementwise-ops,cse,"
+                    + "one-shot-bufferize{bufferize-function-boundaries=true function-boundary-type-conversion=identity-layout-map"
+                    + " allow-return-allocs-from-loops=true},canonicalize,cse";
+
+    private Bufferize() {}
+
+    public static void run(Unit unit) {
+        List<Operation> ops = unit.hostOps();
+        if (ops.stream().noneMatch(Bufferize::mayMakeTensors)) {
+            return;
+        }
+        List<Type> types = ops.stream()
+                .flatMap(op -> Buffers.valuesOf(op).stream())
+                .map(Value::type)
+                .distinct()
+                .toList();
+        if (types.stream().noneMatch(Type::isTensor)) {
+            return;
+        }
+        ops.stream().filter(op -> op.is("func.func")).forEach(Bufferize::protectArguments);
+        unit.module().runPasses(PASSES);
+        if (types.stream().noneMatch(Buffers::isBuffer)) {
+            // All memory is the compiler's own. Otherwise what it allocated lasts until the run ends.
+            unit.module().runPasses("buffer-deallocation-pipeline,convert-bufferization-to-memref");
+            unit.hostOps("memref.copy").forEach(Bufferize::copyOnDevice);
+        }
+    }
+
+    /** A quick look, which spares most programs one at all their values. */
+    private static boolean mayMakeTensors(Operation op) {
+        String name = op.name();
+        return name.startsWith("tensor.")
+                || name.startsWith("bufferization.")
+                || name.startsWith("linalg.")
+                || (op.is("func.func")
+                        && op.attribute("function_type").asType().toString().contains("tensor<"));
+    }
+
+    /** A tensor is a value, so a function must not compute in the memory of one that it was given. */
+    private static void protectArguments(Operation function) {
+        List<Type> inputs = function.attribute("function_type").asType().inputs();
+        Attribute readOnly = function.scope().attribute("{bufferization.writable = false}");
+        function.setAttribute(
+                "arg_attrs", Attribute.array(function.scope(), Collections.nCopies(inputs.size(), readOnly)));
+    }
+
+    private static void copyOnDevice(Operation copy) {
+        for (Operation outer = copy.parent(); outer != null; outer = outer.parent()) {
+            if (outer.is("scf.forall") || outer.name().endsWith(".parallel")) {
+                return;
+            }
+        }
+        Emitter.before(copy).statement("gpu.memcpy", copy.operands().reversed());
+        copy.erase();
+    }
+}

@@ -1,0 +1,225 @@
+package dev.kiln.compiler.rewrite;
+
+import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Mapping;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.compiler.ir.Reduction;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.AffineMap;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * Turns linalg ops on memrefs into parallel loops. MLIR's own lowering makes every reduction a sequential loop through
+ * memory, and checks no sizes; this one declares the reductions that it recognises, so that threads can share them.
+ */
+public final class LowerLinalg {
+    private static final String GENERIC = "linalg.generic";
+
+    private final Operation op;
+    private final List<Value> operands;
+    private final List<AffineMap> maps;
+    private final int inputs;
+    private final Map<Integer, Value> sizes = new HashMap<>();
+    private final Map<Integer, Value> indices = new HashMap<>();
+    private final List<Integer> parallel = new ArrayList<>();
+    private final List<Integer> reduced = new ArrayList<>();
+
+    private LowerLinalg(Operation op) {
+        this.op = op;
+        operands = op.operands();
+        inputs = op.operandGroups().getFirst().size();
+        maps = op.attribute("indexing_maps").asArray().stream()
+                .map(Attribute::asAffineMap)
+                .toList();
+        List<Attribute> iterators = op.attribute("iterator_types").asArray();
+        for (int i = 0; i < iterators.size(); i++) {
+            (iterators.get(i).toString().contains("parallel") ? parallel : reduced).add(i);
+        }
+    }
+
+    public static void run(Unit unit) {
+        if (unit.module().walk().stream().anyMatch(op -> op.name().startsWith("linalg."))) {
+            unit.module().runPasses("linalg-generalize-named-ops");
+            unit.module().walk(GENERIC).reversed().forEach(op -> new LowerLinalg(op).lower());
+            // linalg.map, which has no generic form.
+            unit.module().runPasses("convert-linalg-to-parallel-loops");
+        }
+    }
+
+    private void lower() {
+        Emitter at = Emitter.before(op);
+        readSizes(at);
+        Optional<List<Reduction>> reductions = reductions();
+        if (parallel.isEmpty() && reductions.isPresent()) {
+            reduce(at, reductions.get());
+        } else {
+            loop(at, parallel, List.of(), List.of(), body -> {
+                reductions.ifPresentOrElse(known -> reduce(body, known), () -> inOrder(body, reduced));
+                return List.of();
+            });
+        }
+        op.erase();
+    }
+
+    /** Takes each loop's size from the first operand that has it, and asserts that the others agree. */
+    private void readSizes(Emitter at) {
+        for (int operand = 0; operand < operands.size(); operand++) {
+            for (int dimension = 0; dimension < maps.get(operand).resultCount(); dimension++) {
+                Optional<Integer> loop = maps.get(operand).plainDimension(dimension);
+                if (loop.isEmpty()) {
+                    continue;
+                }
+                Value size = at.size(operands.get(operand), dimension);
+                Value known = sizes.putIfAbsent(loop.get(), size);
+                if (known != null
+                        && (Constants.integer(known).isEmpty()
+                                || Constants.integer(size).isEmpty())) {
+                    String message = "the size of operand %d along dimension %d disagrees with an earlier operand's"
+                            .formatted(operand, dimension);
+                    at.create(at.state("cf.assert")
+                            .operands(at.compare(Compare.EQUAL, known, size))
+                            .attribute("msg", at.string(message)));
+                }
+            }
+        }
+    }
+
+    /** How each output gathers its values, if all do so by one known op, and nothing else looks at them meanwhile. */
+    private Optional<List<Reduction>> reductions() {
+        var found = new ArrayList<Reduction>();
+        for (int operand = inputs; operand < operands.size() && !reduced.isEmpty(); operand++) {
+            List<Value.Use> uses = op.body().arguments().get(operand).uses();
+            Value yielded = terminator().operand(operand - inputs);
+            AffineMap map = maps.get(operand);
+            boolean gathers = uses.size() == 1
+                    && uses.getFirst().user().results().equals(List.of(yielded))
+                    && yielded.uses().size() == 1
+                    && reduced.stream().noneMatch(map::uses);
+            if (gathers) {
+                Reduction.of(uses.getFirst().user()).ifPresent(found::add);
+            }
+        }
+        return Optional.<List<Reduction>>of(found)
+                .filter(all -> !all.isEmpty() && all.size() == operands.size() - inputs);
+    }
+
+    private void reduce(Emitter at, List<Reduction> reductions) {
+        reduced.forEach(dimension -> indices.put(dimension, at.index(0)));
+        List<Value> initial = IntStream.range(inputs, operands.size())
+                .mapToObj(operand -> load(at, operand))
+                .toList();
+        List<List<Value>> places = IntStream.range(inputs, operands.size())
+                .mapToObj(operand -> place(at, operand))
+                .toList();
+        List<Operation> combiners = terminator().operands().stream()
+                .map(total -> total.definition().orElseThrow())
+                .toList();
+        List<Value> totals = loop(at, reduced, reductions, initial, body -> {
+            Mapping values = copyBody(body, inputs, combiners);
+            return IntStream.range(0, combiners.size())
+                    .mapToObj(i -> {
+                        int total = combiners
+                                .get(i)
+                                .operands()
+                                .indexOf(op.body().arguments().get(inputs + i));
+                        return values.get(combiners.get(i).operand(1 - total));
+                    })
+                    .toList();
+        });
+        IntStream.range(0, totals.size())
+                .forEach(i -> at.store(totals.get(i), operands.get(inputs + i), places.get(i)));
+    }
+
+    private void inOrder(Emitter at, List<Integer> dimensions) {
+        if (!dimensions.isEmpty()) {
+            at.repeat(size(dimensions.getFirst()), (body, index) -> {
+                indices.put(dimensions.getFirst(), index);
+                inOrder(body, dimensions.subList(1, dimensions.size()));
+            });
+            return;
+        }
+        List<Value> results =
+                copyBody(at, operands.size(), List.of()).get(terminator().operands());
+        IntStream.range(0, results.size())
+                .forEach(i -> at.store(results.get(i), operands.get(inputs + i), place(at, inputs + i)));
+    }
+
+    /** With no dimensions, the loop has one turn, so that the work is still the device's. */
+    private List<Value> loop(
+            Emitter at,
+            List<Integer> dimensions,
+            List<Reduction> reductions,
+            List<Value> initial,
+            Function<Emitter, List<Value>> turn) {
+        List<Range> ranges = dimensions.isEmpty()
+                ? List.of(Range.upTo(at, at.index(1)))
+                : dimensions.stream()
+                        .map(dimension -> Range.upTo(at, size(dimension)))
+                        .toList();
+        return ParallelLoop.emit(at, ranges, reductions, initial, (body, own) -> {
+                    IntStream.range(0, dimensions.size()).forEach(i -> indices.put(dimensions.get(i), own.get(i)));
+                    return turn.apply(body);
+                })
+                .op()
+                .results();
+    }
+
+    /** Loads those of the first {@code loaded} operands that the body uses, and copies its ops but the {@code skipped}. */
+    private Mapping copyBody(Emitter at, int loaded, List<Operation> skipped) {
+        var values = new Mapping();
+        List<Value> arguments = op.body().arguments();
+        IntStream.range(0, loaded)
+                .filter(operand -> !arguments.get(operand).uses().isEmpty())
+                .forEach(operand -> values.put(arguments.get(operand), load(at, operand)));
+        for (Operation index : op.walk("linalg.index")) {
+            index.replaceWith(List.of(index((int) index.attribute("dim").asLong())));
+        }
+        op.body().operations().stream()
+                .filter(inner -> inner.next() != null && !skipped.contains(inner))
+                .forEach(inner -> values.copy(inner, at));
+        return values;
+    }
+
+    private Value load(Emitter at, int operand) {
+        Value source = operands.get(operand);
+        return source.type().isMemRef() ? at.load(source, place(at, operand)) : source;
+    }
+
+    private List<Value> place(Emitter at, int operand) {
+        AffineMap map = maps.get(operand);
+        List<Value> all =
+                IntStream.range(0, map.inputCount()).mapToObj(this::index).toList();
+        return IntStream.range(0, map.resultCount())
+                .mapToObj(i -> at.create(at.state("affine.apply")
+                                .attribute("map", map.slice(i, 1).toAttribute())
+                                .operands(all)
+                                .results(at.type("index")))
+                        .result())
+                .toList();
+    }
+
+    private Value size(int dimension) {
+        return Objects.requireNonNull(sizes.get(dimension));
+    }
+
+    private Value index(int dimension) {
+        return Objects.requireNonNull(indices.get(dimension));
+    }
+
+    private Operation terminator() {
+        return op.body().operations().getLast();
+    }
+}
