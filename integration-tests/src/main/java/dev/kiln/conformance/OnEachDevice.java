@@ -12,7 +12,7 @@ import dev.kiln.v1.Diagnostic;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,8 +26,9 @@ abstract class OnEachDevice {
     @Parameter
     String device = "";
 
-    @BeforeParameterizedClassInvocation
-    static void requireDevice(String device) {
+    /** For each test, not once for the class, so that reports count what was skipped. */
+    @BeforeEach
+    final void requireDevice() {
         assumeTrue(find(device).isPresent(), "the server has no " + device + " device");
     }
 

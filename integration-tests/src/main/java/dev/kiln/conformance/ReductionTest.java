@@ -9,7 +9,6 @@ import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.tensor;
 import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.assertPointsAt;
-import static dev.kiln.conformance.Kiln.fill;
 import static dev.kiln.conformance.Kiln.mlir;
 import static dev.kiln.conformance.Kiln.refused;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,7 +20,6 @@ import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -39,7 +37,7 @@ class ReductionTest extends OnEachDevice {
             List.of("addi", "muli", "andi", "ori", "xori", "maxs", "mins", "maxu", "minu");
 
     private static final String REDUCE = """
-        func.func @$KIND(%x: memref<?x$T>) -> $T {
+        func.func @main(%x: memref<?x$T>) -> $T {
           %c0 = arith.constant 0 : index
           %n = memref.dim %x, %c0 : memref<?x$T>
           %r = affine.parallel (%i) = (0) to (symbol(%n)) reduce ("$KIND") -> $T {
@@ -56,7 +54,7 @@ class ReductionTest extends OnEachDevice {
         for (String kind : FLOAT_KINDS) {
             for (int n : SIZES) {
                 Tensor x = tensor(type, floatInput(kind, type, n));
-                assertThat(reduce(FLOAT_KINDS, kind, x).toDouble() + 0.0)
+                assertThat(reduce(kind, x).toDouble() + 0.0)
                         .as("%s of %d", kind, n)
                         .isEqualTo(Double.valueOf(floatReference(kind, elements(x)) + 0.0));
             }
@@ -68,7 +66,7 @@ class ReductionTest extends OnEachDevice {
     void reduce_aNanAmongTheValues_spreadsOrIsIgnoredAsTheKindSays(String kind) {
         double[] values = elements(reals(random, "f32", 3000));
         values[random.nextInt(values.length)] = Double.NaN;
-        assertValues(reduce(FLOAT_KINDS, kind, tensor("f32", values)), floatReference(kind, values));
+        assertValues(reduce(kind, tensor("f32", values)), floatReference(kind, values));
     }
 
     @ParameterizedTest
@@ -79,8 +77,7 @@ class ReductionTest extends OnEachDevice {
                 long[] x = Arrays.stream(integerInput(kind, bits, n))
                         .map(value -> signed(value, bits))
                         .toArray();
-                assertThat(reduce(INTEGER_KINDS, kind, Tensor.of(Type.mlir("i" + bits), x))
-                                .toLong())
+                assertThat(reduce(kind, Tensor.of(Type.mlir("i" + bits), x)).toLong())
                         .as("%s of %d", kind, n)
                         .isEqualTo(signed(integerReference(kind, bits, x), bits));
             }
@@ -89,33 +86,31 @@ class ReductionTest extends OnEachDevice {
 
     @Test
     void reduce_booleans_giveAllAndAny() {
-        List<String> kinds = List.of("andi", "ori");
         boolean[] x = new boolean[777];
-        assertThat(reduce(kinds, "ori", Tensor.of(x)).toLong()).isZero();
+        assertThat(reduce("ori", Tensor.of(x)).toLong()).isZero();
         x[500] = true;
-        assertThat(reduce(kinds, "ori", Tensor.of(x)).toLong()).isOne();
-        assertThat(reduce(kinds, "andi", Tensor.of(x)).toLong()).isZero();
+        assertThat(reduce("ori", Tensor.of(x)).toLong()).isOne();
+        assertThat(reduce("andi", Tensor.of(x)).toLong()).isZero();
         Arrays.fill(x, true);
-        assertThat(reduce(kinds, "andi", Tensor.of(x)).toLong()).isOne();
+        assertThat(reduce("andi", Tensor.of(x)).toLong()).isOne();
     }
 
     @Test
     void reduce_unsignedType_asMlirsOwnVerifierWants() {
-        List<String> kinds = List.of("maxu", "minu");
         long[] x = random.longs(999, 0, 1L << 32).toArray();
-        assertThat(reduce(kinds, "maxu", Tensor.of(Type.ui32, x)).toLong())
+        assertThat(reduce("maxu", Tensor.of(Type.ui32, x)).toLong())
                 .isEqualTo(Arrays.stream(x).max().orElseThrow());
-        assertThat(reduce(kinds, "minu", Tensor.of(Type.ui32, x)).toLong())
+        assertThat(reduce("minu", Tensor.of(Type.ui32, x)).toLong())
                 .isEqualTo(Arrays.stream(x).min().orElseThrow());
     }
 
     @Test
     void reduce_sumThatRounds_givesTheSameBitsOnEveryRun() {
         Tensor x = reals(random, "f32", 1_000_003);
-        Tensor first = reduce(FLOAT_KINDS, "addf", x);
+        Tensor first = reduce("addf", x);
         assertThat(first.toDouble()).isCloseTo(Arrays.stream(elements(x)).sum(), within(0.05));
         for (int again = 0; again < 4; again++) {
-            assertThat(reduce(FLOAT_KINDS, "addf", x)).isEqualTo(first);
+            assertThat(reduce("addf", x)).isEqualTo(first);
         }
     }
 
@@ -215,12 +210,8 @@ class ReductionTest extends OnEachDevice {
         assertPointsAt(refused("INVALID_PROGRAM", () -> Kiln.CLIENT.compile(program)), program, "affine.parallel");
     }
 
-    /** One program holds all of a type's kinds, so that it is compiled and assembled once. */
-    private Tensor reduce(List<String> kinds, String kind, Tensor x) {
-        Program program = Program.forText(kinds.stream()
-                .map(each -> fill(REDUCE, "KIND", each, "T", x.elementType()))
-                .collect(Collectors.joining()));
-        return offloaded(program, run(program, kind, List.of(x))).result(0);
+    private Tensor reduce(String kind, Tensor x) {
+        return runOffloaded(mlir(REDUCE, "KIND", kind, "T", x.elementType()), x).result(0);
     }
 
     /** Maxima are of negative numbers and minima of positive ones, so that a start at 0 shows. */
