@@ -13,7 +13,7 @@ mapfile -t functions < <(sed -nE 's/^    ((mlir|kiln|LLVM)[A-Za-z0-9]+)[,;]$/\1/
 
 declare -r stamp=$({
     echo "${functions[@]}"
-    cat "$here/extras.cpp" "$here/link.sh"
+    cat "$here"/*.cpp "$here/link.sh"
     stat -c '%n %s %Y' "$llvm/lib/libMLIRIR.a" "$llvm/lib/libLLVMCore.a"
 } | sha256sum)
 [[ -f $library && -f $out/stamp && $(<"$out/stamp") == "$stamp" ]] && exit
@@ -22,7 +22,7 @@ echo "Linking $library"
 mkdir -p "$out"
 printf '{ global: %s local: *; };\n' "$(printf '%s; ' "${functions[@]}")" >"$out/exports"
 g++ -std=c++17 -O1 -DNDEBUG -fPIC -fno-exceptions -w -isystem "$llvm/include" -shared -s -o "$library.new" \
-    "$here/extras.cpp" -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
+    "$here"/*.cpp -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
     -Wl,--version-script="$out/exports" -Wl,--gc-sections -Wl,-z,defs \
     "$llvm"/lib/lib{MLIR,LLVM,Polly}*.a -l:libz.so.1 -l:libzstd.so.1
 mv "$library.new" "$library"

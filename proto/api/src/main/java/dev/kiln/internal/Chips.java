@@ -8,7 +8,12 @@ public final class Chips {
     public static final String DEFAULT = "sm_80";
 
     /** A chip, and the first PTX version that has it, as major * 10 + minor. */
-    public record Chip(String name, int ptxVersion) {}
+    public record Chip(String name, int ptxVersion) {
+        /** The number in the name: 90 for sm_90a. */
+        public int generation() {
+            return Integer.parseInt(name.replaceAll("\\D", ""));
+        }
+    }
 
     /** Oldest first. A chip with a letter has instructions that later chips lack. */
     public static final List<Chip> ALL = List.of(

@@ -203,6 +203,11 @@ public final class Compiler implements AutoCloseable {
                 .toList());
     }
 
+    /** Does ahead what the next compile would otherwise wait for. Call it when no request waits; it is never needed. */
+    public void prepare() {
+        toolchain.prepare();
+    }
+
     /** Runs every stage, so that no request pays for loading them. */
     public void warmUp() {
         CheckSupport.DIALECTS.forEach(Catalog::dialect);

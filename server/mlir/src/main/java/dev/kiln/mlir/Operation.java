@@ -18,8 +18,6 @@ public final class Operation extends Handle {
         }
     }
 
-    private static final int USUAL_WALK = 256;
-
     private @Nullable String name;
 
     Operation(Scope scope, long pointer) {
@@ -212,23 +210,18 @@ public final class Operation extends Handle {
 
     /** This op and all within it, each before those that it holds. */
     public List<Operation> walk() {
-        return walk(USUAL_WALK);
-    }
-
-    private List<Operation> walk(long room) {
-        try (var scratch = new Scratch()) {
-            Scratch.Out words = scratch.out(Math.toIntExact(2 * room));
-            long count = MlirC.kilnOperationWalk.call(raw(), words.address(), room);
-            if (count > room) {
-                return walk(count);
-            }
-            long[] pairs = words.first(2 * (int) count);
-            return list(count, i -> {
-                var op = new Operation(scope, pairs[2 * (int) i]);
-                op.name = scope.context.name(pairs[2 * (int) i + 1]);
-                return op;
-            });
+        Scratch.Out words = scope.walkRoom(0);
+        long count = MlirC.kilnOperationWalk.call(raw(), words.address(), words.length() / 2);
+        if (2 * count > words.length()) {
+            scope.walkRoom(2 * count);
+            return walk();
         }
+        long[] pairs = words.first(2 * (int) count);
+        return list(count, i -> {
+            var op = new Operation(scope, pairs[2 * (int) i]);
+            op.name = scope.context.name(pairs[2 * (int) i + 1]);
+            return op;
+        });
     }
 
     /** The ops of this name among {@link #walk()}. */

@@ -11,6 +11,7 @@ public final class Scope implements AutoCloseable {
     final Scratch scratch = new Scratch();
     final List<Diagnostic> diagnostics = new ArrayList<>();
     private final List<Operation> modules = new ArrayList<>();
+    private Scratch.Out walkRoom = scratch.out(512);
     private boolean open = true;
 
     Scope(Context context) {
@@ -82,6 +83,14 @@ public final class Scope implements AutoCloseable {
         return diagnostics.stream()
                 .filter(said -> said.severity() != Diagnostic.Severity.ERROR)
                 .toList();
+    }
+
+    /** The memory that all walks share, grown to at least this many words. */
+    Scratch.Out walkRoom(long words) {
+        if (words > walkRoom.length()) {
+            walkRoom = scratch.out(Math.toIntExact(2 * words));
+        }
+        return walkRoom;
     }
 
     long raw() {

@@ -32,6 +32,11 @@ final class CompileWorker implements Worker {
     }
 
     @Override
+    public void prepare() {
+        compiler.prepare();
+    }
+
+    @Override
     public Reply.Builder handle(Request request) throws IOException {
         Reply.Builder reply = Reply.newBuilder();
         return switch (request.getWorkCase()) {

@@ -68,6 +68,7 @@ final class Main {
                 .build());
         Reply reply;
         do {
+            worker.prepare();
             reply = answer(worker, front.receive(Request.parser()));
             front.send(reply);
         } while (!reply.getLast());

@@ -12,6 +12,9 @@ sealed interface Worker permits CompileWorker, RunWorker {
 
     Reply.Builder handle(Request request) throws IOException;
 
+    /** Work for the time between a reply and the next request. */
+    default void prepare() {}
+
     /** Whether the process can no longer be trusted with a request. */
     default boolean spoiled() {
         return false;

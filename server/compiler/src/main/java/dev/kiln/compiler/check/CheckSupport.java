@@ -8,8 +8,6 @@ import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.mlir.Operation;
-import dev.kiln.mlir.Type;
-import java.util.List;
 import java.util.Set;
 
 /** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
@@ -81,12 +79,16 @@ public final class CheckSupport {
             if (kernel.blocks().isEmpty()) {
                 throw unit.invalid(op, "launches @" + kernel.symbol() + ", which has no body");
             }
-            List<Type> passed = Emitter.types(Launch.of(op).arguments());
+            Launch launch = Launch.of(op);
             if (kernel.is("llvm.func")
-                    && !passed.equals(Emitter.types(kernel.body().arguments()))) {
-                throw unit.invalid(op, "passes " + passed + ", which @" + kernel.symbol() + " does not take");
+                    && !Emitter.types(launch.arguments())
+                            .equals(Emitter.types(kernel.body().arguments()))) {
+                throw unit.invalid(
+                        op,
+                        "passes " + Emitter.types(launch.arguments()) + ", which @" + kernel.symbol()
+                                + " does not take");
             }
-            if (!Launch.of(op).cluster().isEmpty()) {
+            if (!launch.cluster().isEmpty()) {
                 throw unit.unsupported(op, "cannot launch clusters");
             }
         }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Takes one gpu.module through NVVM and LLVM IR to a back end. */
@@ -26,6 +27,7 @@ public final class DeviceLowering {
 
     private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
     private static final Set<String> NOT_STRAIGHT = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "llvm.br");
+    private static final Pattern PTX_NAME = Pattern.compile("[A-Za-z]\\w*|_\\w+");
     private static final int SHARED_MEMORY = 3;
 
     /**
@@ -148,8 +150,8 @@ public final class DeviceLowering {
 
     /** Gives a kernel a name that PTX allows. */
     private static void rename(Global kernel, String symbol, Map<String, Global> taken) {
-        String name = symbol.replaceAll("[^A-Za-z0-9_]", "_").replaceFirst("^(?=[0-9]|_?$)", "__");
-        if (!name.equals(symbol)) {
+        if (!PTX_NAME.matcher(symbol).matches()) {
+            String name = symbol.replaceAll("[^A-Za-z0-9_]", "_").replaceFirst("^(?=[0-9]|_?$)", "__");
             while (taken.putIfAbsent(name, kernel) != null) {
                 name += "_";
             }

@@ -48,14 +48,14 @@ public final class PtxBackend implements Backend {
 
     @Override
     public TargetMachine accept(Unit unit, List<Operation> ops) {
-        int generation = Integer.parseInt(chip.name().replaceAll("\\D", ""));
+
         int version = chip.ptxVersion();
         for (Operation op : ops) {
             String name = op.name();
             if (isDynamicStack(op)) {
                 version = Math.max(version, PTX_WITH_DYNAMIC_STACK);
             }
-            if (!name.startsWith("nvvm.")) {
+            if (!name.startsWith("nvvm.") || (name.startsWith("nvvm.read.") && !name.contains("cluster"))) {
                 continue;
             }
             if (ONLY_SM_90A.matcher(name).matches() && !chip.name().equals("sm_90a")) {
@@ -63,7 +63,7 @@ public final class PtxBackend implements Backend {
             }
             for (Need need : NEEDS.reversed()) {
                 if (need.ops.matcher(name).matches()) {
-                    if (generation < need.chip) {
+                    if (chip.generation() < need.chip) {
                         throw unit.unsupported(
                                 op, "needs sm_" + need.chip + " or later, but the target is " + chip.name());
                     }

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.internal.Chips;
 import dev.kiln.internal.Chips.Chip;
 import dev.kiln.mlir.llvm.TargetMachine;
 import java.io.IOException;
@@ -15,6 +16,8 @@ public final class Toolchain implements AutoCloseable {
     private final TargetMachine host = TargetMachine.host();
     private final Map<Chip, TargetMachine> gpus = new HashMap<>();
 
+    private Chip latest = Chips.require(Chips.DEFAULT);
+
     public Toolchain(Path libdevice) {
         try {
             this.libdevice = Files.readAllBytes(libdevice);
@@ -28,7 +31,13 @@ public final class Toolchain implements AutoCloseable {
     }
 
     TargetMachine gpu(String chip, int ptxVersion) {
-        return gpus.computeIfAbsent(new Chip(chip, ptxVersion), _ -> TargetMachine.nvptx(chip, ptxVersion));
+        latest = new Chip(chip, ptxVersion);
+        return gpus.computeIfAbsent(latest, _ -> TargetMachine.nvptx(chip, ptxVersion));
+    }
+
+    /** Readies the back end that the last program needed, since the next most likely needs it too. */
+    public void prepare() {
+        gpu(latest.name(), latest.ptxVersion()).prepare();
     }
 
     /** Drops the GPU back ends, and all that they have gathered. */

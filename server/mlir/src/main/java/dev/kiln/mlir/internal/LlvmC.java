@@ -2,7 +2,7 @@ package dev.kiln.mlir.internal;
 
 import java.lang.foreign.MemorySegment;
 
-/** The functions of LLVM's C API that Kiln calls. The link script reads this list: keep one name to a line. */
+/** The functions of LLVM's C API, and of emitter.cpp that Kiln calls. The link script reads this list: keep one name to a line. */
 @SuppressWarnings("ImmutableEnumChecker") // The segment is only an address.
 public enum LlvmC implements CFunction {
     LLVMABIAlignmentOfType,
@@ -16,14 +16,11 @@ public enum LlvmC implements CFunction {
     LLVMCreateTargetDataLayout,
     LLVMCreateTargetMachine,
     LLVMDisposeErrorMessage,
-    LLVMDisposeMemoryBuffer,
     LLVMDisposeMessage,
     LLVMDisposePassBuilderOptions,
     LLVMDisposeTargetData,
     LLVMDisposeTargetMachine,
     LLVMGetBitcodeModuleInContext2,
-    LLVMGetBufferSize,
-    LLVMGetBufferStart,
     LLVMGetDefaultTargetTriple,
     LLVMGetDiagInfoDescription,
     LLVMGetDiagInfoSeverity,
@@ -82,9 +79,11 @@ public enum LlvmC implements CFunction {
     LLVMSetModuleDataLayout,
     LLVMSetTarget,
     LLVMSetValueName2,
-    LLVMTargetMachineEmitToMemoryBuffer,
     LLVMTypeOf,
-    LLVMVerifyModule;
+    LLVMVerifyModule,
+    kilnEmitterCreate,
+    kilnEmitterDestroy,
+    kilnEmitterRun;
 
     private final MemorySegment address = Native.find(name());
 

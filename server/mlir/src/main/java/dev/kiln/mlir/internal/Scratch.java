@@ -23,6 +23,10 @@ public final class Scratch implements AutoCloseable {
             return segment.getAtIndex(JAVA_LONG, index);
         }
 
+        public long length() {
+            return segment.byteSize() / Long.BYTES;
+        }
+
         public long[] first(int count) {
             return segment.asSlice(0, (long) count * Long.BYTES).toArray(JAVA_LONG);
         }

@@ -145,21 +145,10 @@ public final class LlvmModule implements AutoCloseable {
 
     /** Generates PTX or an object file, as the target machine does. */
     public byte[] emit() {
-        try (var scratch = new Scratch()) {
-            Scratch.Out error = scratch.out();
-            Scratch.Out buffer = scratch.out();
-            int fileType = machine.emitsText ? 0 : 1;
-            if (LlvmC.LLVMTargetMachineEmitToMemoryBuffer.integer(
-                            machine.raw(), raw(), fileType, error.address(), buffer.address())
-                    != 0) {
-                throw new LlvmException(Llvm.take(error.get()));
-            }
-            byte[] code = Native.bytes(
-                    LlvmC.LLVMGetBufferStart.call(buffer.get()), LlvmC.LLVMGetBufferSize.call(buffer.get()));
-            LlvmC.LLVMDisposeMemoryBuffer.call(buffer.get());
-            throwIfFailed(false);
-            return code;
-        }
+        byte[] code = machine.emit(raw());
+
+        throwIfFailed(false);
+        return code;
     }
 
     long layout() {

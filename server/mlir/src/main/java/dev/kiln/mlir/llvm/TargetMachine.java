@@ -1,6 +1,7 @@
 package dev.kiln.mlir.llvm;
 
 import dev.kiln.mlir.internal.LlvmC;
+import dev.kiln.mlir.internal.Native;
 import dev.kiln.mlir.internal.Scratch;
 
 /** A back end. It is slow to make, so keep it. */
@@ -10,9 +11,11 @@ public final class TargetMachine implements AutoCloseable {
     private static final int CODE_MODEL_DEFAULT = 0;
 
     final String triple;
-    final boolean emitsText;
+    private final boolean emitsText;
     private final long layout;
     private long pointer;
+    private long emitter;
+    private boolean prepared;
 
     private TargetMachine(String triple, String cpu, String features, boolean emitsText) {
         Llvm.start();
@@ -51,6 +54,25 @@ public final class TargetMachine implements AutoCloseable {
                 false);
     }
 
+    /** Does now the part of the next emit that does not depend on its module. */
+    public void prepare() {
+        if (!prepared) {
+            LlvmC.kilnEmitterDestroy.call(emitter);
+            emitter = LlvmC.kilnEmitterCreate.call(raw(), emitsText ? 1 : 0);
+            prepared = true;
+        }
+    }
+
+    byte[] emit(long module) {
+        prepare();
+        prepared = false;
+        try (var scratch = new Scratch()) {
+            Scratch.Out length = scratch.out();
+            long code = LlvmC.kilnEmitterRun.call(emitter, module, length.address());
+            return Native.bytes(code, length.get());
+        }
+    }
+
     long raw() {
         if (pointer == 0) {
             throw new IllegalStateException("the target machine is closed");
@@ -66,6 +88,9 @@ public final class TargetMachine implements AutoCloseable {
     @Override
     public void close() {
         if (pointer != 0) {
+            LlvmC.kilnEmitterDestroy.call(emitter);
+            emitter = 0;
+            prepared = false;
             LlvmC.LLVMDisposeTargetData.call(layout);
             LlvmC.LLVMDisposeTargetMachine.call(pointer);
             pointer = 0;

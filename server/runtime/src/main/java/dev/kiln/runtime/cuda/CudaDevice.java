@@ -77,8 +77,9 @@ final class CudaDevice implements Device {
 
     /** The newest chip whose PTX the driver can compile for this GPU, or "" if the GPU is too old. */
     private static String chipFor(int capability) {
-        return Chips.names().stream()
-                .filter(chip -> !chip.endsWith("a") && Integer.parseInt(chip.substring("sm_".length())) <= capability)
+        return Chips.ALL.stream()
+                .filter(chip -> !chip.name().endsWith("a") && chip.generation() <= capability)
+                .map(Chips.Chip::name)
                 .reduce("", (_, newer) -> newer);
     }
 
