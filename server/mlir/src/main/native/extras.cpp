@@ -20,11 +20,14 @@ MlirOperation kilnModuleParse(MlirContext context, MlirStringRef source, MlirStr
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release().getOperation());
 }
 
-// Writes the op and each within it as two words, itself and its name, as far as there is room. Returns
-// how many there are. A walk from Java takes five calls for each op, and most passes start with one.
-intptr_t kilnOperationWalk(MlirOperation root, const void **words, intptr_t room) {
+// Writes the op and each within it whose name has this prefix as two words, itself and its name, as far
+// as there is room. Returns how many there are.
+// A walk from Java takes five calls for each op, and most passes start with one.
+intptr_t kilnOperationWalk(MlirOperation root, MlirStringRef prefix, const void **words, intptr_t room) {
   intptr_t count = 0;
   unwrap(root)->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!op->getName().getStringRef().starts_with(unwrap(prefix)))
+      return;
     if (count < room) {
       words[2 * count] = op;
       words[2 * count + 1] = wrap(op->getName().getIdentifier()).ptr;

@@ -210,11 +210,21 @@ public final class Operation extends Handle {
 
     /** This op and all within it, each before those that it holds. */
     public List<Operation> walk() {
+        return walkPrefixed("");
+    }
+
+    /** The ops among {@link #walk()} whose names start with {@code prefix}. It costs next to nothing if there are none. */
+    public List<Operation> walkPrefixed(String prefix) {
+        Scratch.Text start = scope.context.text(prefix);
         Scratch.Out words = scope.walkRoom(0);
-        long count = MlirC.kilnOperationWalk.call(raw(), words.address(), words.length() / 2);
+        long count = MlirC.kilnOperationWalk.call(
+                raw(), start.address(), start.length(), words.address(), words.length() / 2);
+        if (count == 0) {
+            return List.of();
+        }
         if (2 * count > words.length()) {
             scope.walkRoom(2 * count);
-            return walk();
+            return walkPrefixed(prefix);
         }
         long[] pairs = words.first(2 * (int) count);
         return list(count, i -> {
@@ -226,7 +236,7 @@ public final class Operation extends Handle {
 
     /** The ops of this name among {@link #walk()}. */
     public List<Operation> walk(String name) {
-        return walk().stream().filter(op -> op.is(name)).toList();
+        return walkPrefixed(name).stream().filter(op -> op.is(name)).toList();
     }
 
     /** Whether the op touches no memory, and is safe to run where it would not have run. */

@@ -45,7 +45,7 @@ public final class DeviceLowering {
                 .filter(op -> Symbols.isKernel(op) && !op.blocks().isEmpty())
                 .map(kernel -> new KernelLayout(unit, kernel))
                 .toList();
-        ExpandGroupReductions.run(unit, module.walk());
+        ExpandGroupReductions.run(unit, module.walkPrefixed("gpu."));
         List<Operation> source = module.walk();
         boolean loops = source.stream().anyMatch(op -> NOT_STRAIGHT.contains(op.name()));
 
@@ -82,12 +82,12 @@ public final class DeviceLowering {
 
     /** Returns the lowered module's ops. */
     private static List<Operation> lower(Unit unit, Operation module) {
-        StockPasses.lower(module, DeviceLowering::toNvvm);
+        StockPasses.lower(module, () -> toNvvm(module));
         List<Operation> ops = module.walk();
         if (StockPasses.leftover(ops).isPresent()) {
             // The vector ops that need rewriting first. That pass cannot go first: it lacks the GPU's memory spaces.
-            StockPasses.lower(module, _ -> "convert-vector-to-llvm");
-            StockPasses.lower(module, DeviceLowering::toNvvm);
+            StockPasses.lower(module, () -> "convert-vector-to-llvm");
+            StockPasses.lower(module, () -> toNvvm(module));
             ops = module.walk();
         }
         StockPasses.leftover(ops).ifPresent(op -> {
@@ -97,15 +97,13 @@ public final class DeviceLowering {
     }
 
     /** The first pass takes the math ops that libdevice has, and the second the rest. */
-    private static String toNvvm(Set<String> ops) {
-        Set<String> dialects =
-                ops.stream().map(name -> name.substring(0, name.indexOf('.'))).collect(Collectors.toSet());
+    private static String toNvvm(Operation module) {
         String optional = OPTIONAL_DIALECTS.stream()
-                .filter(dialects::contains)
+                .filter(dialect -> StockPasses.has(module, dialect + "."))
                 .map(dialect -> "," + dialect)
                 .collect(Collectors.joining());
         return "convert-gpu-to-nvvm{allowed-dialects=arith,cf,memref" + optional + "},"
-                + (dialects.contains("math") ? "convert-math-to-llvm," : "") + "reconcile-unrealized-casts";
+                + (StockPasses.has(module, "math.") ? "convert-math-to-llvm," : "") + "reconcile-unrealized-casts";
     }
 
     /** MLIR turns the call of a declared func.func into one of a wrapper that nothing defines, so only llvm.call may leave. */

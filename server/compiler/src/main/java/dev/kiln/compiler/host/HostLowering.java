@@ -46,7 +46,7 @@ public final class HostLowering {
         renameSymbols(unit);
         RuntimeCalls.declare(module);
         Entry.wrap(unit, function);
-        StockPasses.lower(module, _ -> TO_LLVM);
+        StockPasses.lower(module, () -> TO_LLVM);
         StockPasses.leftover(module.walk()).ifPresent(op -> {
             throw unit.unsupported(op, "cannot be lowered on the host");
         });

@@ -59,21 +59,27 @@ public final class Unit {
     }
 
     public List<Operation> deviceModules() {
-        return module.body().operations().stream()
-                .filter(op -> op.is("gpu.module"))
-                .toList();
+        return module.walk("gpu.module");
     }
 
     /** All ops outside the gpu.modules, each before those that it holds. */
     public List<Operation> hostOps() {
-        return module.body().operations().stream()
-                .filter(op -> !op.is("gpu.module"))
-                .flatMap(op -> op.walk().stream())
-                .toList();
+        return hostOpsPrefixed("");
     }
 
     public List<Operation> hostOps(String name) {
-        return hostOps().stream().filter(op -> op.is(name)).toList();
+        return hostOpsPrefixed(name).stream().filter(op -> op.is(name)).toList();
+    }
+
+    /** The host's ops whose names start with {@code prefix}. */
+    public List<Operation> hostOpsPrefixed(String prefix) {
+        var ops = new ArrayList<Operation>();
+        for (Operation top : module.body().operations()) {
+            if (!top.is("gpu.module")) {
+                ops.addAll(top.walkPrefixed(prefix));
+            }
+        }
+        return ops;
     }
 
     /** The gpu.module for the kernels that Kiln generates, made on first use. */

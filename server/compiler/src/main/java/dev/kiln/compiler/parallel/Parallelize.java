@@ -15,6 +15,9 @@ public final class Parallelize {
 
     /** Returns the loops, each merged with those nested in it as far as their bounds allow. */
     public static List<ParallelLoop> choose(Unit unit) {
+        if (unit.hostOps(ParallelLoop.NAME).isEmpty()) {
+            return List.of();
+        }
         inlineCalls(unit);
         var chosen = new ArrayList<Operation>();
         for (Operation op : unit.module().body().operations()) {

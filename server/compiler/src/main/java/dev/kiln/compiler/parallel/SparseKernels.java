@@ -47,7 +47,7 @@ public final class SparseKernels {
 
     public static void run(Unit unit) {
         var pass = new SparseKernels(unit);
-        List<Operation> ops = unit.hostOps();
+        List<Operation> ops = unit.hostOpsPrefixed("gpu.");
         List<Operation> products = ops.stream().filter(op -> op.is("gpu.spmv")).toList();
         boolean transposes = products.stream().anyMatch(SparseCalls::isTransposed);
         for (Operation op : ops) {

@@ -14,7 +14,7 @@ public final class ExpandMath {
     private ExpandMath() {}
 
     public static void run(Unit unit) {
-        for (Operation op : unit.module().walk()) {
+        for (Operation op : unit.module().walkPrefixed("math.")) {
             if (op.is("math.clampf")) {
                 Emitter at = Emitter.before(op);
                 Value capped = at.binary("arith.minimumf", op.operand(0), op.operand(2));

@@ -19,8 +19,8 @@ public final class InlineAsync {
     private InlineAsync() {}
 
     public static void run(Unit unit) {
-        List<Operation> ops = unit.hostOps().stream()
-                .filter(op -> op.name().startsWith("async.") && !op.is("async.yield"))
+        List<Operation> ops = unit.hostOpsPrefixed("async.").stream()
+                .filter(op -> !op.is("async.yield"))
                 .toList();
         if (ops.isEmpty()) {
             return;

@@ -19,9 +19,7 @@ public final class LowerAffine {
     private LowerAffine() {}
 
     public static void run(Unit unit) {
-        List<Operation> ops = unit.module().walk().stream()
-                .filter(op -> op.name().startsWith("affine."))
-                .toList();
+        List<Operation> ops = unit.module().walkPrefixed("affine.");
         if (ops.isEmpty()) {
             return;
         }

@@ -51,7 +51,7 @@ public final class LowerLinalg {
     }
 
     public static void run(Unit unit) {
-        if (unit.module().walk().stream().anyMatch(op -> op.name().startsWith("linalg."))) {
+        if (!unit.module().walkPrefixed("linalg.").isEmpty()) {
             unit.module().runPasses("linalg-generalize-named-ops");
             unit.module().walk(GENERIC).reversed().forEach(op -> new LowerLinalg(op).lower());
             // linalg.map, which has no generic form.

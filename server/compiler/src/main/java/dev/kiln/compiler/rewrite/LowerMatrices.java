@@ -23,7 +23,7 @@ public final class LowerMatrices {
 
     public static void run(Unit unit) {
         var pass = new LowerMatrices();
-        List<Operation> ops = unit.module().walk().stream()
+        List<Operation> ops = unit.module().walkPrefixed(MatrixShapes.FAMILY).stream()
                 .filter(op -> op.is(MatrixShapes.MULTIPLY) || op.is(MatrixShapes.TRANSPOSE))
                 .toList();
         for (Operation op : ops) {

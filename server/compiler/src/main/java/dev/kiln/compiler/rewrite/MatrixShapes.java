@@ -7,13 +7,14 @@ import dev.kiln.mlir.Value;
 
 /** Checks that the matrix intrinsics' shapes agree with their vectors, which MLIR's verifier does not. */
 public final class MatrixShapes {
-    static final String MULTIPLY = "llvm.intr.matrix.multiply";
-    static final String TRANSPOSE = "llvm.intr.matrix.transpose";
+    static final String FAMILY = "llvm.intr.matrix.";
+    static final String MULTIPLY = FAMILY + "multiply";
+    static final String TRANSPOSE = FAMILY + "transpose";
 
     private MatrixShapes() {}
 
     public static void check(Unit unit) {
-        for (Operation op : unit.module().walk()) {
+        for (Operation op : unit.module().walkPrefixed(FAMILY)) {
             if (op.is(MULTIPLY)) {
                 require(unit, op, "lhs", op.operand(0), "lhs_rows", "lhs_columns");
                 require(unit, op, "rhs", op.operand(1), "lhs_columns", "rhs_columns");

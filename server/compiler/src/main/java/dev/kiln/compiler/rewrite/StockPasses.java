@@ -5,51 +5,55 @@ import dev.kiln.mlir.Operation;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** MLIR's own passes that both host and device code need. Each runs only if the code has an op for it. */
 public final class StockPasses {
-    private record Step(Predicate<String> wantedBy, String passes) {}
+    /** Passes that are wanted by the ops whose names start with one of the prefixes. */
+    private record Step(String passes, List<String> prefixes) {
+        Step(String passes, String... prefixes) {
+            this(passes, List.of(prefixes));
+        }
+    }
 
-    private static final Set<String> VIEWS = Set.of("memref.subview", "memref.expand_shape", "memref.collapse_shape");
-
-    private static final List<Step> TO_FEWER_OPS = List.of(
-            new Step("gpu.launch"::equals, "gpu-launch-sink-index-computations,gpu-kernel-outlining"),
-            new Step("scf.forall"::equals, "scf-forall-to-parallel"),
-            new Step("memref.realloc"::equals, "expand-realloc"));
+    private static final List<Step> TO_FEWER_OPS =
+            List.of(new Step("scf-forall-to-parallel", "scf.forall"), new Step("expand-realloc", "memref.realloc"));
 
     private static final List<Step> TO_BRANCHES = List.of(
-            new Step(name -> name.startsWith("complex."), "convert-complex-to-standard"),
-            new Step("vector.mask"::equals, "func.func(lower-vector-mask)"),
-            new Step("vector.multi_reduction"::equals, "func.func(lower-vector-multi-reduction)"),
+            new Step("convert-complex-to-standard", "complex."),
+            new Step("func.func(lower-vector-mask)", "vector.mask"),
+            new Step("func.func(lower-vector-multi-reduction)", "vector.multi_reduction"),
+            new Step("convert-vector-to-scf{full-unroll=true},lower-affine", "vector.transfer_"),
+            new Step("memref-expand", "memref.reshape"),
             new Step(
-                    name -> name.startsWith("vector.transfer_"),
-                    "convert-vector-to-scf{full-unroll=true},lower-affine"),
-            new Step("memref.reshape"::equals, "memref-expand"),
-            new Step(VIEWS::contains, "expand-strided-metadata,lower-affine"),
-            new Step(name -> name.startsWith("scf.") || name.startsWith("vector.transfer_"), "convert-scf-to-cf"));
+                    "expand-strided-metadata,lower-affine",
+                    "memref.subview",
+                    "memref.expand_shape",
+                    "memref.collapse_shape"),
+            new Step("convert-scf-to-cf", "scf.", "vector.transfer_"));
 
     private StockPasses() {}
 
     /** Leaves one op for each of launching a kernel, looping in parallel, and allocating. */
     public static void simplify(Unit unit) {
+        if (!unit.module().walk("gpu.launch").isEmpty()) {
+            unit.module().runPasses("gpu-launch-sink-index-computations,gpu-kernel-outlining");
+        }
         run(unit.module(), TO_FEWER_OPS);
     }
 
-    /** Removes views and structured control flow, and then runs the passes that {@code conversion} picks for the ops. */
-    public static void lower(Operation module, Function<Set<String>, String> conversion) {
+    /** Removes views and structured control flow, and then runs the passes that {@code conversion} then picks. */
+    public static void lower(Operation module, Supplier<String> conversion) {
         run(module, TO_BRANCHES);
-        module.runPasses(conversion.apply(opNames(module)));
+        module.runPasses(conversion.get());
         ExpandAtomics.swapBits(module);
     }
 
     private static void run(Operation module, List<Step> steps) {
-        Set<String> names = opNames(module);
+
         String passes = steps.stream()
-                .filter(step -> names.stream().anyMatch(step.wantedBy))
+                .filter(step -> step.prefixes.stream().anyMatch(prefix -> has(module, prefix)))
                 .map(Step::passes)
                 .collect(Collectors.joining(","));
         if (!passes.isEmpty()) {
@@ -57,8 +61,9 @@ public final class StockPasses {
         }
     }
 
-    private static Set<String> opNames(Operation module) {
-        return module.walk().stream().map(Operation::name).collect(Collectors.toSet());
+    /** Whether the module has an op whose name starts so. */
+    public static boolean has(Operation module, String prefix) {
+        return !module.walkPrefixed(prefix).isEmpty();
     }
 
     /** An op that translation to LLVM IR cannot take, among a module and its ops. A mere cast is the last choice. */
