@@ -114,11 +114,13 @@ func.func @main() {
   return
 }
 // -----
-// PTX that a client launches itself prints through the driver.
+// PTX that a client launches itself prints and asserts through the driver.
+// PTX: __assertfail
 // PTX: vprintf
 gpu.module @kernels {
-  gpu.func @hello() kernel {
-    gpu.printf "hello\n"
+  gpu.func @hello(%fine: i1, %x: f32) kernel {
+    cf.assert %fine, "not fine"
+    gpu.printf "hello %f\n", %x : f32
     gpu.return
   }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
@@ -94,6 +95,9 @@ class CasesTest {
             assemble(title, module.getPtx(), chip);
         }
         if (source.contains("@main(")) {
+            for (DeviceImage image : link(program, chip).getImagesList()) {
+                assemble(title, image.getCode().toStringUtf8(), chip);
+            }
             Failure failure = catchThrowableOfType(Failure.class, () -> link(program, ""));
             assertSays(title, failure == null ? List.of() : failure.diagnostics(), ofKind(all, "ON-CPU"));
             assertThat(failure == null)

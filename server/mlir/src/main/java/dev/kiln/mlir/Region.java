@@ -32,9 +32,4 @@ public final class Region extends Handle {
         MlirC.mlirRegionAppendOwnedBlock.call(raw(), block);
         return new Block(scope, block);
     }
-
-    /** Moves all blocks of {@code source} here, in place of this region's own. */
-    public void takeBody(Region source) {
-        MlirC.mlirRegionTakeBody.call(raw(), source.raw());
-    }
 }

@@ -149,7 +149,6 @@ public enum MlirC implements CFunction {
     mlirRegionAppendOwnedBlock,
     mlirRegionCreate,
     mlirRegionGetFirstBlock,
-    mlirRegionTakeBody,
     mlirRegisterAllDialects,
     mlirRegisterAllLLVMTranslations,
     mlirRegisterAllPasses,
