@@ -15,7 +15,6 @@ import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SourceMap;
 import dev.kiln.compiler.ir.Stages;
-import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.parallel.LoopBounds;
 import dev.kiln.compiler.parallel.Parallelize;
@@ -37,6 +36,7 @@ import dev.kiln.compiler.rewrite.StockPasses;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Resources;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
@@ -171,6 +171,7 @@ public final class Compiler implements AutoCloseable {
         retireContextIfFull(program);
         var sources = new SourceMap();
         Reason reason = Reason.INVALID_PROGRAM;
+        // Not a resource of the try: the catch reads places from the scope.
         Scope scope = context.open();
         try {
             var unit = new Unit(ProgramReader.read(program, scope, sources), sources, stages);
@@ -212,7 +213,7 @@ public final class Compiler implements AutoCloseable {
     public void warmUp() {
         CheckSupport.DIALECTS.forEach(Catalog::dialect);
         Program program = Program.newBuilder()
-                .setMlirText(Templates.read(Compiler.class, "warm_up.mlir"))
+                .setMlirText(Resources.text(Compiler.class, "warm_up.mlir"))
                 .build();
         link(program, "main", "", CompileOptions.getDefaultInstance());
         Program messages = convert(program, ProgramForm.PROGRAM_FORM_MODULE);

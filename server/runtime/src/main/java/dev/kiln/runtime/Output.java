@@ -26,6 +26,7 @@ final class Output {
     /** Enough for a width and a precision of three digits each, on the largest double. */
     private static final long MAX_NUMBER_BYTES = 1400;
 
+    private static final MatchResult PLAIN = PrintFormat.conversions("%g").getFirst();
     private static final MethodHandle FORMAT_INTEGER = snprintf(JAVA_LONG);
     private static final MethodHandle FORMAT_FLOAT = snprintf(JAVA_DOUBLE);
 
@@ -57,7 +58,7 @@ final class Output {
 
     /** A number as C++'s streams and MLIR's runner write it. */
     static String plain(double number) {
-        return convert(PrintFormat.conversions("%g").getFirst(), Double.doubleToRawLongBits(number));
+        return convert(PLAIN, Double.doubleToRawLongBits(number));
     }
 
     private static String convert(MatchResult conversion, long word) {

@@ -3,6 +3,7 @@ package dev.kiln.runtime;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
@@ -175,7 +176,7 @@ final class Run implements AutoCloseable {
     }
 
     private static int length(KernelParameter parameter) {
-        return Math.ceilDiv(parameter.getSizeBytes(), Long.BYTES);
+        return ParameterWords.of(parameter.getSizeBytes());
     }
 
     private void copy(long to, long room, long from, long bytes) {

@@ -1,19 +1,16 @@
 package dev.kiln.internal.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.kiln.internal.Resources;
 import dev.kiln.internal.v1.AttributeForm;
 import dev.kiln.internal.v1.DialectSpec;
 import dev.kiln.internal.v1.EnumSpec;
 import dev.kiln.internal.v1.OpSpec;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -22,7 +19,7 @@ public final class Catalog {
     private record Loaded(DialectSpec spec, Map<String, OpSpec> ops, Map<String, EnumSpec> enums) {}
 
     private static final List<String> DIALECTS =
-            new String(resource("dialects.txt"), UTF_8).lines().toList();
+            Resources.text(Catalog.class, "dialects.txt").lines().toList();
     private static final Map<String, Loaded> LOADED = new ConcurrentHashMap<>();
 
     private Catalog() {}
@@ -61,8 +58,10 @@ public final class Catalog {
         return found;
     }
 
-    private static String dialectOf(String opName) {
-        return opName.substring(0, Math.max(opName.indexOf('.'), 0));
+    /** The part of an op's name before its first dot. */
+    public static String dialectOf(String opName) {
+        int dot = opName.indexOf('.');
+        return dot < 0 ? opName : opName.substring(0, dot);
     }
 
     private static Loaded load(String dialect) {
@@ -74,20 +73,12 @@ public final class Catalog {
             throw new IllegalArgumentException("the catalog has no dialect '" + dialect + "'");
         }
         try {
-            DialectSpec spec = DialectSpec.parseFrom(resource(dialect + ".binpb"));
+            DialectSpec spec = DialectSpec.parseFrom(Resources.bytes(Catalog.class, dialect + ".binpb"));
             return new Loaded(
                     spec,
                     spec.getOpsList().stream().collect(toUnmodifiableMap(OpSpec::getName, op -> op)),
                     spec.getEnumsList().stream().collect(toUnmodifiableMap(EnumSpec::getName, each -> each)));
         } catch (InvalidProtocolBufferException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private static byte[] resource(String name) {
-        try (InputStream in = Objects.requireNonNull(Catalog.class.getResourceAsStream(name), name)) {
-            return in.readAllBytes();
-        } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }

@@ -7,6 +7,7 @@ import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Operation;
 import java.util.Set;
 
@@ -44,7 +45,7 @@ public final class CheckSupport {
     /** Checks the program as it came, since MLIR's passes would not name an op of a dialect that they cannot handle. */
     public static void ofSource(Unit unit) {
         for (Operation op : unit.module().walk()) {
-            String dialect = dialect(op);
+            String dialect = Catalog.dialectOf(op.name());
             if (!DIALECTS.contains(dialect) && !HIGH_LEVEL.contains(dialect) && !dialect.equals("nvvm")) {
                 throw cannotLower(unit, op);
             }
@@ -103,16 +104,13 @@ public final class CheckSupport {
         if (op.is("affine.parallel") && Verify.kinds(op).contains("assign")) {
             throw unit.unsupported(op, "cannot reduce by 'assign': which value would be last has no parallel meaning");
         }
-        if (!DIALECTS.contains(dialect(op))) {
+        if (!DIALECTS.contains(Catalog.dialectOf(op.name()))) {
             throw cannotLower(unit, op);
         }
     }
 
-    private static String dialect(Operation op) {
-        return op.name().substring(0, op.name().indexOf('.'));
-    }
-
     private static Failure cannotLower(Unit unit, Operation op) {
-        return unit.unsupported(op, "belongs to the " + dialect(op) + " dialect, which Kiln cannot lower here");
+        return unit.unsupported(
+                op, "belongs to the " + Catalog.dialectOf(op.name()) + " dialect, which Kiln cannot lower here");
     }
 }

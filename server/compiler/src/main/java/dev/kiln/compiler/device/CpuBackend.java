@@ -1,10 +1,11 @@
 package dev.kiln.compiler.device;
 
 import dev.kiln.compiler.ir.Symbols;
-import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Resources;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.llvm.Global;
 import dev.kiln.mlir.llvm.LlvmModule;
@@ -28,7 +29,7 @@ public final class CpuBackend implements Backend {
     private static final Pattern REGISTERS = Pattern.compile(
             "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz])");
     private static final String PRELUDE = CpuPrelude.text();
-    private static final String LAUNCHER = Templates.read(CpuBackend.class, "cpu_launcher.ll");
+    private static final String LAUNCHER = Resources.text(CpuBackend.class, "cpu_launcher.ll");
     private static final String EXPORT = "kiln_kernel_";
 
     private final Toolchain toolchain;
@@ -107,7 +108,7 @@ public final class CpuBackend implements Backend {
                     "  %%p%d = load %s, ptr %%at%1$d, align 8, !invariant.load !{}".formatted(word, parameter.type()));
             arguments.add(parameter.type() + " %p" + word);
             types.add(parameter.type());
-            word += Math.ceilDiv(parameter.size(), Long.BYTES);
+            word += ParameterWords.of(parameter.size());
         }
         return LAUNCHER.replace("$NUMBER", Integer.toString(number))
                 .replace("$THREADS", waits ? "in_fibers" : "in_turn")

@@ -1,6 +1,6 @@
 package dev.kiln.compiler.device;
 
-import dev.kiln.compiler.ir.Templates;
+import dev.kiln.internal.Resources;
 import java.util.List;
 
 /** The LLVM IR that stands in for a GPU: {@code cpu_kernel.ll}, and the families of functions that differ only in name. */
@@ -31,7 +31,7 @@ final class CpuPrelude {
     private CpuPrelude() {}
 
     static String text() {
-        var text = new StringBuilder(Templates.read(CpuPrelude.class, "cpu_kernel.ll"));
+        var text = new StringBuilder(Resources.text(CpuPrelude.class, "cpu_kernel.ll"));
         for (String axis : List.of("x", "y", "z")) {
             for (String register : List.of("tid", "ntid", "ctaid", "nctaid")) {
                 text.append(register(register + "." + axis, "load i32, ptr @cpu." + register + "." + axis));
@@ -42,7 +42,7 @@ final class CpuPrelude {
             text.append(register("cluster.ctaid." + axis, "freeze i32 0"));
             text.append(register("cluster.nctaid." + axis, "freeze i32 1"));
         }
-        String shuffles = Templates.read(CpuPrelude.class, "cpu_shuffle.ll");
+        String shuffles = Resources.text(CpuPrelude.class, "cpu_shuffle.ll");
         for (String mode : List.of("up", "down", "bfly", "idx")) {
             text.append(shuffles.replace("$MODE", mode).replace("$KIND", "i32").replace("$T", "i32"));
             text.append(shuffles.replace("$MODE", mode).replace("$KIND", "f32").replace("$T", "float"));
@@ -50,7 +50,7 @@ final class CpuPrelude {
         for (String type : List.of("float", "double")) {
             boolean single = type.equals("float");
             String suffix = single ? "f" : "";
-            text.append(Templates.read(CpuPrelude.class, "cpu_math.ll")
+            text.append(Resources.text(CpuPrelude.class, "cpu_math.ll")
                     .replace("$SUFFIX", suffix)
                     .replace("$KIND", single ? "f32" : "f64")
                     .replace("$LETTER", single ? "f" : "d")

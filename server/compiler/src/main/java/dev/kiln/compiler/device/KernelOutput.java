@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ir.Assertions;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
@@ -107,9 +108,7 @@ public final class KernelOutput {
     }
 
     private static void check(Unit unit, Operation op) {
-        Emitter at = Emitter.before(op);
-        int site = unit.addSite(op, "failed: " + op.attribute("msg").asString());
-        at.when(at.binary("arith.xori", op.operand(0), at.integer("i1", 1)), failing -> {
+        Assertions.onFailure(unit, op, (failing, site) -> {
             atomic(failing, ATOMIC_MAX, Pointers.word(failing, log(failing), KernelLog.FAILED), site + 1L);
             failing.statement("nvvm.exit", List.of());
         });

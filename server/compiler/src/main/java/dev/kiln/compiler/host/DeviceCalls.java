@@ -1,11 +1,13 @@
 package dev.kiln.compiler.host;
 
+import dev.kiln.compiler.ir.Assertions;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.AsyncOps;
+import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -57,7 +59,7 @@ final class DeviceCalls {
             }
             values.add(argument);
             lengths.add(parts.stream()
-                    .mapToInt(part -> Math.ceilDiv(part.getSizeBytes(), Long.BYTES))
+                    .mapToInt(part -> ParameterWords.of(part.getSizeBytes()))
                     .sum());
         }
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_LAUNCH, unit.addSite(op, ""), values, lengths);
@@ -76,11 +78,10 @@ final class DeviceCalls {
     }
 
     private static void check(Unit unit, Operation op) {
-        Emitter at = Emitter.before(op);
-        int site = unit.addSite(op, "failed: " + op.attribute("msg").asString());
-        at.when(
-                at.binary("arith.xori", op.operand(0), at.integer("i1", 1)),
-                failing -> RuntimeCalls.emit(failing, RuntimeCall.RUNTIME_CALL_FAIL, site, List.of()));
+        Assertions.onFailure(
+                unit,
+                op,
+                (failing, site) -> RuntimeCalls.emit(failing, RuntimeCall.RUNTIME_CALL_FAIL, site, List.of()));
         op.erase();
     }
 }

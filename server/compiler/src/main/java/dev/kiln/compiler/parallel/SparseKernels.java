@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kiln.compiler.host.SparseCalls;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
-import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.AsyncOps;
+import dev.kiln.internal.Resources;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -22,7 +22,7 @@ import java.util.Set;
  * A matrix's handle carries its kernels, so it may pass through calls and branches on its way to {@code gpu.spmv}.
  */
 public final class SparseKernels {
-    private static final String TEMPLATE = Templates.read(SparseKernels.class, "coo_spmv.mlir");
+    private static final String TEMPLATE = Resources.text(SparseKernels.class, "coo_spmv.mlir");
     private static final Set<String> INDEX_TYPES = Set.of("i32", "i64", "index");
     private static final Set<String> VALUE_TYPES = Set.of("f32", "f64");
     private static final Unit.Description DESCRIPTION = new Unit.Description(

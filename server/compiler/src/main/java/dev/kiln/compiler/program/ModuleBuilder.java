@@ -72,7 +72,7 @@ final class ModuleBuilder {
     private void addOp(
             dev.kiln.v1.Operation message, Diagnostic site, Block block, ValueScope values, Map<String, Block> labels) {
         OpSpec spec = spec(message.getName());
-        scope.load(dialectOf(spec.getName()));
+        scope.load(Catalog.dialectOf(spec.getName()));
         requireCount(
                 "region", spec.getRegionsList(), Math.max(message.getRegionsCount(), fixed(spec.getRegionsList())));
         requireCount("successor", spec.getSuccessorsList(), message.getSuccessorsCount());
@@ -186,13 +186,9 @@ final class ModuleBuilder {
         }
     }
 
-    private static String dialectOf(String op) {
-        return op.split("\\.", 2)[0];
-    }
-
     private static OpSpec spec(String name) {
         return Catalog.op(name).orElseThrow(() -> {
-            String dialect = dialectOf(name);
+            String dialect = Catalog.dialectOf(name);
             if (!Catalog.dialects().contains(dialect)) {
                 return new Mistake(
                         "is unknown; an op's name starts with one of " + String.join(", ", Catalog.dialects()));

@@ -2,6 +2,7 @@ package dev.kiln.runtime.cuda;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
@@ -63,7 +64,7 @@ final class CudaCode implements Device.Code {
         var pointers = new Pointer[kernel.getParametersCount()];
         int start = 0;
         for (int i = 0; i < pointers.length; i++) {
-            int end = start + Math.ceilDiv(kernel.getParameters(i).getSizeBytes(), Long.BYTES);
+            int end = start + ParameterWords.of(kernel.getParameters(i).getSizeBytes());
             pointers[i] = Pointer.to(Arrays.copyOfRange(words, start, end));
             start = end;
         }

@@ -1,13 +1,9 @@
 package dev.kiln.runtime.device;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.kiln.internal.Resources;
 import dev.kiln.mlir.llvm.Jit;
 import dev.kiln.mlir.llvm.LlvmModule;
 import dev.kiln.mlir.llvm.TargetMachine;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +18,7 @@ public final class SupportCode implements AutoCloseable {
 
     public SupportCode() {
         try (TargetMachine machine = TargetMachine.host()) {
-            SOURCES.forEach(name -> add(read(name), machine));
+            SOURCES.forEach(name -> add(Resources.text(SupportCode.class, name), machine));
         }
     }
 
@@ -36,14 +32,6 @@ public final class SupportCode implements AutoCloseable {
             module.runPasses("default<O2>");
             jit.add(module.emit());
             names.forEach(name -> exports.put(name, jit.lookup(name)));
-        }
-    }
-
-    private static String read(String name) {
-        try (InputStream in = Objects.requireNonNull(SupportCode.class.getResourceAsStream(name), name)) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 

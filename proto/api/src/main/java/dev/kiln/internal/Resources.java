@@ -1,4 +1,4 @@
-package dev.kiln.compiler.ir;
+package dev.kiln.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,13 +7,17 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 
-/** Reads the MLIR and LLVM sources that lie beside the compiler's classes. */
-public final class Templates {
-    private Templates() {}
+/** Reads the files that lie beside a class. */
+public final class Resources {
+    private Resources() {}
 
-    public static String read(Class<?> owner, String name) {
+    public static String text(Class<?> owner, String name) {
+        return new String(bytes(owner, name), UTF_8);
+    }
+
+    public static byte[] bytes(Class<?> owner, String name) {
         try (InputStream in = Objects.requireNonNull(owner.getResourceAsStream(name), name)) {
-            return new String(in.readAllBytes(), UTF_8);
+            return in.readAllBytes();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
