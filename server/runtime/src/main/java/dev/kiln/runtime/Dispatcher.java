@@ -1,0 +1,77 @@
+package dev.kiln.runtime;
+
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.internal.Scalar;
+import dev.kiln.internal.v1.Executable;
+import dev.kiln.internal.v1.RuntimeCall;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.RunError;
+import java.util.Objects;
+
+/** Answers the runtime calls of one run's host code. */
+final class Dispatcher implements HostCall.Server {
+    private final Executable executable;
+    private final Output output;
+    private final Memory memory;
+    private final Launcher launcher;
+    private final SparseProducts sparse;
+
+    Dispatcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
+        this.executable = executable;
+        this.output = output;
+        this.memory = memory;
+        launcher = new Launcher(executable, program, device, memory, output);
+        sparse = new SparseProducts(program, device, memory);
+    }
+
+    @Override
+    public long serve(long call, long site, long words) {
+        try {
+            return dispatch(Objects.requireNonNull(RuntimeCall.forNumber((int) call)), (int) site, new Words(words));
+        } catch (RunError e) {
+            throw site < 0
+                    ? e
+                    : Failure.at(e.reason(), executable.getSites((int) site), String.valueOf(e.getMessage()));
+        }
+    }
+
+    private long dispatch(RuntimeCall call, int site, Words words) {
+        switch (call) {
+            case RUNTIME_CALL_ALLOCATE -> {
+                return memory.allocate(words.next());
+            }
+            case RUNTIME_CALL_CREATE_COO -> {
+                return sparse.createMatrix(words);
+            }
+            case RUNTIME_CALL_CREATE_VECTOR -> {
+                return sparse.createVector(words);
+            }
+            case RUNTIME_CALL_FREE -> memory.free(words.next());
+            case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag());
+            case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
+            case RUNTIME_CALL_LAUNCH -> launcher.launch(words);
+            case RUNTIME_CALL_COPY -> launcher.copy(words.next(), words.next(), words.next(), words.next());
+            case RUNTIME_CALL_DESTROY_HANDLE -> sparse.destroy(words.next());
+            case RUNTIME_CALL_SPMV -> sparse.multiply(words);
+            case RUNTIME_CALL_PRINT -> output.print(executable.getSites(site).getMessage(), words);
+            case RUNTIME_CALL_PRINT_MEMREF ->
+                new MemrefPrinter(
+                                output,
+                                Scalar.named(executable.getSites(site).getMessage())
+                                        .orElseThrow(),
+                                words)
+                        .print(memory);
+            case RUNTIME_CALL_FAIL ->
+                throw new RunError(
+                        Reason.PROGRAM_FAILED, executable.getSites(site).getMessage());
+            case RUNTIME_CALL_OUT_OF_BOUNDS ->
+                throw new RunError(
+                        Reason.INDEX_OUT_OF_BOUNDS,
+                        "would index dimension %d of its memref from %d to %d, but that dimension's size is %d"
+                                .formatted(words.next(), words.next(), words.next(), words.next()));
+            case RUNTIME_CALL_UNSPECIFIED, UNRECOGNIZED -> throw new IllegalArgumentException(call.toString());
+        }
+        return 0;
+    }
+}
