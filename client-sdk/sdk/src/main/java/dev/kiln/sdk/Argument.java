@@ -1,6 +1,6 @@
 package dev.kiln.sdk;
 
-/** What a {@link Call} passes for one of a function's arguments: a {@link Tensor}, or {@link #sameAs}. */
+/** What a {@link Call} passes for one of a function's arguments: a {@link Tensor}, a {@link DeviceBuffer}, or {@link #sameAs}. */
 public abstract class Argument {
     Argument() {}
 

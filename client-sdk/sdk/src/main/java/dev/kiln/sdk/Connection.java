@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A channel with the settings of its calls. Every call of both clients goes through {@link #send}. */
+/** A channel with the settings of its calls. Every unary call of both clients goes through {@link #send}. */
 record Connection(
         Channel channel, CallOptions options, @Nullable Duration deadline, Runnable onClose) {
     Connection withDeadline(Duration deadline) {

@@ -79,6 +79,16 @@ public final class KilnClient implements AutoCloseable {
         return await(async.run(call));
     }
 
+    /**
+     * Opens a workspace, whose buffers stay on a device between calls.
+     *
+     * @param device {@code "cpu"}, one such as {@code "cuda:1"}, {@code "cuda"} for the GPU with the fewest workspaces, or
+     *     {@code ""} for that GPU if the server has one and else the CPU
+     */
+    public Workspace open(String device) {
+        return new Workspace(connection, requireNonNull(device, "device"));
+    }
+
     /** Checks that a program is valid MLIR, whether or not Kiln can compile it. Returns warnings; errors throw. */
     public List<Diagnostic> verify(Program program) {
         return await(async.verify(program));
@@ -123,11 +133,7 @@ public final class KilnClient implements AutoCloseable {
                             .asRuntimeException(),
                     connection.channel().authority());
         } catch (ExecutionException e) {
-            if (e.getCause() instanceof KilnException failure) {
-                // It was made on one of gRPC's threads, whose stack tells the caller nothing.
-                throw (KilnException) failure.fillInStackTrace();
-            }
-            throw new IllegalStateException("the server's answer could not be read", e);
+            throw KilnException.rethrown(e);
         }
     }
 }

@@ -1,10 +1,13 @@
 package dev.kiln.sdk;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.rpc.ErrorInfo;
 import dev.kiln.internal.Failure;
+import dev.kiln.v1.CommandError;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.PartialOutput;
 import io.grpc.Status;
@@ -12,6 +15,7 @@ import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 
 /** A call failed. The message has every diagnostic, each with the line that made its op. */
 public final class KilnException extends RuntimeException {
@@ -41,6 +45,23 @@ public final class KilnException extends RuntimeException {
             diagnostic.getNotesList().forEach(note -> message.append("\n  note: " + Failure.describe(note)));
         }
         return new KilnException(message.toString(), status, cause);
+    }
+
+    static KilnException from(CommandError error) {
+        return from(StatusProto.toStatusRuntimeException(Failure.toStatus(error)), "");
+    }
+
+    /** The failure of a future, as the exception of the thread that waited for it. */
+    static RuntimeException rethrown(ExecutionException wrapper) {
+        return wrapper.getCause() instanceof KilnException failure
+                ? failure.again()
+                : new IllegalStateException("the server's answer could not be read", wrapper);
+    }
+
+    /** A copy with this thread's stack. One of gRPC's threads made the original, whose stack tells the caller nothing. */
+    KilnException again() {
+        return new KilnException(
+                String.valueOf(getMessage()), status, (StatusRuntimeException) requireNonNull(getCause()));
     }
 
     /** What to do: INVALID_ARGUMENT means fix the request, UNAVAILABLE retry, and INTERNAL report a bug. */

@@ -2,6 +2,7 @@ package dev.kiln.sdk;
 
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.RunResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -28,6 +29,9 @@ public final class RunResult {
     /** An argument as the function left it. The tensor that was passed never changes. */
     public Tensor argument(int position) {
         int buffer = bufferOf(checked(position, sent.size(), "arguments"));
+        if (sent.get(buffer).hasBuffer()) {
+            throw new IllegalArgumentException("argument " + position + " is a workspace's buffer; download it");
+        }
         return Tensor.forProto(response.getUpdatedArgumentsMap().entrySet().stream()
                 .filter(updated -> bufferOf(updated.getKey()) == buffer)
                 .map(Map.Entry::getValue)
@@ -48,6 +52,30 @@ public final class RunResult {
     /** The compiler's warnings and remarks. */
     public List<Diagnostic> diagnostics() {
         return response.getDiagnosticsList();
+    }
+
+    /** How long the call waited for the compiler and for its code to load. */
+    public Duration compileTime() {
+        return duration(response.getCost().getCompileTime());
+    }
+
+    /** How long the call spent copying between the host's memory and the device's. */
+    public Duration transferTime() {
+        return duration(response.getCost().getTransferTime());
+    }
+
+    /** How long the device spent on the call's kernels. */
+    public Duration deviceTime() {
+        return duration(response.getCost().getDeviceTime());
+    }
+
+    /** How many bytes the call copied between the host's memory and the device's, both ways together. */
+    public long transferredBytes() {
+        return response.getCost().getBytesToDevice() + response.getCost().getBytesFromDevice();
+    }
+
+    private static Duration duration(com.google.protobuf.Duration time) {
+        return Duration.ofSeconds(time.getSeconds(), time.getNanos());
     }
 
     /** The server's answer. */

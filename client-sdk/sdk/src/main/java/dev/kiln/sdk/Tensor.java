@@ -257,7 +257,7 @@ public final class Tensor extends Argument {
         return new Tensor(new Dense(type, List.of((long) elements), UnsafeByteOperations.unsafeWrap(to.array())));
     }
 
-    private static Scalar scalarOf(Type type) {
+    static Scalar scalarOf(Type type) {
         return Scalar.named(requireNonNull(type, "type").toString())
                 .orElseThrow(() -> new IllegalArgumentException("a tensor cannot hold elements of " + type));
     }

@@ -3,6 +3,7 @@ package dev.kiln.internal;
 import com.google.protobuf.Any;
 import com.google.rpc.ErrorInfo;
 import com.google.rpc.Status;
+import dev.kiln.v1.CommandError;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Location;
 import dev.kiln.v1.PartialOutput;
@@ -78,19 +79,35 @@ public final class Failure extends RuntimeException {
         return diagnostics;
     }
 
-    /** The form that goes to clients. */
-    public Status toStatus() {
-        Status.Builder status = Status.newBuilder()
+    /** The form that answers a workspace's command. */
+    public CommandError toCommandError() {
+        return CommandError.newBuilder()
                 .setCode(reason.code().getNumber())
+                .setReason(reason.name())
                 .setMessage(String.valueOf(getMessage()))
+                .addAllDiagnostics(diagnostics)
+                .setStdout(stdout)
+                .build();
+    }
+
+    /** The form that ends a call. */
+    public Status toStatus() {
+        return toStatus(toCommandError());
+    }
+
+    /** The same error in the form that ends a call. */
+    public static Status toStatus(CommandError error) {
+        Status.Builder status = Status.newBuilder()
+                .setCode(error.getCode())
+                .setMessage(error.getMessage())
                 .addDetails(Any.pack(ErrorInfo.newBuilder()
-                        .setReason(reason.name())
+                        .setReason(error.getReason())
                         .setDomain(DOMAIN)
                         .build()));
-        diagnostics.forEach(diagnostic -> status.addDetails(Any.pack(diagnostic)));
-        if (!stdout.isEmpty()) {
-            status.addDetails(
-                    Any.pack(PartialOutput.newBuilder().setStdout(stdout).build()));
+        error.getDiagnosticsList().forEach(diagnostic -> status.addDetails(Any.pack(diagnostic)));
+        if (!error.getStdout().isEmpty()) {
+            status.addDetails(Any.pack(
+                    PartialOutput.newBuilder().setStdout(error.getStdout()).build()));
         }
         return status.build();
     }

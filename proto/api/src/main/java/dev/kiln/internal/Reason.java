@@ -24,6 +24,10 @@ public enum Reason {
     PROGRAM_FAILED(Code.INVALID_ARGUMENT),
     /** The cache does not hold this artifact. */
     ARTIFACT_NOT_FOUND(Code.NOT_FOUND),
+    /** The workspace has no such buffer: it was freed, or is another's. */
+    BUFFER_NOT_FOUND(Code.NOT_FOUND),
+    /** The workspace has ended, and its buffers are gone. */
+    WORKSPACE_LOST(Code.ABORTED),
     /** The catalog has no op of the name that GetOp was given. */
     OP_NOT_FOUND(Code.NOT_FOUND),
     /** The node has no such device. */

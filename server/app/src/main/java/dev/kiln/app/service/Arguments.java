@@ -41,6 +41,9 @@ record Arguments(List<SharedTensor> tensors, Map<Long, ByteString> contents) {
                     }
                     tensors.add(tensors.get((int) other));
                 }
+                case BUFFER ->
+                    throw new Failure(
+                            Reason.BUFFER_NOT_FOUND, place + ".buffer: only a run within a workspace has buffers");
                 case VALUE_NOT_SET -> throw new Failure(Reason.INVALID_REQUEST, place + ": give tensor or same_as");
             }
         }
