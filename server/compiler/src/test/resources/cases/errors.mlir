@@ -119,3 +119,8 @@ gpu.module @kernels {
     gpu.return
   }
 }
+// -----
+// A count on which MLIR's verifier would crash.
+gpu.module @kernels {
+  "gpu.func"() <{function_type = () -> ()}> ({ gpu.return }) {sym_name = "k", workgroup_attributions = -1} : () -> () // INVALID_PROGRAM: needs workgroup_attributions to be a count
+}

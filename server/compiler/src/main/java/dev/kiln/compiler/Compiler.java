@@ -26,6 +26,7 @@ import dev.kiln.compiler.rewrite.CallersPasses;
 import dev.kiln.compiler.rewrite.ExpandAtomics;
 import dev.kiln.compiler.rewrite.ExpandMath;
 import dev.kiln.compiler.rewrite.ExpandMemoryOps;
+import dev.kiln.compiler.rewrite.ExpandVectors;
 import dev.kiln.compiler.rewrite.HoistAllocas;
 import dev.kiln.compiler.rewrite.InlineAsync;
 import dev.kiln.compiler.rewrite.LowerAffine;
@@ -143,6 +144,7 @@ public final class Compiler implements AutoCloseable {
         InlineAsync.run(unit);
         Bufferize.run(unit);
         LowerLinalg.run(unit);
+        ExpandVectors.run(unit);
         StockPasses.simplify(unit);
         CheckSupport.run(unit);
         LowerAffine.run(unit);

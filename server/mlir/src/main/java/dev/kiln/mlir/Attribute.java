@@ -158,7 +158,7 @@ public final class Attribute extends Handle {
                 i -> new Attribute(scope, MlirC.mlirArrayAttrGetElement.call(array, i)));
     }
 
-    /** The numbers of an array of integers, or of a dense array or dense elements of i32. */
+    /** The numbers of an array of integers, or of a dense array of i32 or i64, or of dense elements of i32. */
     public List<Long> asLongs() {
         if (isArray()) {
             return asArray().stream().map(Attribute::asLong).toList();
@@ -166,6 +166,11 @@ public final class Attribute extends Handle {
         if (MlirC.mlirAttributeIsADenseIntElements.test(raw())
                 && type().element().width() == Integer.SIZE) {
             return list(type().elementCount(), i -> (long) MlirC.mlirDenseElementsAttrGetInt32Value.integer(raw(), i));
+        }
+        if (MlirC.mlirAttributeIsADenseI64Array.test(raw())) {
+            return list(
+                    MlirC.mlirDenseArrayGetNumElements.call(raw()),
+                    i -> MlirC.mlirDenseI64ArrayGetElement.call(raw(), i));
         }
         long array = as(MlirC.mlirAttributeIsADenseI32Array);
         return list(MlirC.mlirDenseArrayGetNumElements.call(array), i ->

@@ -11,6 +11,8 @@ public final class Type extends Handle {
     /** A size, stride or offset that is known only at run time. */
     public static final long DYNAMIC = Long.MIN_VALUE;
 
+    private static final String COMPLEX = "complex<";
+
     /** Where a memref's elements lie. */
     public record Layout(long offset, List<Long> strides) {}
 
@@ -53,6 +55,17 @@ public final class Type extends Handle {
     /** Whether this is an integer, an index or a float. */
     public boolean isScalar() {
         return isInteger() || isIndex() || isFloat();
+    }
+
+    public boolean isComplex() {
+        return toString().startsWith(COMPLEX);
+    }
+
+    /** The type of a complex number's two parts; any other type itself. */
+    public Type part() {
+        return isComplex()
+                ? scope.type(toString().substring(COMPLEX.length(), toString().length() - 1))
+                : this;
     }
 
     public boolean isVector() {

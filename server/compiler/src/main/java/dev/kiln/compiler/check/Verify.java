@@ -25,6 +25,7 @@ public final class Verify {
     private Verify() {}
 
     public static void run(Unit unit) {
+        BeforeVerifier.check(unit);
         var loops = new LinkedHashMap<Operation, Attribute>();
         for (Operation loop : unit.module().walk("affine.parallel")) {
             loop.findAttribute(REDUCTIONS).filter(Attribute::isArray).ifPresent(kinds -> loops.put(loop, kinds));

@@ -8,7 +8,8 @@ import java.util.Set;
 
 /** Recognises constants. */
 public final class Constants {
-    private static final Set<String> WITH_VALUE = Set.of("arith.constant", "index.constant", "llvm.mlir.constant");
+    private static final Set<String> WITH_VALUE =
+            Set.of("arith.constant", "complex.constant", "index.constant", "llvm.mlir.constant");
     private static final Set<String> WITHOUT_VALUE =
             Set.of("ub.poison", "llvm.mlir.poison", "llvm.mlir.undef", "llvm.mlir.zero");
 

@@ -117,8 +117,7 @@ public record ParallelLoop(Operation op) {
         List<Reduction> reductions = reductions();
         List<Value> results = op.results();
         return IntStream.range(0, results.size())
-                .mapToObj(i ->
-                        at.constant(reductions.get(i).identity(results.get(i).type())))
+                .mapToObj(i -> reductions.get(i).identity(at, results.get(i).type()))
                 .toList();
     }
 

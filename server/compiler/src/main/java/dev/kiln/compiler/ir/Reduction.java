@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
-/** The ways to combine a parallel loop's values: each of MLIR's {@code AtomicRMWKind}s but {@code assign}. */
+/** The ways to combine a parallel loop's values: each of MLIR's {@code AtomicRMWKind}s but {@code assign}, and complex ones. */
 public enum Reduction {
     ADDF("arith.addf"),
     ADDI("arith.addi"),
@@ -28,7 +28,9 @@ public enum Reduction {
     MULF("arith.mulf"),
     MULI("arith.muli"),
     ORI("arith.ori"),
-    XORI("arith.xori");
+    XORI("arith.xori"),
+    COMPLEX_ADD("complex.add"),
+    COMPLEX_MUL("complex.mul");
 
     private final String op;
 
@@ -61,6 +63,9 @@ public enum Reduction {
     }
 
     public boolean fits(Type type) {
+        if (op.startsWith("complex.")) {
+            return type.isComplex();
+        }
         return op.endsWith("f") ? type.isFloat() : type.isInteger() || type.isIndex();
     }
 
@@ -69,6 +74,14 @@ public enum Reduction {
     }
 
     /** The result of combining no values. */
+    public Value identity(Emitter at, Type type) {
+        return at.create(at.state(type.isComplex() ? "complex.constant" : "arith.constant")
+                        .attribute("value", identity(type))
+                        .results(type))
+                .result();
+    }
+
+    /** The same, as a constant op's value. */
     public Attribute identity(Type type) {
         return switch (this) {
             case ADDF -> Attribute.floating(type, 0);
@@ -77,6 +90,12 @@ public enum Reduction {
             case MINIMUMF -> Attribute.floating(type, Double.POSITIVE_INFINITY);
             case MAXNUMF, MINNUMF -> Attribute.floating(type, Double.NaN);
             case ADDI, ORI, XORI, MAXU -> Attribute.integer(type, 0);
+            case COMPLEX_ADD, COMPLEX_MUL ->
+                Attribute.array(
+                        type.scope(),
+                        List.of(
+                                Attribute.floating(type.part(), this == COMPLEX_MUL ? 1 : 0),
+                                Attribute.floating(type.part(), 0)));
             case MULI -> Attribute.integer(type, 1);
             case ANDI, MINU -> Attribute.integer(type, -1);
             case MAXS -> type.scope().attribute(signBit(type).negate() + " : " + type);

@@ -8,6 +8,7 @@ import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SharedMemory;
 import dev.kiln.compiler.ir.Threads;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -25,12 +26,19 @@ final class Collectives {
             totals = loop.combine(
                     at,
                     totals,
-                    totals.stream()
-                            .map(total -> Threads.shuffle(at, "xor", total, lanes, at.integer("i32", WARP))
-                                    .getFirst())
-                            .toList());
+                    totals.stream().map(total -> swap(at, total, lanes)).toList());
         }
         return totals;
+    }
+
+    /** The value of the lane whose number differs from this one's in the bits of {@code lanes}. */
+    private static Value swap(Emitter at, Value value, Value lanes) {
+        Type type = value.type();
+        if (type.isComplex()) {
+            Value real = swap(at, at.op("complex.re", type.part(), value), lanes);
+            return at.op("complex.create", type, real, swap(at, at.op("complex.im", type.part(), value), lanes));
+        }
+        return Threads.shuffle(at, "xor", value, lanes, at.integer("i32", WARP)).getFirst();
     }
 
     /** Takes the results of {@link #overWarp}. */

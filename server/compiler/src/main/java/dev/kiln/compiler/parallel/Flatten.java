@@ -1,5 +1,6 @@
 package dev.kiln.compiler.parallel;
 
+import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
@@ -9,6 +10,7 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -76,7 +78,8 @@ final class Flatten {
 
     private static boolean isIdentity(Value value, Reduction reduction) {
         return value.definition()
-                .filter(op -> op.is("arith.constant") && op.attribute("value").equals(reduction.identity(value.type())))
+                .filter(op -> Constants.isConstant(op)
+                        && op.findAttribute("value").equals(Optional.of(reduction.identity(value.type()))))
                 .isPresent();
     }
 

@@ -29,7 +29,8 @@ record Obstacle(Operation op, String reason) {
     }
 
     static boolean canShuffleResults(ParallelLoop loop) {
-        return loop.op().results().stream().allMatch(result -> result.type().width() <= Long.SIZE);
+        return loop.op().results().stream()
+                .allMatch(result -> result.type().part().width() <= Long.SIZE);
     }
 
     private static Optional<String> whyNotOnDevice(Operation op) {
@@ -65,6 +66,6 @@ record Obstacle(Operation op, String reason) {
                     && VECTOR_ELEMENT_WIDTHS.contains(type.element().width())
                     && type.elementCount() * type.element().width() <= MAX_VECTOR_BITS;
         }
-        return type.isScalar() ? type.width() <= Long.SIZE : type.toString().startsWith("complex<f");
+        return type.part().isScalar() && type.part().width() <= Long.SIZE;
     }
 }

@@ -40,7 +40,7 @@ public final class LowerAffine {
                 .map(type -> type.isInteger() ? at.type("i" + type.width()) : type)
                 .toList();
         List<Value> identities = IntStream.range(0, types.size())
-                .mapToObj(i -> at.constant(reductions.get(i).identity(signless.get(i))))
+                .mapToObj(i -> reductions.get(i).identity(at, signless.get(i)))
                 .toList();
         ParallelLoop lowered =
                 ParallelLoop.emit(at, ranges(unit, at, loop), reductions, identities, (body, indices) -> {

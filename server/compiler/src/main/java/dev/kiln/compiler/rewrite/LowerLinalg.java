@@ -1,8 +1,6 @@
 package dev.kiln.compiler.rewrite;
 
-import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
-import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
@@ -11,8 +9,10 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.AffineMap;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,16 +52,17 @@ public final class LowerLinalg {
 
     public static void run(Unit unit) {
         if (!unit.module().walkPrefixed("linalg.").isEmpty()) {
+            unit.module().walk("linalg.softmax").forEach(op -> Softmax.lower(unit, op));
+            Generalize.maps(unit);
             unit.module().runPasses("linalg-generalize-named-ops");
             unit.module().walk(GENERIC).reversed().forEach(op -> new LowerLinalg(op).lower());
-            // linalg.map, which has no generic form.
-            unit.module().runPasses("convert-linalg-to-parallel-loops");
         }
     }
 
     private void lower() {
         Emitter at = Emitter.before(op);
         readSizes(at);
+        checkWindows(at);
         Optional<List<Reduction>> reductions = reductions();
         if (parallel.isEmpty() && reductions.isPresent()) {
             reduce(at, reductions.get());
@@ -84,14 +85,35 @@ public final class LowerLinalg {
                 }
                 Value size = at.size(operands.get(operand), dimension);
                 Value known = sizes.putIfAbsent(loop.get(), size);
-                if (known != null
-                        && (Constants.integer(known).isEmpty()
-                                || Constants.integer(size).isEmpty())) {
-                    String message = "the size of operand %d along dimension %d disagrees with an earlier operand's"
-                            .formatted(operand, dimension);
-                    at.create(at.state("cf.assert")
-                            .operands(at.compare(Compare.EQUAL, known, size))
-                            .attribute("msg", at.string(message)));
+                if (known != null) {
+                    Sizes.requireEqual(at, known, size, operand, dimension);
+                }
+            }
+        }
+    }
+
+    /** Asserts that computed indices, such as a convolution's, stay within their operands in the first and last turns. */
+    private void checkWindows(Emitter at) {
+        boolean allStatic = operands.stream()
+                .noneMatch(each -> each.type().isMemRef() && each.type().shape().contains(Type.DYNAMIC));
+        for (int operand = 0; operand < operands.size() && !allStatic; operand++) {
+            AffineMap map = maps.get(operand);
+            for (int dimension = 0; dimension < map.resultCount(); dimension++) {
+                if (map.plainDimension(dimension).isEmpty()) {
+                    List<Value> counts = IntStream.range(0, map.inputCount())
+                            .mapToObj(this::size)
+                            .toList();
+                    List<Value> first = Collections.nCopies(counts.size(), at.index(0));
+                    List<Value> last = counts.stream()
+                            .map(count -> at.subtract(count, at.index(1)))
+                            .toList();
+                    Sizes.requireWithin(
+                            at,
+                            counts.stream().reduce(at.index(1), at::min),
+                            List.of(apply(at, map, dimension, first), apply(at, map, dimension, last)),
+                            at.size(operands.get(operand), dimension),
+                            operand,
+                            dimension);
                 }
             }
         }
@@ -203,12 +225,16 @@ public final class LowerLinalg {
         List<Value> all =
                 IntStream.range(0, map.inputCount()).mapToObj(this::index).toList();
         return IntStream.range(0, map.resultCount())
-                .mapToObj(i -> at.create(at.state("affine.apply")
-                                .attribute("map", map.slice(i, 1).toAttribute())
-                                .operands(all)
-                                .results(at.type("index")))
-                        .result())
+                .mapToObj(i -> apply(at, map, i, all))
                 .toList();
+    }
+
+    private static Value apply(Emitter at, AffineMap map, int result, List<Value> inputs) {
+        return at.create(at.state("affine.apply")
+                        .attribute("map", map.slice(result, 1).toAttribute())
+                        .operands(inputs)
+                        .results(at.type("index")))
+                .result();
     }
 
     private Value size(int dimension) {

@@ -22,8 +22,6 @@ public final class StockPasses {
 
     private static final List<Step> TO_BRANCHES = List.of(
             new Step("convert-complex-to-standard", "complex."),
-            new Step("func.func(lower-vector-mask)", "vector.mask"),
-            new Step("func.func(lower-vector-multi-reduction)", "vector.multi_reduction"),
             new Step("convert-vector-to-scf{full-unroll=true},lower-affine", "vector.transfer_"),
             new Step("memref-expand", "memref.reshape"),
             new Step(

@@ -1,0 +1,57 @@
+package dev.kiln.compiler.check;
+
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Refuses the malformed ops on which MLIR's own verifier would crash. Nothing about an op is certain yet. */
+final class BeforeVerifier {
+    private static final String ATTRIBUTIONS = "workgroup_attributions";
+
+    private BeforeVerifier() {}
+
+    static void check(Unit unit) {
+        require(unit, "linalg.matmul", op -> op.operands().size() == 3, "needs two inputs and one output");
+        require(
+                unit,
+                "llvm.intr.vector.interleave2",
+                op -> Stream.concat(op.operands().stream(), op.results().stream())
+                        .allMatch(value -> value.type().isVector()),
+                "takes and gives only vectors");
+        require(
+                unit,
+                "nvgpu.mma.sync",
+                op -> op.findAttribute("mmaShape")
+                        .filter(shape -> shape.isArray() && shape.asArray().size() != 3)
+                        .isEmpty(),
+                "needs three numbers in mmaShape");
+        for (String name : List.of("gpu.func", "gpu.launch")) {
+            require(
+                    unit,
+                    name,
+                    op -> op.findAttribute(ATTRIBUTIONS).stream().allMatch(count -> countsArguments(count, op)),
+                    "needs " + ATTRIBUTIONS + " to be a count of its block's arguments");
+        }
+    }
+
+    private static boolean countsArguments(Attribute count, Operation op) {
+        return count.isInteger()
+                && count.type().width() <= Long.SIZE
+                && count.asLong() >= 0
+                && count.asLong()
+                        <= (op.blocks().isEmpty()
+                                ? 0
+                                : op.blocks().getFirst().arguments().size());
+    }
+
+    private static void require(Unit unit, String name, Predicate<Operation> rule, String predicate) {
+        for (Operation op : unit.module().walk(name)) {
+            if (!rule.test(op)) {
+                throw unit.invalid(op, predicate);
+            }
+        }
+    }
+}

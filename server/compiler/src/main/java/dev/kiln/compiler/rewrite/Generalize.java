@@ -1,0 +1,173 @@
+package dev.kiln.compiler.rewrite;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes as {@code linalg.generic} the elementwise ops that MLIR cannot, so that they fuse and lower as the rest do. */
+final class Generalize {
+    private Generalize() {}
+
+    static void maps(Unit unit) {
+        for (Operation map : unit.module().walk("linalg.map")) {
+            List<Value> operands = map.operands();
+            Emitter body = generic(map, operands.subList(0, operands.size() - 1), operands.getLast());
+            List<Value> old = map.body().arguments();
+            IntStream.range(0, old.size())
+                    .forEach(i ->
+                            old.get(i).replaceUsesWith(body.block().arguments().get(i)));
+            map.body().operations().forEach(body::move);
+            map.replaceWith(body.block().owner().results());
+        }
+    }
+
+    /** The ops that move a tensor's elements about, and have no bufferized form. */
+    static void shuffles(Unit unit) {
+        for (Operation op : unit.hostOps()) {
+            switch (op.name()) {
+                case "linalg.pack" -> generate(op, op.operand(1), (at, place) -> packed(op, at, place));
+                case "linalg.unpack" -> generate(op, op.operand(1), (at, place) -> unpacked(op, at, place));
+                case "tensor.gather" -> gather(op);
+                case "tensor.bitcast" ->
+                    op.replaceWith(List.of(
+                            Emitter.before(op).op("arith.bitcast", op.result().type(), op.operand(0))));
+                default -> {}
+            }
+        }
+    }
+
+    private static Value packed(Operation pack, Emitter at, List<Value> place) {
+        Value source = pack.operand(0);
+        int rank = source.type().rank();
+        List<Integer> outer = outerOrder(pack, rank);
+        var from = new ArrayList<>(IntStream.range(0, rank)
+                .mapToObj(i -> place.get(outer.indexOf(i)))
+                .toList());
+        Value inside = at.integer("i1", 1);
+        List<Integer> tiled = dimensions(pack, "inner_dims_pos");
+        for (int i = 0; i < tiled.size(); i++) {
+            int dimension = tiled.get(i);
+            Value tile = Sizes.of(at, pack.operand(1), rank + i);
+            from.set(dimension, at.add(at.multiply(from.get(dimension), tile), place.get(rank + i)));
+            inside = at.binary(
+                    "arith.andi",
+                    inside,
+                    at.compare(Compare.LESS, from.get(dimension), Sizes.of(at, source, dimension)));
+        }
+        List<Value> padding = pack.operandGroups().get(2);
+        return padding.isEmpty()
+                ? element(at, source, from)
+                : at.choose(inside, Emitter.types(padding), yes -> List.of(element(yes, source, from)), _ -> padding)
+                        .getFirst();
+    }
+
+    private static Value unpacked(Operation unpack, Emitter at, List<Value> place) {
+        var tiles = new ArrayList<>(place);
+        var inner = new ArrayList<Value>();
+        for (int dimension : dimensions(unpack, "inner_dims_pos")) {
+            Value tile = Sizes.of(at, unpack.operand(0), place.size() + inner.size());
+            tiles.set(dimension, at.divide(place.get(dimension), tile));
+            inner.add(at.remainder(place.get(dimension), tile));
+        }
+        Stream<Value> outer = outerOrder(unpack, place.size()).stream().map(tiles::get);
+        return element(
+                at, unpack.operand(0), Stream.concat(outer, inner.stream()).toList());
+    }
+
+    /** The result has the dimensions of the list of coordinates, and then those of one slice of the source. */
+    private static void gather(Operation op) {
+        Emitter before = Emitter.before(op);
+        Value source = op.operand(0);
+        Value coordinates = op.operand(1);
+        List<Integer> gathered = dimensions(op, "gather_dims");
+        int listRank = coordinates.type().rank() - 1;
+        Type type = op.result().type();
+        List<Integer> slice = IntStream.range(0, source.type().rank())
+                .filter(i -> type.rank() == listRank + source.type().rank() || !gathered.contains(i))
+                .boxed()
+                .toList();
+        Value[] sizes = IntStream.range(0, type.rank())
+                .filter(i -> type.shape().get(i) == Type.DYNAMIC)
+                .mapToObj(i -> i < listRank
+                        ? Sizes.of(before, coordinates, i)
+                        : Sizes.of(before, source, slice.get(i - listRank)))
+                .toArray(Value[]::new);
+        generate(op, before.op("tensor.empty", type, sizes), (at, place) -> {
+            var from = new ArrayList<Value>();
+            for (int i = 0; i < source.type().rank(); i++) {
+                if (gathered.contains(i)) {
+                    var entry = new ArrayList<>(place.subList(0, listRank));
+                    entry.add(at.index(gathered.indexOf(i)));
+                    Value index = element(at, coordinates, entry);
+                    from.add(index.type().isIndex() ? index : at.op("arith.index_cast", at.type("index"), index));
+                } else {
+                    from.add(place.get(listRank + slice.indexOf(i)));
+                }
+            }
+            return element(at, source, from);
+        });
+    }
+
+    private static List<Integer> outerOrder(Operation op, int rank) {
+        List<Integer> order = dimensions(op, "outer_dims_perm");
+        return order.isEmpty() ? IntStream.range(0, rank).boxed().toList() : order;
+    }
+
+    private static List<Integer> dimensions(Operation op, String name) {
+        return op.findAttribute(name).map(Attribute::asLongs).orElse(List.of()).stream()
+                .map(Math::toIntExact)
+                .toList();
+    }
+
+    private static Value element(Emitter at, Value tensor, List<Value> place) {
+        return at.create(at.state("tensor.extract")
+                        .operands(tensor)
+                        .operands(place)
+                        .results(tensor.type().element()))
+                .result();
+    }
+
+    /** Replaces {@code op} by one that computes each element of {@code target} from its place. */
+    private static void generate(Operation op, Value target, BiFunction<Emitter, List<Value>, Value> element) {
+        Emitter body = generic(op, List.of(), target);
+        List<Value> place = IntStream.range(0, target.type().rank())
+                .mapToObj(i -> body.create(body.state("linalg.index")
+                                .attribute("dim", body.i64(i))
+                                .results(body.type("index")))
+                        .result())
+                .toList();
+        body.statement("linalg.yield", List.of(element.apply(body, place)));
+        op.replaceWith(body.block().owner().results());
+    }
+
+    /** The empty body of a new op in front of {@code op}, with the same results, over operands of one shape. */
+    private static Emitter generic(Operation op, List<Value> inputs, Value output) {
+        Emitter at = Emitter.before(op);
+        int rank = output.type().rank();
+        String place = IntStream.range(0, rank).mapToObj(i -> "d" + i).collect(Collectors.joining(", ", "(", ")"));
+        Attribute identity = at.scope().attribute("affine_map<" + place + " -> " + place + ">");
+        Attribute parallel = at.scope().attribute("#linalg.iterator_type<parallel>");
+        Operation generic = at.create(at.state("linalg.generic")
+                .operandGroups(List.of(inputs, List.of(output)))
+                .attribute(
+                        "indexing_maps", Attribute.array(at.scope(), Collections.nCopies(inputs.size() + 1, identity)))
+                .attribute("iterator_types", Attribute.array(at.scope(), Collections.nCopies(rank, parallel)))
+                .results(Emitter.types(op.results()))
+                .regions(1));
+        return at.inNewBlock(
+                generic,
+                0,
+                generic.operands().stream().map(each -> each.type().element()).toList());
+    }
+}
