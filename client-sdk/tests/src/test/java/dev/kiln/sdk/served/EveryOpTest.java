@@ -41,10 +41,6 @@ class EveryOpTest {
             "(?i)segment|op_bundle_sizes|requires attribute|requires 0 or 1 element"
                     + "|op (expected|requires) (zero|one|a single|\\d+|\\d+ or more) (operand|result|region|successor)s?(,? but found|$)");
 
-    /** MLIR 22's own verifiers of these crash on such meaningless operands. */
-    private static final Set<String> CRASHING =
-            Set.of("linalg.matmul", "llvm.intr.vector.interleave2", "nvgpu.mma.sync");
-
     @AutoClose
     static final KilnClient KILN = KilnClient.forAddress(TestServer.shared().grpcAddress());
 
@@ -127,10 +123,9 @@ class EveryOpTest {
     @MethodSource("dialects")
     void verifier_findsNoOpMiscounted(String dialect) {
         List<String> errors = new ArrayList<>();
-        Map<OpSpec, Class<?>> views = views(dialect);
-        views.keySet().removeIf(spec -> CRASHING.contains(spec.getName()));
-        views.forEach((spec, view) -> errors.add(
-                spec.getName() + ": " + error(module(spec, view, false).build())));
+        views(dialect)
+                .forEach((spec, view) -> errors.add(
+                        spec.getName() + ": " + error(module(spec, view, false).build())));
         assertThat(errors).noneMatch(MISCOUNTED.asPredicate()).noneMatch(error -> error.contains(": INTERNAL"));
     }
 

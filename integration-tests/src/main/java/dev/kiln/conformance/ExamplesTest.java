@@ -1,0 +1,109 @@
+package dev.kiln.conformance;
+
+import static dev.kiln.conformance.Data.assertClose;
+import static dev.kiln.conformance.Data.assertValues;
+import static dev.kiln.conformance.Data.elements;
+import static dev.kiln.conformance.Data.reals;
+import static dev.kiln.conformance.Data.size;
+import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.tensor;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.examples.FilterSum.Expression.column;
+import static dev.kiln.examples.FilterSum.Expression.literal;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.kiln.examples.BatchedProducts;
+import dev.kiln.examples.FilterSum;
+import dev.kiln.examples.Jacobi;
+import dev.kiln.examples.RowSoftmax;
+import dev.kiln.sdk.RunResult;
+import dev.kiln.sdk.Tensor;
+import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The examples that are whole algorithms, against plain Java. */
+class ExamplesTest extends OnEachDevice {
+    @ParameterizedTest
+    @CsvSource({"37, 53, 7", "20, 300, 4", "5, 5, 0", "2, 9, 3", "1, 1, 2"})
+    void jacobi_anyGridAndCount_matchesJava(int rows, int columns, int sweeps) {
+        Tensor grid = reals(random, "f32", rows, columns);
+        double[] expected = elements(grid);
+        for (int sweep = 0; sweep < sweeps; sweep++) {
+            double[] old = expected.clone();
+            for (int i = 1; i < rows - 1; i++) {
+                for (int at = i * columns + 1; at < (i + 1) * columns - 1; at++) {
+                    expected[at] = (old[at - columns] + old[at + columns] + old[at - 1] + old[at + 1]) / 4;
+                }
+            }
+        }
+
+        assertClose(runOffloaded(Jacobi.program(), grid, size(sweeps)).argument(0), expected, 1e-6);
+        assertClose(Jacobi.relax(Kiln.CLIENT, grid, sweeps), expected, 1e-6);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 1000", "2100, 37", "1, 1"})
+    void rowSoftmax_valuesWhoseExpOverflows_matchesJava(int rows, int columns) {
+        Tensor x = tensor("f32", random.doubles((long) rows * columns, 100, 105).toArray(), rows, columns);
+        double[] weights = Arrays.stream(elements(x)).map(Math::exp).toArray();
+        double[] sums = table(
+                rows,
+                i -> Arrays.stream(weights, i * columns, (i + 1) * columns).sum());
+        double[] expected = table(weights.length, at -> weights[at] / sums[at / columns]);
+
+        assertClose(runOffloaded(RowSoftmax.program(), x).argument(0), expected, 1e-6);
+        assertClose(RowSoftmax.apply(Kiln.CLIENT, x), expected, 1e-6);
+        assertThat(Kiln.ptx(RowSoftmax.program(), "sm_80"))
+                .containsOnlyOnce(".entry")
+                .contains("shfl.sync");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3000, 4, 4, 4", "77, 2, 5, 3", "0, 4, 4, 4"})
+    void batchedProducts_anyCountAndShape_matchesJava(int count, int m, int k, int n) {
+        Tensor a = whole(random, 9, "f32", count, (long) m * k);
+        Tensor b = whole(random, 9, "f32", count, (long) k * n);
+        double[] x = elements(a);
+        double[] y = elements(b);
+        double[] expected = table(count * m * n, at -> {
+            int matrix = at / (m * n);
+            return IntStream.range(0, k)
+                    .mapToDouble(i -> x[(matrix * k + i) * m + at % m] * y[at / m * k + i])
+                    .sum();
+        });
+
+        assertValues(runOffloaded(BatchedProducts.program(m, k, n), a, b).result(0), expected);
+        assertValues(BatchedProducts.multiply(Kiln.CLIENT, m, k, n, a, b), expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3, 100_003})
+    void filterSum_overATable_matchesAStream(int rows) {
+        double[] price = random.doubles(rows, 1, 1000).toArray();
+        double[] discount = random.doubles(rows, 0, 0.1).toArray();
+        double[] quantity = random.ints(rows, 1, 51).asDoubleStream().toArray();
+        Tensor[] table = {Tensor.of(price), Tensor.of(discount), Tensor.of(quantity)};
+        var query = new FilterSum(
+                List.of("price", "discount", "quantity"),
+                column("price").times(column("discount")),
+                column("discount").atLeast(literal(0.05)).and(column("quantity").lessThan(literal(24))));
+        DoubleSummaryStatistics expected = IntStream.range(0, rows)
+                .filter(i -> discount[i] >= 0.05 && quantity[i] < 24)
+                .mapToDouble(i -> price[i] * discount[i])
+                .summaryStatistics();
+
+        RunResult run = runOffloaded(query.program(), table);
+        FilterSum.Answer answer = query.run(Kiln.CLIENT, table);
+
+        assertValues(run.result(0), (double) expected.getCount());
+        assertClose(run.result(1), new double[] {expected.getSum()}, 1e-12);
+        assertThat(answer.count()).isEqualTo(expected.getCount());
+        assertThat(answer.sum()).isCloseTo(expected.getSum(), within(1e-5));
+    }
+}
