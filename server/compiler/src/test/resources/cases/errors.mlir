@@ -113,9 +113,8 @@ gpu.module @kernels {
 // -----
 // An op that has no lowering in a kernel.
 gpu.module @kernels {
-  gpu.func @k(%v: vector<2x2xf32>, %acc: vector<2xf32>, %out: memref<vector<2xf32>>) kernel {
-    %s = vector.multi_reduction <add>, %v, %acc [1] : vector<2x2xf32> to vector<2xf32> // UNSUPPORTED_PROGRAM: 'vector.multi_reduction' op cannot be lowered in a kernel
-    memref.store %s, %out[] : memref<vector<2xf32>>
+  gpu.func @k(%tag: memref<1xi32>, %n: index) kernel {
+    memref.dma_wait %tag[%n], %n : memref<1xi32> // UNSUPPORTED_PROGRAM: 'memref.dma_wait' op cannot be lowered in a kernel
     gpu.return
   }
 }

@@ -105,6 +105,50 @@ class HighLevelTest extends OnEachDevice {
         assertValues(result.argument(3), 7 + Arrays.stream(values).sum());
     }
 
+    /** All values are negative, so a thread that had no turn must not give a zero. */
+    @ParameterizedTest
+    @CsvSource({"0, 5", "3, 0", "3, 700", "2100, 20", "3000, 1"})
+    void scfReduce_withARegionOfItsOwn_isSharedAmongThreads(int rows, int columns) {
+        Program program = mlir("""
+            func.func @main(%x: memref<?x?xf32>, %largest: memref<?xf32>) -> (f32, index) {
+              %c0 = arith.constant 0 : index
+              %c1 = arith.constant 1 : index
+              %least = arith.constant -5000.0 : f32
+              %rows = memref.dim %x, %c0 : memref<?x?xf32>
+              %columns = memref.dim %x, %c1 : memref<?x?xf32>
+              %r:2 = scf.parallel (%i) = (%c0) to (%rows) step (%c1) init(%least, %c1) -> (f32, index) {
+                %row = scf.parallel (%j) = (%c0) to (%columns) step (%c1) init(%least) -> f32 {
+                  %v = memref.load %x[%i, %j] : memref<?x?xf32>
+                  scf.reduce(%v : f32) $MAX
+                }
+                memref.store %row, %largest[%i] : memref<?xf32>
+                scf.reduce(%row, %c1 : f32, index) $MAX, {
+                ^bb0(%a: index, %b: index):
+                  %count = arith.addi %a, %b : index
+                  scf.reduce.return %count : index
+                }
+              }
+              return %r#0, %r#1 : f32, index
+            }
+            """, "MAX", """
+            {
+            ^bb0(%a: f32, %b: f32):
+              %more = arith.cmpf ogt, %a, %b : f32
+              %most = arith.select %more, %a, %b : f32
+              scf.reduce.return %most : f32
+            }""");
+        double[] x =
+                random.ints((long) rows * columns, -4000, -1).asDoubleStream().toArray();
+        double[] largest = table(
+                rows,
+                i -> Arrays.stream(x, i * columns, (i + 1) * columns).max().orElse(-5000));
+        RunResult result = runOffloaded(program, Data.tensor("f32", x, rows, columns), poisoned("f32", rows));
+
+        assertValues(result.argument(1), largest);
+        assertValues(result.result(0), Arrays.stream(largest).max().orElse(-5000));
+        assertValues(result.result(1), rows + 1);
+    }
+
     @Test
     void tensors_throughALoop_areValuesAndLeaveTheArgumentsAlone() {
         Program program = mlir("""

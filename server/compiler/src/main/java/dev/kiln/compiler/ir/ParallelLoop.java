@@ -7,11 +7,20 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** An {@code scf.parallel}: the one form that every parallel loop takes before it is mapped. */
 public record ParallelLoop(Operation op) {
     public static final String NAME = "scf.parallel";
+
+    /** Marks a loop whose last result says whether the others hold a value, for combiners with no known identity. */
+    public static final String FLAGGED = "kiln.flagged";
+
+    /** Emits one step of a reduction. */
+    public interface Combiner {
+        Value combine(Emitter at, Value a, Value b);
+    }
 
     /** The values from {@code lower} up to but without {@code upper}. */
     public record Range(Value lower, Value upper, Value step) {
@@ -42,6 +51,21 @@ public record ParallelLoop(Operation op) {
             Emitter at,
             List<Range> ranges,
             List<Reduction> reductions,
+            List<Value> initial,
+            BiFunction<Emitter, List<Value>, List<Value>> body) {
+        return emitWith(
+                at,
+                ranges,
+                reductions.stream().<Combiner>map(each -> each::combine).toList(),
+                initial,
+                body);
+    }
+
+    /** The same, with any combiners. */
+    public static ParallelLoop emitWith(
+            Emitter at,
+            List<Range> ranges,
+            List<Combiner> reductions,
             List<Value> initial,
             BiFunction<Emitter, List<Value>, List<Value>> body) {
         Operation op = at.create(at.state(NAME)
@@ -112,20 +136,55 @@ public record ParallelLoop(Operation op) {
                 .toList();
     }
 
-    /** The identity of each reduction. */
+    /** Whether threads can each start a part of every reduction, and then {@link #combine} those. */
+    public boolean hasSharableReductions() {
+        return (hasKnownReductions() || op.hasAttribute(FLAGGED))
+                && initial().stream().allMatch(value -> value.type().part().width() <= Long.SIZE);
+    }
+
+    /** What a part of each reduction starts from: its identity, or else a zero that the flag disowns. */
     public List<Value> identities(Emitter at) {
-        List<Reduction> reductions = reductions();
-        List<Value> results = op.results();
-        return IntStream.range(0, results.size())
-                .mapToObj(i -> reductions.get(i).identity(at, results.get(i).type()))
+        return terminator().blocks().stream()
+                .map(combiner -> {
+                    Type type = combiner.arguments().getFirst().type();
+                    return Reduction.of(combiner)
+                            .orElseGet(() -> Reduction.sum(type))
+                            .identity(at, type);
+                })
+                .toList();
+    }
+
+    /** Each copies a region of the loop's {@code scf.reduce}. */
+    public List<Combiner> combiners() {
+        return terminator().blocks().stream()
+                .<Combiner>map(block -> (at, a, b) -> {
+                    Optional<Reduction> known = Reduction.of(block);
+                    if (known.isPresent()) {
+                        return known.get().combine(at, a, b);
+                    }
+                    var values = new Mapping().putAll(block.arguments(), List.of(a, b));
+                    List<Operation> ops = block.operations();
+                    ops.subList(0, ops.size() - 1).forEach(each -> values.copy(each, at));
+                    return values.get(ops.getLast().operand(0));
+                })
                 .toList();
     }
 
     /** Combines two values of each reduction. */
     public List<Value> combine(Emitter at, List<Value> a, List<Value> b) {
-        List<Reduction> reductions = reductions();
-        return IntStream.range(0, a.size())
-                .mapToObj(i -> reductions.get(i).combine(at, a.get(i), b.get(i)))
+        List<Combiner> combiners = combiners();
+        Function<Emitter, List<Value>> both = here -> IntStream.range(0, a.size())
+                .mapToObj(i -> combiners.get(i).combine(here, a.get(i), b.get(i)))
                 .toList();
+        if (!op.hasAttribute(FLAGGED)) {
+            return both.apply(at);
+        }
+        return at.choose(
+                at.binary("arith.andi", a.getLast(), b.getLast()),
+                Emitter.types(a),
+                both,
+                one -> IntStream.range(0, a.size())
+                        .mapToObj(i -> one.select(a.getLast(), a.get(i), b.get(i)))
+                        .toList());
     }
 }

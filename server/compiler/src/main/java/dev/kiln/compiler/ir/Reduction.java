@@ -62,6 +62,11 @@ public enum Reduction {
                 .findFirst();
     }
 
+    /** Addition in that type. */
+    public static Reduction sum(Type type) {
+        return type.isComplex() ? COMPLEX_ADD : type.isFloat() ? ADDF : ADDI;
+    }
+
     public boolean fits(Type type) {
         if (op.startsWith("complex.")) {
             return type.isComplex();

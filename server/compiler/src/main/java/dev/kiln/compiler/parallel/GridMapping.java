@@ -63,14 +63,17 @@ final class GridMapping {
 
     /** The second stage. */
     private static List<Value> total(Unit unit, Emitter host, ParallelLoop loop, List<Value> partials, Value blocks) {
-        ParallelLoop sum = ParallelLoop.emit(
+        ParallelLoop sum = ParallelLoop.emitWith(
                 host,
                 List.of(Range.upTo(host, blocks)),
-                loop.reductions(),
+                loop.combiners(),
                 loop.identities(host),
                 (body, block) -> partials.stream()
                         .map(partial -> body.load(partial, block))
                         .toList());
+        loop.op()
+                .findAttribute(ParallelLoop.FLAGGED)
+                .ifPresent(mark -> sum.op().setAttribute(ParallelLoop.FLAGGED, mark));
         var kernel = new NewKernel(unit, loop.op(), "_total");
         kernel.explain(blocks, "the number of blocks of the first stage");
         partials.forEach(partial -> kernel.explain(partial, "what the first stage's blocks wrote"));

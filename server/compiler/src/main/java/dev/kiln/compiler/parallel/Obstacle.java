@@ -16,7 +16,7 @@ record Obstacle(Operation op, String reason) {
     private static final int MAX_VECTOR_BITS = 8 * 1024;
 
     static Optional<Obstacle> in(ParallelLoop loop) {
-        if (!loop.hasKnownReductions() || !canShuffleResults(loop)) {
+        if (!loop.hasSharableReductions()) {
             return Optional.of(new Obstacle(loop.op(), "has a reduction that threads cannot share"));
         }
         for (Operation op : loop.op().walk()) {
@@ -26,11 +26,6 @@ record Obstacle(Operation op, String reason) {
             }
         }
         return Optional.empty();
-    }
-
-    static boolean canShuffleResults(ParallelLoop loop) {
-        return loop.op().results().stream()
-                .allMatch(result -> result.type().part().width() <= Long.SIZE);
     }
 
     private static Optional<String> whyNotOnDevice(Operation op) {

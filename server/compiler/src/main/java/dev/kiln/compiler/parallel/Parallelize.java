@@ -19,6 +19,7 @@ public final class Parallelize {
             return List.of();
         }
         inlineCalls(unit);
+        OwnReductions.flag(unit);
         var chosen = new ArrayList<Operation>();
         for (Operation op : unit.module().body().operations()) {
             if (!op.is("gpu.module")) {

@@ -79,9 +79,7 @@ final class Teams {
     }
 
     private static boolean isShared(Operation op) {
-        return op.is(ParallelLoop.NAME)
-                && new ParallelLoop(op).hasKnownReductions()
-                && Obstacle.canShuffleResults(new ParallelLoop(op));
+        return op.is(ParallelLoop.NAME) && new ParallelLoop(op).hasSharableReductions();
     }
 
     /** Members would each get their own private memory, or their own result of a write. */

@@ -25,13 +25,12 @@ public final class ExpandVectors {
     }
 
     private static void refuseScalable(Unit unit, Operation op) {
-        Stream.concat(op.operands().stream(), op.results().stream())
-                .map(Value::type)
-                .filter(type -> type.isVector() && type.toString().contains("["))
-                .findFirst()
-                .ifPresent(type -> {
-                    throw unit.unsupported(op, "uses " + type + ", and no device has scalable vectors");
-                });
+        if (op.is("vector.vscale")
+                || Stream.concat(op.operands().stream(), op.results().stream())
+                        .map(Value::type)
+                        .anyMatch(type -> type.isVector() && type.toString().contains("["))) {
+            throw unit.unsupported(op, "needs scalable vectors, which no device has");
+        }
     }
 
     private static void expand(Operation op) {
@@ -74,9 +73,8 @@ public final class ExpandVectors {
             }
             case "vector.gather" -> {
                 int own = op.operands().size() - 2;
-                Operation gather = at.copy(op);
-                gather.setOperand(own, at.binary("arith.andi", op.operand(own), mask));
-                results = gather.results();
+                op.setOperand(own, at.binary("arith.andi", op.operand(own), mask));
+                results = at.copy(op).results();
             }
             default -> {
                 return;
