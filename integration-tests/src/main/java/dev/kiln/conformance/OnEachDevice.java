@@ -26,10 +26,21 @@ abstract class OnEachDevice {
     @Parameter
     String device = "";
 
+    private List<String> chips = Tools.CHIPS;
+
     /** For each test, not once for the class, so that reports count what was skipped. */
     @BeforeEach
     final void requireDevice() {
         assumeTrue(find(device).isPresent(), "the server has no " + device + " device");
+    }
+
+    /** Skips a GPU that is older than this, and assembles for no older chip. */
+    final void requireChip(int generation) {
+        String chip = limits().getChip();
+        assumeTrue(
+                chip.isEmpty() || Integer.parseInt(chip.replaceAll("\\D", "")) >= generation,
+                "the GPU is older than sm_" + generation);
+        chips = generation >= 90 ? List.of("sm_90a") : chips;
     }
 
     /** What the server says of this device. */
@@ -45,7 +56,7 @@ abstract class OnEachDevice {
         RunResult result = Kiln.CLIENT.run(
                 Call.forProgram(program).withEntry(entry).withDevice(device).withArguments(arguments));
         assertThat(result.device()).startsWith(device);
-        Tools.assemble(program);
+        Tools.assemble(program, chips);
         return result;
     }
 

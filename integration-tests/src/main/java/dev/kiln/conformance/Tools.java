@@ -10,11 +10,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The outside programs that some checks need, and that a bundle's node may lack. */
 final class Tools {
@@ -25,16 +25,22 @@ final class Tools {
                     Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22"), "bin", "mlir-opt"))
             .filter(Files::isExecutable);
 
+    static final List<String> CHIPS = List.of("sm_80", "sm_90a");
+
     private static final Set<Program> ASSEMBLED = ConcurrentHashMap.newKeySet();
 
     private Tools() {}
 
     /** Has NVIDIA's assembler take the program's PTX for two chips, once for each program. */
     static void assemble(Program program) {
+        assemble(program, CHIPS);
+    }
+
+    static void assemble(Program program, List<String> chips) {
         if (PTXAS.isEmpty() || !ASSEMBLED.add(program)) {
             return;
         }
-        Stream.of("sm_80", "sm_90").parallel().forEach(chip -> {
+        chips.parallelStream().forEach(chip -> {
             for (DeviceModule module : Kiln.CLIENT.compile(program, chip).getModulesList()) {
                 convert(PTXAS.orElseThrow(), "--gpu-name=" + chip, module.getPtx());
             }

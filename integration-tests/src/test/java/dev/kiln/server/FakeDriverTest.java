@@ -54,7 +54,7 @@ class FakeDriverTest {
 
         assertThat(gpu.getName()).isEqualTo("cuda:0");
         assertThat(gpu.getDescription()).isEqualTo("Fake GPU");
-        assertThat(gpu.getChip()).isEqualTo("sm_90");
+        assertThat(gpu.getChip()).isEqualTo("sm_90a");
         assertThat(gpu.getMemoryBytes()).isEqualTo(80L << 30);
         assertThat(gpu.getMaxBlockSize().getZ()).isEqualTo(64);
         assertThat(gpu.getMaxGridSize().getY()).isEqualTo(65535);
@@ -103,5 +103,114 @@ class FakeDriverTest {
 
         assertThat(result.device()).isEqualTo("cuda:0");
         assertThat(result.argument(2).toFloatArray()).isEqualTo(expected);
+    }
+
+    /** The driver knows these kernels by name, and ignores their bodies. */
+    private static Program withKernels(String main) {
+        return Program.forText(
+                """
+                !Map = !nvgpu.tensormap.descriptor<tensor = memref<8x16xbf16, 3>, swizzle = swizzle_32b,
+                                                   l2promo = l2promo_128b, oob = nan, interleave = none>
+                module attributes {gpu.container_module} {
+                  gpu.module @kernels {
+                    gpu.func @saxpy(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>) kernel {
+                      %t = gpu.thread_id x
+                      memref.store %a, %y[%t] : memref<?xf32>
+                      gpu.return
+                    }
+                    gpu.func @show_launch(%out: memref<16xindex>) kernel {
+                      %t = gpu.thread_id x
+                      memref.store %t, %out[%t] : memref<16xindex>
+                      gpu.return
+                    }
+                    gpu.func @show_map(%out: memref<16xindex>, %map: !Map) kernel {
+                      %t = gpu.thread_id x
+                      nvgpu.tma.prefetch.descriptor %map : !Map
+                      memref.store %t, %out[%t] : memref<16xindex>
+                      gpu.return
+                    }
+                  }
+                """ + main.replace("$ONE", "blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)") + "}");
+    }
+
+    @Test
+    void tokens_forkingAndJoiningInALoop_becomeStreamsAndEvents() {
+        Program program = withKernels("""
+                func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>) {
+                  %c0 = arith.constant 0 : index
+                  %c1 = arith.constant 1 : index
+                  %turns = arith.constant 3000 : index
+                  %one = arith.constant 1.0 : f32
+                  %first = gpu.wait async
+                  %last = scf.for %i = %c0 to %turns step %c1 iter_args(%before = %first) -> !gpu.async.token {
+                    %s = gpu.wait async [%before]
+                    %t = gpu.launch_func async [%s] @kernels::@saxpy $ONE args(%one : f32, %x : memref<?xf32>, %y : memref<?xf32>)
+                    %idle = gpu.wait async
+                    %u = gpu.launch_func async [%idle, %t] @kernels::@saxpy $ONE
+                        args(%one : f32, %y : memref<?xf32>, %z : memref<?xf32>)
+                    scf.yield %u : !gpu.async.token
+                  }
+                  gpu.wait [%last]
+                  %fresh = gpu.wait async
+                  %copied = gpu.memcpy async [%fresh] %x, %z : memref<?xf32>, memref<?xf32>
+                  return
+                }
+                """);
+
+        RunResult result =
+                client.run(program, Tensor.of(new float[] {1}), Tensor.of(new float[1]), Tensor.of(new float[1]));
+
+        assertThat(result.argument(0).toFloatArray()).containsExactly(3000 * 3001 / 2f);
+    }
+
+    @Test
+    void launch_withClustersOnAStream_reachesTheDriverWhole() {
+        Program program = withKernels("""
+                func.func @main(%out: memref<16xindex>) {
+                  %c1 = arith.constant 1 : index
+                  %c2 = arith.constant 2 : index
+                  %c3 = arith.constant 3 : index
+                  %c5 = arith.constant 5 : index
+                  %c6 = arith.constant 6 : index
+                  %c8 = arith.constant 8 : index
+                  %bytes = arith.constant 70000 : i32
+                  %stream = gpu.wait async
+                  %done = gpu.launch_func async [%stream] @kernels::@show_launch clusters in (%c2, %c3, %c1)
+                      blocks in (%c8, %c6, %c5) threads in (%c3, %c5, %c2) dynamic_shared_memory_size %bytes
+                      args(%out : memref<16xindex>)
+                  return
+                }
+                """);
+
+        long[] seen = client.run(program, Tensor.of(Type.index, new long[16]))
+                .argument(0)
+                .toLongArray();
+
+        assertThat(seen).startsWith(8, 6, 5, 3, 5, 2, 70000, 2, 3, 1, 0);
+    }
+
+    @Test
+    void tensorMap_ofAViewThatTheHostChangesLater_isEncodedForCurrentData() {
+        Program program = withKernels("""
+                func.func @main(%out: memref<16xindex>) {
+                  %c1 = arith.constant 1 : index
+                  %c8 = arith.constant 8 : index
+                  %c16 = arith.constant 16 : index
+                  %all = memref.alloc() : memref<40x64xbf16>
+                  %view = memref.subview %all[1, 8] [30, 50] [1, 1] : memref<40x64xbf16> to memref<30x50xbf16, strided<[64, 1], offset: 72>>
+                  %any = memref.cast %view : memref<30x50xbf16, strided<[64, 1], offset: 72>> to memref<*xbf16>
+                  %map = nvgpu.tma.create.descriptor %any box[%c8, %c16] : memref<*xbf16> -> !Map
+                  %mark = arith.constant 0x3F4D : bf16
+                  memref.store %mark, %all[%c1, %c8] : memref<40x64xbf16>
+                  gpu.launch_func @kernels::@show_map $ONE args(%out : memref<16xindex>, %map : !Map)
+                  return
+                }
+                """);
+
+        long[] seen = client.run(program, Tensor.of(Type.index, new long[16]))
+                .argument(0)
+                .toLongArray();
+
+        assertThat(seen).containsExactly(9, 2, 0x4D, 0, 1, 2, 1, 50, 30, 0, 0, 128, 0, 16, 8, 0);
     }
 }

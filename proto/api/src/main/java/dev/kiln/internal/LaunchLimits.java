@@ -10,5 +10,7 @@ public final class LaunchLimits {
     public static final Dim3 MAX_GRID =
             Dim3.newBuilder().setX(Integer.MAX_VALUE).setY(65535).setZ(65535).build();
 
+    public static final int MAX_PARAMETER_BYTES = 4096;
+
     private LaunchLimits() {}
 }

@@ -24,6 +24,11 @@ public final class Region extends Handle {
         return blocks;
     }
 
+    /** Takes all the blocks of {@code other}, in place of its own. */
+    public void takeBody(Region other) {
+        MlirC.mlirRegionTakeBody.call(raw(), other.raw());
+    }
+
     /** Appends an empty block. */
     public Block addBlock(List<Type> arguments) {
         long types = scope.scratch.words(raw(arguments));

@@ -12,6 +12,7 @@ import java.util.Objects;
 /** Answers the runtime calls of one run's host code. */
 final class Dispatcher implements HostCall.Server {
     private final Executable executable;
+    private final Device device;
     private final Output output;
     private final Memory memory;
     private final Launcher launcher;
@@ -19,6 +20,7 @@ final class Dispatcher implements HostCall.Server {
 
     Dispatcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
         this.executable = executable;
+        this.device = device;
         this.output = output;
         this.memory = memory;
         launcher = new Launcher(executable, program, device, memory, output);
@@ -47,11 +49,19 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_CREATE_VECTOR -> {
                 return sparse.createVector(words);
             }
+            case RUNTIME_CALL_FORK -> {
+                return launcher.fork(words);
+            }
+            case RUNTIME_CALL_CREATE_TENSOR_MAP -> {
+                return launcher.maps().create(words);
+            }
+            case RUNTIME_CALL_FENCE -> device.fence();
             case RUNTIME_CALL_FREE -> memory.free(words.next());
             case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag());
             case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);
-            case RUNTIME_CALL_COPY -> launcher.copy(words.next(), words.next(), words.next(), words.next());
+            case RUNTIME_CALL_COPY ->
+                launcher.copy(words.next(), words.next(), words.next(), words.next(), words.next());
             case RUNTIME_CALL_DESTROY_HANDLE -> sparse.destroy(words.next());
             case RUNTIME_CALL_SPMV -> sparse.multiply(words);
             case RUNTIME_CALL_PRINT -> output.print(executable.getSites(site).getMessage(), words);

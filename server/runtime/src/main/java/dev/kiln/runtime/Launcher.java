@@ -1,6 +1,5 @@
 package dev.kiln.runtime;
 
-import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
@@ -8,16 +7,21 @@ import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.LaunchSizes.Extent;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.v1.Kernel;
-import dev.kiln.v1.KernelParameter;
 import java.util.Arrays;
+import java.util.Optional;
 
-/** Gives the device the launches and copies that host code asks for, with its own addresses in place of the host's. */
+/**
+ * Gives the device the launches and copies that host code asks for, with its own addresses in place of the host's. An
+ * async token is the number of a stream. The streams take turns, so that no loop can run out of them.
+ */
 final class Launcher {
     private final Executable executable;
     private final LoadedProgram program;
     private final Device device;
     private final Memory memory;
     private final Output output;
+    private final TensorMaps maps;
+    private int lastStream;
 
     Launcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
         this.executable = executable;
@@ -25,59 +29,89 @@ final class Launcher {
         this.device = device;
         this.memory = memory;
         this.output = output;
+        maps = new TensorMaps(device, memory);
+    }
+
+    TensorMaps maps() {
+        return maps;
+    }
+
+    /** A stream whose work follows that of the streams in {@code words}. */
+    long fork(Words words) {
+        lastStream = lastStream % Device.SIDE_STREAMS + 1;
+        for (long earlier : words.next((int) words.next())) {
+            device.order(lastStream, stream(earlier));
+        }
+        return lastStream;
+    }
+
+    private static int stream(long token) {
+        if (token < 0 || token > Device.SIDE_STREAMS) {
+            throw new RunError(Reason.PROGRAM_FAILED, "waits for a token that no gpu op gave");
+        }
+        return (int) token;
     }
 
     void launch(Words words) {
+        int stream = stream(words.next());
         long number = words.next();
+        Extent grid = extent(words);
+        Extent block = extent(words);
+        long sharedBytes = words.next();
         Kernel kernel = program.kernel(number);
-        var sizes = new LaunchSizes(
-                new Extent(words.next(), words.next(), words.next()),
-                new Extent(words.next(), words.next(), words.next()),
-                words.next());
+        Optional<Extent> cluster = words.nextFlag()
+                ? Optional.of(extent(words))
+                : Optional.of(kernel)
+                        .filter(Kernel::hasRequiredClusterSize)
+                        .map(Kernel::getRequiredClusterSize)
+                        .map(Extent::of);
+        var sizes = new LaunchSizes(grid, block, sharedBytes, cluster);
         if (sizes.isEmpty()) {
             return;
         }
         sizes.check(kernel, device.describe());
-        int length =
-                kernel.getParametersList().stream().mapToInt(Launcher::length).sum();
-        long[] parameters = Arrays.copyOf(words.next(program.logs(number) ? length - 1 : length), length);
-        int at = 0;
-        boolean inMemref = false;
-        for (KernelParameter parameter : kernel.getParametersList()) {
-            if (parameter.getRole() == KernelParameter.Role.ROLE_POINTER && parameters[at] != 0) {
-                parameters[at] = memory.deviceAccess(parameters[at], parameter.getWritten());
-            }
-            if (inMemref) {
-                parameters[at - 1] = parameters[at];
-            }
-            inMemref = parameter.getRole() == KernelParameter.Role.ROLE_ALLOCATED_POINTER;
-            at += length(parameter);
-        }
+        ParameterLayout layout = program.layout(number);
         if (program.logs(number)) {
+            long[] parameters = translate(layout, Arrays.copyOf(words.next(layout.words() - 1), layout.words()));
             DeviceLog.around(
                     log -> {
-                        parameters[length - 1] = log;
-                        program.launch(number, sizes, parameters);
+                        parameters[parameters.length - 1] = log;
+                        program.launch(number, sizes, parameters, stream);
                     },
                     device,
                     executable.getSitesList(),
                     output);
         } else {
-            program.launch(number, sizes, parameters);
+            program.launch(number, sizes, translate(layout, words.next(layout.words())), stream);
         }
     }
 
-    private static int length(KernelParameter parameter) {
-        return ParameterWords.of(parameter.getSizeBytes());
+    private static Extent extent(Words words) {
+        return new Extent(words.next(), words.next(), words.next());
     }
 
-    void copy(long to, long room, long from, long bytes) {
+    private long[] translate(ParameterLayout layout, long[] parameters) {
+        for (ParameterLayout.Address address : layout.addresses()) {
+            int word = address.word();
+            if (address.tensorMap()) {
+                parameters[word] = maps.deviceAccess(parameters[word], address.written());
+            } else if (parameters[word] != 0) {
+                parameters[word] = memory.deviceAccess(parameters[word], address.written());
+            }
+            if (address.inMemref()) {
+                parameters[word - 1] = parameters[word];
+            }
+        }
+        return parameters;
+    }
+
+    void copy(long stream, long to, long room, long from, long bytes) {
         if (room != bytes) {
             throw new RunError(Reason.PROGRAM_FAILED, "copies " + bytes + " bytes to a memref of " + room + " bytes");
         }
         if (bytes > 0) {
             long source = memory.deviceAccess(from, false);
-            device.copy(memory.deviceAccess(to, true), source, bytes);
+            device.copy(memory.deviceAccess(to, true), source, bytes, stream(stream));
         }
     }
 }

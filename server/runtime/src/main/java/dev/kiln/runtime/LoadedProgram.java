@@ -15,7 +15,7 @@ import java.util.List;
 
 /** An executable's host code in this process, and its kernels on a device. */
 final class LoadedProgram implements AutoCloseable {
-    private record LoadedKernel(Device.Code code, int position, Kernel kernel, boolean logs) {}
+    private record LoadedKernel(Device.Code code, int position, Kernel kernel, boolean logs, ParameterLayout layout) {}
 
     private final Device device;
     private final Jit host;
@@ -42,7 +42,8 @@ final class LoadedProgram implements AutoCloseable {
         Device.Code code = device.load(image);
         images.add(code);
         for (int i = 0; i < image.getKernelsCount(); i++) {
-            kernels.add(new LoadedKernel(code, i, image.getKernels(i), image.getLogs(i)));
+            Kernel kernel = image.getKernels(i);
+            kernels.add(new LoadedKernel(code, i, kernel, image.getLogs(i), ParameterLayout.of(kernel)));
         }
     }
 
@@ -59,10 +60,18 @@ final class LoadedProgram implements AutoCloseable {
         return kernels.get((int) number).logs;
     }
 
-    /** The pointers among {@code parameters} must be the device's. */
+    ParameterLayout layout(long number) {
+        return kernels.get((int) number).layout;
+    }
+
     void launch(long number, LaunchSizes sizes, long[] parameters) {
+        launch(number, sizes, parameters, Device.MAIN_STREAM);
+    }
+
+    /** The pointers among {@code parameters} must be the device's. */
+    void launch(long number, LaunchSizes sizes, long[] parameters, int stream) {
         LoadedKernel kernel = kernels.get((int) number);
-        kernel.code.launch(kernel.position, sizes, parameters);
+        kernel.code.launch(kernel.position, sizes, parameters, stream);
     }
 
     @Override

@@ -46,7 +46,7 @@ public final class CheckSupport {
     public static void ofSource(Unit unit) {
         for (Operation op : unit.module().walk()) {
             String dialect = Catalog.dialectOf(op.name());
-            if (!DIALECTS.contains(dialect) && !HIGH_LEVEL.contains(dialect) && !dialect.equals("nvvm")) {
+            if (!DIALECTS.contains(dialect) && !HIGH_LEVEL.contains(dialect) && !isForKernels(op)) {
                 throw cannotLower(unit, op);
             }
         }
@@ -65,11 +65,18 @@ public final class CheckSupport {
         }
         unit.hostOps().forEach(op -> checkHost(unit, op));
         for (Operation module : unit.deviceModules()) {
-            module.walk().stream().filter(op -> !op.name().startsWith("nvvm.")).forEach(op -> checkAnywhere(unit, op));
+            module.walk().stream().filter(op -> !isForKernels(op)).forEach(op -> checkAnywhere(unit, op));
         }
     }
 
+    private static boolean isForKernels(Operation op) {
+        return op.name().startsWith("nvvm.") || op.name().startsWith("nvgpu.");
+    }
+
     private static void checkHost(Unit unit, Operation op) {
+        if (op.is("nvgpu.tma.create.descriptor")) {
+            return;
+        }
         checkAnywhere(unit, op);
         if (op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) {
             throw unit.unsupported(op, "is not supported in host code");
@@ -88,9 +95,6 @@ public final class CheckSupport {
                         op,
                         "passes " + Emitter.types(launch.arguments()) + ", which @" + kernel.symbol()
                                 + " does not take");
-            }
-            if (!launch.cluster().isEmpty()) {
-                throw unit.unsupported(op, "cannot launch clusters");
             }
         }
         if ((op.is("func.call") || op.is("llvm.call")) && !Printing.prints(op) && !Printing.printsMemref(op)) {

@@ -11,6 +11,9 @@ public interface Backend {
     /** Refuses the ops of a lowered gpu.module that the device lacks, and picks the machine for the rest. */
     TargetMachine accept(Unit unit, List<Operation> ops);
 
+    /** Replaces the NVVM ops that LLVM cannot take for this device, and says whether that leaves ops to lower. */
+    boolean expand(Operation module, List<Operation> ops);
+
     /**
      * Links in what the kernels need, and optimizes them.
      *

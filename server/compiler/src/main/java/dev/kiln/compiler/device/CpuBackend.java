@@ -27,7 +27,7 @@ public final class CpuBackend implements Backend {
     private static final Pattern WAITS =
             Pattern.compile("nvvm\\.(exit|barrier0|bar\\.warp\\.sync|shfl\\.sync|vote\\.sync)");
     private static final Pattern REGISTERS = Pattern.compile(
-            "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz])");
+            "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz]|cluster\\.n?ctarank)");
     private static final String PRELUDE = CpuPrelude.text();
     private static final String LAUNCHER = Resources.text(CpuBackend.class, "cpu_launcher.ll");
     private static final String EXPORT = "kiln_kernel_";
@@ -43,13 +43,18 @@ public final class CpuBackend implements Backend {
         for (Operation op : ops) {
             String name = op.name();
             boolean lacking = name.startsWith("nvvm.")
-                    ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches()
+                    ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches() && !CpuStandIns.covers(op)
                     : op.is("llvm.inline_asm") || op.is("llvm.call_intrinsic");
             if (lacking) {
                 throw unit.unsupported(op, "needs a GPU; the CPU device does not have it");
             }
         }
         return toolchain.host();
+    }
+
+    @Override
+    public boolean expand(Operation module, List<Operation> ops) {
+        return CpuStandIns.run(module, ops);
     }
 
     @Override

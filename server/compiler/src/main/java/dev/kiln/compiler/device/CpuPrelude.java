@@ -28,19 +28,19 @@ final class CpuPrelude {
             }
             """;
 
+    private static final String CLUSTER_REGISTERS = Resources.text(CpuPrelude.class, "cpu_cluster.ll");
+
     private CpuPrelude() {}
 
     static String text() {
-        var text = new StringBuilder(Resources.text(CpuPrelude.class, "cpu_kernel.ll"));
+        var text = new StringBuilder(Resources.text(CpuPrelude.class, "cpu_kernel.ll"))
+                .append(Resources.text(CpuPrelude.class, "cpu_warp.ll"));
         for (String axis : List.of("x", "y", "z")) {
             for (String register : List.of("tid", "ntid", "ctaid", "nctaid")) {
                 text.append(register(register + "." + axis, "load i32, ptr @cpu." + register + "." + axis));
             }
-            // With no clusters, each block is one.
-            text.append(register("clusterid." + axis, "load i32, ptr @cpu.ctaid." + axis));
-            text.append(register("nclusterid." + axis, "load i32, ptr @cpu.nctaid." + axis));
-            text.append(register("cluster.ctaid." + axis, "freeze i32 0"));
-            text.append(register("cluster.nctaid." + axis, "freeze i32 1"));
+            text.append(register("cluster.nctaid." + axis, "load i32, ptr @cpu.cluster." + axis));
+            text.append(CLUSTER_REGISTERS.replace("$AXIS", axis));
         }
         String shuffles = Resources.text(CpuPrelude.class, "cpu_shuffle.ll");
         for (String mode : List.of("up", "down", "bfly", "idx")) {

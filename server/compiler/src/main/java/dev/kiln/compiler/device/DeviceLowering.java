@@ -8,6 +8,7 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.llvm.Global;
 import dev.kiln.mlir.llvm.LlvmException;
 import dev.kiln.mlir.llvm.LlvmModule;
+import dev.kiln.mlir.llvm.TargetMachine;
 import dev.kiln.v1.Kernel;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,7 +29,6 @@ public final class DeviceLowering {
     private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
     private static final Set<String> NOT_STRAIGHT = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "llvm.br");
     private static final Pattern PTX_NAME = Pattern.compile("[A-Za-z]\\w*|_\\w+");
-    private static final int SHARED_MEMORY = 3;
 
     /**
      * The code of a gpu.module.
@@ -51,13 +51,19 @@ public final class DeviceLowering {
 
         source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
+        LowerNvgpu.run(unit, module);
         List<Operation> ops = lower(unit, module);
+        TargetMachine machine = backend.accept(unit, ops);
+        boolean copiesTensors = StockPasses.has(module, "nvvm.cp.async.bulk.");
+        if (backend.expand(module, ops)) {
+            ops = lower(unit, module);
+        }
         String name = module.symbol();
         unit.stages().end("nvvm:" + name, module::toText);
 
         boolean straight = !loops && ops.stream().noneMatch(op -> op.is("llvm.call"));
 
-        try (LlvmModule llvm = LlvmModule.translate(module, backend.accept(unit, ops))) {
+        try (LlvmModule llvm = LlvmModule.translate(module, machine)) {
             llvm.verify();
             List<Operation> functions = layouts.stream()
                     .map(layout ->
@@ -66,9 +72,12 @@ public final class DeviceLowering {
             Map<String, Kernel> kernels = describe(llvm, layouts, functions);
             boolean stateful = llvm.variables().stream()
                     .anyMatch(variable -> !variable.isConstant()
-                            && variable.addressSpace() != SHARED_MEMORY
+                            && !SharedVariables.isShared(variable)
                             && !variable.name().equals(KernelOutput.GLOBAL));
-            declareDynamicSharedMemory(llvm);
+            SharedVariables.declareDynamic(llvm);
+            if (copiesTensors) {
+                SharedVariables.alignForTensorCopies(llvm);
+            }
             List<String> names = kernels.values().stream().map(Kernel::getName).toList();
             backend.optimize(llvm, functions, names, straight);
             unit.stages().end("llvm:" + name, llvm::toString);
@@ -136,7 +145,7 @@ public final class DeviceLowering {
                     .map(op -> op.attribute("global_name").asSymbolPath().getFirst())
                     .distinct()
                     .map(name -> Objects.requireNonNull(globals.get(name)))
-                    .filter(global -> global.addressSpace() == SHARED_MEMORY)
+                    .filter(SharedVariables::isShared)
                     .map(Global::contents)
                     .toList();
             Global function = Objects.requireNonNull(globals.get(symbol));
@@ -154,22 +163,6 @@ public final class DeviceLowering {
                 name += "_";
             }
             kernel.rename(name);
-        }
-    }
-
-    /**
-     * MLIR defines dynamic shared memory as empty arrays, which would get a byte each among the static variables. It
-     * must be one external array, which the driver places after them.
-     */
-    private static void declareDynamicSharedMemory(LlvmModule llvm) {
-        List<Global> arrays = llvm.variables().stream()
-                .filter(variable -> variable.addressSpace() == SHARED_MEMORY
-                        && variable.contents().size() == 0)
-                .toList();
-        if (!arrays.isEmpty()) {
-            arrays.stream().skip(1).forEach(other -> other.replaceUsesWith(arrays.getFirst()));
-            arrays.getFirst().dropDefinition();
-            arrays.getFirst().rename("kiln_dynamic_shared");
         }
     }
 }

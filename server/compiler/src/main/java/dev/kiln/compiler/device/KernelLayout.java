@@ -20,7 +20,7 @@ import java.util.Set;
 
 /** Works out all that a launch needs to know of a kernel: first from its MLIR, then from its LLVM IR. */
 final class KernelLayout {
-    private static final int MAX_PARAMETER_BYTES = 4096;
+
     private static final int MAX_STATIC_SHARED_BYTES = 48 * 1024;
     private static final List<String> AXES = List.of("#gpu<dim x>", "#gpu<dim y>", "#gpu<dim z>");
 
@@ -51,6 +51,9 @@ final class KernelLayout {
         }
         required(function, "known_block_size").ifPresent(kernel::setRequiredBlockSize);
         required(function, "known_grid_size").ifPresent(kernel::setRequiredGridSize);
+        required(function, "known_cluster_size")
+                .or(() -> required(function, "nvvm.cluster_dim"))
+                .ifPresent(kernel::setRequiredClusterSize);
         List<Operation> ops = Symbols.reachableOps(function);
         kernel.setMaxBlockSize(bounds(ops, Set.of("gpu.thread_id", "gpu.block_dim"), LaunchLimits.MAX_BLOCK));
         kernel.setMaxGridSize(bounds(ops, Set.of("gpu.block_id", "gpu.grid_dim"), LaunchLimits.MAX_GRID));
@@ -64,6 +67,11 @@ final class KernelLayout {
         Type type = value.type();
         if (type.isUnrankedMemRef() || (type.isMemRef() && type.layout().isEmpty())) {
             throw unit.unsupported(function, "cannot take " + type + ": a kernel's memrefs need a rank and strides");
+        }
+        if (Buffers.isTensorMap(type)) {
+            kernel.addParameters(
+                    argument.toBuilder().setRole(Role.ROLE_TENSOR_MAP).setWritten(Buffers.mayBeWritten(value)));
+            return;
         }
         if (!type.isMemRef() && !Pointers.isPointer(type)) {
             kernel.addParameters(argument.toBuilder().setRole(Role.ROLE_VALUE));
@@ -104,8 +112,8 @@ final class KernelLayout {
     private static Dim3 dim3(List<Long> sizes) {
         return Dim3.newBuilder()
                 .setX(sizes.get(0).intValue())
-                .setY(sizes.get(1).intValue())
-                .setZ(sizes.get(2).intValue())
+                .setY(sizes.size() > 1 ? sizes.get(1).intValue() : 1)
+                .setZ(sizes.size() > 2 ? sizes.get(2).intValue() : 1)
                 .build();
     }
 
@@ -127,9 +135,10 @@ final class KernelLayout {
         for (Global.Storage variable : shared) {
             sharedBytes = alignUp(sharedBytes, variable.alignment()) + variable.size();
         }
-        if (offset > MAX_PARAMETER_BYTES) {
+        if (offset > LaunchLimits.MAX_PARAMETER_BYTES) {
             throw unit.unsupported(
-                    lowered, "needs " + offset + " bytes of parameters; a kernel may have " + MAX_PARAMETER_BYTES);
+                    lowered,
+                    "needs " + offset + " bytes of parameters; a kernel may have " + LaunchLimits.MAX_PARAMETER_BYTES);
         }
         if (sharedBytes > MAX_STATIC_SHARED_BYTES) {
             throw unit.unsupported(

@@ -2,13 +2,14 @@ package dev.kiln.compiler.device;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.kiln.compiler.ir.Constants;
-import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Chips.Chip;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
 import dev.kiln.mlir.llvm.Global;
 import dev.kiln.mlir.llvm.LlvmModule;
 import dev.kiln.mlir.llvm.TargetMachine;
@@ -17,26 +18,12 @@ import java.util.regex.Pattern;
 
 /** Generates PTX that needs nothing but the driver, in the lowest version that its chip and instructions allow. */
 public final class PtxBackend implements Backend {
-    /** The ops that match need at least this chip and this PTX version. LLVM would abort on them otherwise. */
-    private record Need(Pattern ops, int chip, int ptxVersion) {
-        Need(String ops, int chip, int ptxVersion) {
-            this(Pattern.compile(ops), chip, ptxVersion);
-        }
-    }
-
-    private static final List<Need> NEEDS = List.of(
-            new Need("nvvm\\.(ldmatrix|mma\\.sync).*", 75, 65),
-            new Need("nvvm\\.(cp\\.async|mbarrier|redux).*", 80, 70),
-            new Need("nvvm\\.(.*cluster|stmatrix|mapa|griddepcontrol).*", 90, 78),
-            new Need("nvvm\\.(cp\\.async\\.bulk|elect|fence\\.|prefetch|mbarrier\\.(try_wait|.*_tx)).*", 90, 80),
-            new Need("nvvm\\.(wgmma|setmaxregister).*", 90, 80));
-
-    private static final Pattern ONLY_SM_90A = Pattern.compile("nvvm\\.wgmma.*");
-    private static final int PTX_WITH_DYNAMIC_STACK = 73;
-
     /** Code with no loops or calls gets the same instructions from these few passes, in much less time. */
     private static final String STRAIGHT_PASSES =
             "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+    private static final Pattern INLINE_ASSEMBLY =
+            Pattern.compile("nvvm\\.(inline_ptx|mbarrier|cp\\.async|wgmma|prefetch|fence)");
 
     private final Toolchain toolchain;
     private final Chip chip;
@@ -48,37 +35,31 @@ public final class PtxBackend implements Backend {
 
     @Override
     public TargetMachine accept(Unit unit, List<Operation> ops) {
-
-        int version = chip.ptxVersion();
-        for (Operation op : ops) {
-            String name = op.name();
-            if (isDynamicStack(op)) {
-                version = Math.max(version, PTX_WITH_DYNAMIC_STACK);
-            }
-            if (!name.startsWith("nvvm.") || (name.startsWith("nvvm.read.") && !name.contains("cluster"))) {
-                continue;
-            }
-            if (ONLY_SM_90A.matcher(name).matches() && !chip.name().equals("sm_90a")) {
-                throw unit.unsupported(op, "needs sm_90a, but the target is " + chip.name());
-            }
-            for (Need need : NEEDS.reversed()) {
-                if (need.ops.matcher(name).matches()) {
-                    if (chip.generation() < need.chip) {
-                        throw unit.unsupported(
-                                op, "needs sm_" + need.chip + " or later, but the target is " + chip.name());
-                    }
-                    version = Math.max(version, need.ptxVersion);
-                }
-            }
-        }
-        return toolchain.gpu(chip.name(), version);
+        return toolchain.gpu(chip.name(), Instructions.ptxVersion(unit, ops, chip));
     }
 
-    private static boolean isDynamicStack(Operation op) {
-        return op.is("llvm.intr.stacksave")
-                || (op.is("llvm.alloca")
-                        && (Constants.integer(op.operand(0)).isEmpty()
-                                || !op.block().equals(Symbols.functionOf(op).body())));
+    /** Some instructions have no intrinsic, and become inline assembly. */
+    @Override
+    public boolean expand(Operation module, List<Operation> ops) {
+        if (ops.stream().anyMatch(op -> INLINE_ASSEMBLY.matcher(op.name()).lookingAt())) {
+            module.runPasses("convert-nvvm-to-llvm");
+        }
+        module.walk("nvvm.wmma.load").forEach(PtxBackend::unwrapLoneRegister);
+        return false;
+    }
+
+    /** MLIR gives a fragment of one register as a struct, but LLVM's intrinsic does not, and the translation crashes. */
+    private static void unwrapLoneRegister(Operation load) {
+        Value register = load.result();
+        Type struct = register.type();
+        if (struct.toString().equals("!llvm.struct<(i32)>")) {
+            List<Value.Use> uses = register.uses();
+            Emitter at = Emitter.after(load);
+            register.setType(at.type("i32"));
+
+            Value wrapped = Fragments.insert(at, at.op("llvm.mlir.poison", struct), register, 0);
+            uses.forEach(use -> use.user().setOperand(use.position(), wrapped));
+        }
     }
 
     @Override

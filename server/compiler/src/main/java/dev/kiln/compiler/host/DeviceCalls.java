@@ -15,6 +15,7 @@ import dev.kiln.v1.KernelParameter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Turns the host's gpu ops, and its assertions, into runtime calls. */
 final class DeviceCalls {
@@ -23,10 +24,12 @@ final class DeviceCalls {
     static void run(Unit unit, KernelTable kernels) {
         for (Operation op : unit.hostOps()) {
             switch (op.name()) {
-                case "gpu.launch_func" -> launch(unit, op, kernels);
-                case "gpu.memcpy" -> copy(unit, op);
-                // The runtime waits for the device when the host needs its data, and moves any buffer there.
-                case "gpu.wait", "gpu.host_register", "gpu.host_unregister" -> AsyncOps.replace(op, List.of());
+                case "gpu.launch_func" -> onStream(op, stream -> launch(unit, op, stream, kernels));
+                case "gpu.memcpy" -> onStream(op, stream -> copy(unit, op, stream));
+                case TensorMapCalls.CREATE -> TensorMapCalls.lower(unit, op);
+                // The runtime moves any buffer to the device.
+                case "gpu.host_register", "gpu.host_unregister" -> op.erase();
+                case "gpu.wait" -> {}
                 case "cf.assert" -> check(unit, op);
                 default -> {
                     if (op.name().startsWith("gpu.")) {
@@ -35,17 +38,48 @@ final class DeviceCalls {
                 }
             }
         }
+        // Last, since the others leave waits behind.
+        unit.hostOps("gpu.wait").forEach(op -> await(unit, op));
     }
 
-    private static void launch(Unit unit, Operation op, KernelTable kernels) {
+    /** The host need not wait: the runtime does so when the host needs the device's data. */
+    private static void await(Unit unit, Operation op) {
+        Emitter at = Emitter.before(op);
+        if (AsyncOps.isAsync(op)) {
+            var words = new ArrayList<>(List.of(at.index(op.operands().size())));
+            op.operands().forEach(token -> words.add(at.retype(token, at.type("i64"))));
+            Value stream = RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_FORK, unit.addSite(op, ""), words);
+            op.replaceWith(List.of(at.retype(stream, op.result().type())));
+        } else {
+            RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_FENCE, unit.addSite(op, ""), List.of());
+            op.erase();
+        }
+    }
+
+    /** Emits {@code op}'s work by {@code call}, which takes the number of the stream. */
+    private static void onStream(Operation op, Consumer<Value> call) {
+        Emitter at = Emitter.before(op);
+        if (AsyncOps.isAsync(op)) {
+            Value token = AsyncOps.join(op);
+            call.accept(at.retype(token, at.type("i64")));
+            op.replaceWith(List.of(token));
+        } else {
+            call.accept(at.index(0));
+            AsyncOps.replace(op, List.of());
+        }
+    }
+
+    private static void launch(Unit unit, Operation op, Value stream, KernelTable kernels) {
         Emitter at = Emitter.before(op);
         Launch launch = Launch.of(op);
-        var values = new ArrayList<>(List.of(at.index(kernels.number(launch.kernel()))));
+        var values = new ArrayList<>(List.of(stream, at.index(kernels.number(launch.kernel()))));
         values.addAll(launch.sizes());
         values.add(
                 launch.sharedMemory().isEmpty()
                         ? at.index(0)
                         : launch.sharedMemory().getFirst());
+        values.add(at.index(launch.cluster().size()));
+        values.addAll(launch.cluster());
         var lengths = new ArrayList<>(Collections.nCopies(values.size(), 1));
         List<KernelParameter> parameters = kernels.kernel(launch.kernel()).getParametersList();
         for (int i = 0; i < launch.arguments().size(); i++) {
@@ -63,18 +97,16 @@ final class DeviceCalls {
                     .sum());
         }
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_LAUNCH, unit.addSite(op, ""), values, lengths);
-        AsyncOps.replace(op, List.of());
     }
 
-    private static void copy(Unit unit, Operation op) {
+    private static void copy(Unit unit, Operation op, Value stream) {
         Emitter at = Emitter.before(op);
-        var words = new ArrayList<Value>();
+        var words = new ArrayList<>(List.of(stream));
         for (Value memref : AsyncOps.operands(op)) {
             words.add(Pointers.base(at, memref));
             words.add(Pointers.bytes(at, memref));
         }
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_COPY, unit.addSite(op, ""), words);
-        AsyncOps.replace(op, List.of());
     }
 
     private static void check(Unit unit, Operation op) {

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.host;
 
+import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Retype;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Type;
@@ -18,6 +19,8 @@ final class HostTypes {
         if (type.isMemRef()) {
             return type.withoutMemorySpace();
         }
-        return type.toString().startsWith("!gpu.") ? type.scope().type("i64") : type;
+        return type.toString().startsWith("!gpu.") || Buffers.isTensorMap(type)
+                ? type.scope().type("i64")
+                : type;
     }
 }

@@ -53,7 +53,7 @@ public final class PlaceMemory {
     }
 
     private static boolean reachesDevice(Operation op) {
-        return op.name().startsWith("gpu.") || CALLS.contains(op.name());
+        return op.name().startsWith("gpu.") || op.is(TensorMapCalls.CREATE) || CALLS.contains(op.name());
     }
 
     private void markBusy(Operation op) {

@@ -24,6 +24,11 @@ public final class Buffers {
             "gpu.destroy_dn_tensor",
             "gpu.host_register",
             "gpu.host_unregister",
+            "nvgpu.tma.create.descriptor",
+            "nvgpu.tma.prefetch.descriptor",
+            "nvgpu.tma.fence.descriptor",
+            "nvgpu.tma.async.load",
+            "nvgpu.warpgroup.generate.descriptor",
             "llvm.intr.masked.load");
 
     private Buffers() {}
@@ -33,7 +38,12 @@ public final class Buffers {
         return type.isMemRef()
                 || type.isUnrankedMemRef()
                 || Pointers.isPointer(type)
+                || isTensorMap(type)
                 || type.toString().startsWith("!gpu.sparse.");
+    }
+
+    public static boolean isTensorMap(Type type) {
+        return type.toString().startsWith("!nvgpu.tensormap.");
     }
 
     /** The one buffer that {@code value} is a view of. */

@@ -30,6 +30,9 @@ public final class Pointers {
         if (type.isIndex() || type.isInteger()) {
             return "i" + type.width();
         }
+        if (Buffers.isTensorMap(type)) {
+            return "i64";
+        }
         if (type.isMemRef()) {
             String array = ", array<" + type.rank() + " x i64>";
             return "!llvm.struct<(ptr, ptr, i64" + (type.rank() == 0 ? "" : array + array) + ")>";

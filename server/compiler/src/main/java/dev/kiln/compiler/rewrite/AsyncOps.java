@@ -7,27 +7,47 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Handles the tokens of the gpu dialect's ops. A device does all work in the order of the program, which keeps every
- * dependency that tokens can state, so a token carries nothing.
+ * Handles the tokens of the gpu dialect's ops. A token stands for a stream. Launches and copies go to their token's; what
+ * replaces any other op goes to the main stream, which keeps every order, and hands its dependencies on.
  */
 public final class AsyncOps {
     public static final String TOKEN = "!gpu.async.token";
 
     private AsyncOps() {}
 
+    private static boolean isToken(Value value) {
+        return value.type().toString().equals(TOKEN);
+    }
+
     /** The operands that are not tokens. */
     public static List<Value> operands(Operation op) {
-        return op.operands().stream()
-                .filter(value -> !value.type().toString().equals(TOKEN))
-                .toList();
+        return op.operands().stream().filter(value -> !isToken(value)).toList();
+    }
+
+    public static boolean isAsync(Operation op) {
+        return op.results().stream().anyMatch(AsyncOps::isToken);
+    }
+
+    /** A token, made in front of {@code op}, that follows all of its dependencies. */
+    public static Value join(Operation op) {
+        List<Value> dependencies = dependencies(op);
+        Emitter at = Emitter.before(op);
+        return dependencies.size() == 1
+                ? dependencies.getFirst()
+                : at.op("gpu.wait", at.type(TOKEN), dependencies.toArray(Value[]::new));
+    }
+
+    private static List<Value> dependencies(Operation op) {
+        return op.operands().stream().filter(AsyncOps::isToken).toList();
     }
 
     /** Replaces {@code op} by {@code values}, and by a token if it gives one. */
     public static void replace(Operation op, List<Value> values) {
         var results = new ArrayList<>(values);
-        if (op.results().size() > values.size()) {
-            Emitter at = Emitter.before(op);
-            results.add(at.op("ub.poison", at.type(TOKEN)));
+        if (isAsync(op)) {
+            results.add(join(op));
+        } else if (!dependencies(op).isEmpty()) {
+            Emitter.before(op).statement("gpu.wait", dependencies(op));
         }
         op.replaceWith(results);
     }

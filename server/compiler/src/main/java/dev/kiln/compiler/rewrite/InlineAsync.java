@@ -4,6 +4,7 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Retype;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.OperationState;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
@@ -11,10 +12,13 @@ import java.util.List;
 
 /**
  * Runs each task of the async dialect where it is created. All that it may wait for has ended by then, so that is one of
- * the orders that the program allows. A future value is then just its value, and tokens and groups carry nothing.
+ * the orders that the program allows. A future value is then just its value, a token carries nothing,
+ * and a group at most counts its members.
  */
 public final class InlineAsync {
     private static final String FUTURE = "!async.value<";
+
+    private static final String COUNTER = "memref<index>";
 
     private InlineAsync() {}
 
@@ -25,23 +29,70 @@ public final class InlineAsync {
         if (ops.isEmpty()) {
             return;
         }
-        for (Operation op : ops) {
+        boolean counts = ops.stream()
+                .anyMatch(
+                        op -> op.is("async.add_to_group") && !op.result().uses().isEmpty());
+        // Backwards, so that an op is replaced before the function that holds it.
+        for (Operation op : ops.reversed()) {
             Emitter at = Emitter.before(op);
             switch (op.name()) {
                 case "async.execute" -> inline(op);
+                case "async.func" -> toFunction(op);
+                case "async.call" ->
+                    op.replaceWith(at.create(at.state("func.call")
+                                    .attribute("callee", op.attribute("callee"))
+                                    .operands(op.operands())
+                                    .results(Emitter.types(op.results())))
+                            .results());
+                case "async.return" -> giveBack(op);
                 case "async.await", "async.await_all" ->
                     op.replaceWith(op.results().isEmpty() ? List.of() : op.operands());
-                case "async.create_group" -> op.replaceWith(List.of(at.index(0)));
-                case "async.add_to_group" -> {
-                    if (!op.result().uses().isEmpty()) {
-                        throw unit.unsupported(op, "gives a rank that is used, but Kiln's groups keep no count");
-                    }
-                    op.erase();
-                }
-                default -> throw unit.unsupported(op, "is not supported; tasks must be async.execute ops");
+                case "async.create_group" -> op.replaceWith(List.of(counts ? newCounter(at) : at.index(0)));
+                case "async.add_to_group" -> op.replaceWith(List.of(counts ? count(at, op.operand(1)) : at.index(0)));
+                case "async.runtime.num_worker_threads" -> op.replaceWith(List.of(at.index(1)));
+                case "async.runtime.add_ref", "async.runtime.drop_ref" -> op.erase();
+                default ->
+                    throw unit.unsupported(op, "is not supported; tasks must be async.execute ops or async.funcs");
             }
         }
-        Retype.all(unit.hostOps(), InlineAsync::plain);
+        Retype.all(unit.hostOps(), type -> plain(type, counts));
+        unit.hostOps("builtin.unrealized_conversion_cast").stream()
+                .filter(cast -> Emitter.types(cast.operands()).equals(Emitter.types(cast.results())))
+                .forEach(cast -> cast.replaceWith(cast.operands()));
+    }
+
+    private static Value newCounter(Emitter at) {
+        Value counter = at.allocate("memref.alloc", at.type(COUNTER), List.of(), List.of());
+        at.store(at.index(0), counter, List.of());
+        return counter;
+    }
+
+    private static Value count(Emitter at, Value group) {
+        Value counter = at.retype(group, at.type(COUNTER));
+        Value rank = at.load(counter, List.of());
+        at.store(at.add(rank, at.index(1)), counter, List.of());
+        return rank;
+    }
+
+    private static void toFunction(Operation op) {
+        Emitter at = Emitter.before(op);
+        OperationState state = at.state("func.func").regions(1);
+        for (String key : List.of("sym_name", "function_type", "sym_visibility")) {
+            op.findAttribute(key).ifPresent(value -> state.attribute(key, value));
+        }
+        at.create(state).region(0).takeBody(op.region(0));
+        op.erase();
+    }
+
+    /** An async.return leaves out the token that its function may give first. */
+    private static void giveBack(Operation op) {
+        Emitter at = Emitter.before(op);
+        var values = new ArrayList<>(op.operands());
+        if (op.block().owner().attribute("function_type").asType().results().size() > values.size()) {
+            values.addFirst(at.index(0));
+        }
+        at.statement("func.return", values);
+        op.erase();
     }
 
     private static void inline(Operation task) {
@@ -57,10 +108,13 @@ public final class InlineAsync {
         task.replaceWith(results);
     }
 
-    private static Type plain(Type type) {
+    private static Type plain(Type type, boolean counts) {
         String name = type.toString();
         if (name.startsWith(FUTURE)) {
-            return plain(type.scope().type(name.substring(FUTURE.length(), name.length() - 1)));
+            return plain(type.scope().type(name.substring(FUTURE.length(), name.length() - 1)), counts);
+        }
+        if (counts && name.equals("!async.group")) {
+            return type.scope().type(COUNTER);
         }
         return name.startsWith("!async.") ? type.scope().type("index") : type;
     }

@@ -7,6 +7,9 @@
 @cpu.ntid.x = internal global i32 0
 @cpu.ntid.y = internal global i32 0
 @cpu.ntid.z = internal global i32 0
+@cpu.cluster.x = internal global i32 0
+@cpu.cluster.y = internal global i32 0
+@cpu.cluster.z = internal global i32 0
 @cpu.ctaid.x = internal global i32 0
 @cpu.ctaid.y = internal global i32 0
 @cpu.ctaid.z = internal global i32 0
@@ -28,13 +31,19 @@ declare i64 @kiln_warp_meet(i32, i32, i32)
 ; Runs every block; a status that is not 0 ends the launch.
 define linkonce_odr i32 @cpu.grid(ptr %sizes, ptr %threads, ptr %thread, ptr %words) alwaysinline {
 entry:
-  %all = load <6 x i32>, ptr %sizes, align 4
-  %nx = extractelement <6 x i32> %all, i32 0
-  %ny = extractelement <6 x i32> %all, i32 1
-  %nz = extractelement <6 x i32> %all, i32 2
-  %bx = extractelement <6 x i32> %all, i32 3
-  %by = extractelement <6 x i32> %all, i32 4
-  %bz = extractelement <6 x i32> %all, i32 5
+  %all = load <9 x i32>, ptr %sizes, align 4
+  %nx = extractelement <9 x i32> %all, i32 0
+  %ny = extractelement <9 x i32> %all, i32 1
+  %nz = extractelement <9 x i32> %all, i32 2
+  %bx = extractelement <9 x i32> %all, i32 3
+  %by = extractelement <9 x i32> %all, i32 4
+  %bz = extractelement <9 x i32> %all, i32 5
+  %cx = extractelement <9 x i32> %all, i32 6
+  %cy = extractelement <9 x i32> %all, i32 7
+  %cz = extractelement <9 x i32> %all, i32 8
+  store i32 %cx, ptr @cpu.cluster.x
+  store i32 %cy, ptr @cpu.cluster.y
+  store i32 %cz, ptr @cpu.cluster.z
   store i32 %nx, ptr @cpu.nctaid.x
   store i32 %ny, ptr @cpu.nctaid.y
   store i32 %nz, ptr @cpu.nctaid.z
@@ -184,7 +193,8 @@ define linkonce_odr i1 @cpu.nvvm.vote.all.sync(i32 %mask, i1 %vote) {
   ret i1 %all
 }
 
-define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.laneid() alwaysinline {
+; This thread's number in its block.
+define linkonce_odr i32 @cpu.number() alwaysinline {
   %x = load i32, ptr @cpu.tid.x
   %y = load i32, ptr @cpu.tid.y
   %z = load i32, ptr @cpu.tid.z
@@ -194,8 +204,35 @@ define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.laneid() alwaysinline {
   %row = add i32 %planes, %y
   %rows = mul i32 %row, %nx
   %number = add i32 %rows, %x
+  ret i32 %number
+}
+
+define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.laneid() alwaysinline {
+  %number = call i32 @cpu.number()
   %lane = and i32 %number, 31
   ret i32 %lane
+}
+
+define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.cluster.ctarank() alwaysinline {
+  %x = call i32 @cpu.nvvm.read.ptx.sreg.cluster.ctaid.x()
+  %y = call i32 @cpu.nvvm.read.ptx.sreg.cluster.ctaid.y()
+  %z = call i32 @cpu.nvvm.read.ptx.sreg.cluster.ctaid.z()
+  %nx = load i32, ptr @cpu.cluster.x
+  %ny = load i32, ptr @cpu.cluster.y
+  %planes = mul i32 %z, %ny
+  %row = add i32 %planes, %y
+  %rows = mul i32 %row, %nx
+  %rank = add i32 %rows, %x
+  ret i32 %rank
+}
+
+define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.cluster.nctarank() alwaysinline {
+  %nx = load i32, ptr @cpu.cluster.x
+  %ny = load i32, ptr @cpu.cluster.y
+  %nz = load i32, ptr @cpu.cluster.z
+  %plane = mul i32 %nx, %ny
+  %count = mul i32 %plane, %nz
+  ret i32 %count
 }
 
 define linkonce_odr i32 @cpu.nvvm.read.ptx.sreg.warpsize() alwaysinline {

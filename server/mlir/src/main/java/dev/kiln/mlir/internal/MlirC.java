@@ -151,6 +151,7 @@ public enum MlirC implements CFunction {
     mlirRegionAppendOwnedBlock,
     mlirRegionCreate,
     mlirRegionGetFirstBlock,
+    mlirRegionTakeBody,
     mlirRegisterAllDialects,
     mlirRegisterAllLLVMTranslations,
     mlirRegisterAllPasses,

@@ -110,6 +110,15 @@ public final class Global {
         return storage(LlvmC.LLVMGlobalGetValueType.call(variable()));
     }
 
+    /** A variable's alignment in bytes. */
+    public int alignment() {
+        return Math.max(LlvmC.LLVMGetAlignment.integer(variable()), contents().alignment());
+    }
+
+    public void alignToAtLeast(int bytes) {
+        LlvmC.LLVMSetAlignment.call(variable(), Math.max(alignment(), bytes));
+    }
+
     public boolean isConstant() {
         return LlvmC.LLVMIsGlobalConstant.integer(variable()) != 0;
     }

@@ -13,8 +13,10 @@ import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Pool;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
+import dev.kiln.runtime.device.TensorMap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /** Runs kernels on the calling thread. Its memory is apart from the host's, so that data moves just as for a GPU. */
@@ -43,6 +45,9 @@ public final class CpuDevice implements Device {
     private final Pages pages = new Pages();
     private final Pool pool = new Pool(DESCRIPTION.getName(), pages);
     private final long stacks = pages.reserve(ALL_STACKS_BYTES);
+    private final MemorySegment extents = Arena.ofAuto().allocate(JAVA_INT, 9);
+    private final MemorySegment words = Arena.ofAuto().allocate(JAVA_LONG, LaunchLimits.MAX_PARAMETER_BYTES);
+    private long busyNanos;
 
     public CpuDevice(SupportCode support) {
         if (stacks == 0) {
@@ -71,6 +76,11 @@ public final class CpuDevice implements Device {
     }
 
     @Override
+    public void zero(long address, long bytes) {
+        NativeCalls.memory(address, bytes).fill((byte) 0);
+    }
+
+    @Override
     public void upload(long to, MemorySegment from) {
         NativeCalls.memory(to, from.byteSize()).copyFrom(from);
     }
@@ -81,8 +91,29 @@ public final class CpuDevice implements Device {
     }
 
     @Override
-    public void copy(long to, long from, long bytes) {
+    public void copy(long to, long from, long bytes, int stream) {
+        long start = System.nanoTime();
         upload(to, NativeCalls.memory(from, bytes));
+        busyNanos += System.nanoTime() - start;
+    }
+
+    /** All work is done when it is asked for, and so is in order. */
+    @Override
+    public void order(int stream, int earlier) {}
+
+    @Override
+    public void fence() {}
+
+    @Override
+    public void encode(TensorMap map, long tensor, long to) {
+        throw new RunError(Reason.UNSUPPORTED_PROGRAM, "passes a tensor map, which the CPU device does not have");
+    }
+
+    @Override
+    public LongSupplier lap() {
+        long nanos = busyNanos;
+        busyNanos = 0;
+        return () -> nanos;
     }
 
     @Override
@@ -93,8 +124,8 @@ public final class CpuDevice implements Device {
                 .toArray();
         return new Code() {
             @Override
-            public void launch(int kernel, LaunchSizes sizes, long[] parameters) {
-                if (!run(entries[kernel], sizes.grid(), sizes.block(), parameters)) {
+            public void launch(int kernel, LaunchSizes sizes, long[] parameters, int stream) {
+                if (!run(entries[kernel], sizes, parameters)) {
                     throw new RunError(
                             Reason.PROGRAM_FAILED,
                             "launches @" + image.getKernels(kernel).getName()
@@ -109,17 +140,21 @@ public final class CpuDevice implements Device {
         };
     }
 
-    private static boolean run(long entry, LaunchSizes.Extent grid, LaunchSizes.Extent block, long[] parameters) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment sizes = arena.allocateFrom(
-                    JAVA_INT, (int) grid.x(), (int) grid.y(), (int) grid.z(), (int) block.x(), (int) block.y(), (int)
-                            block.z());
-            return (int) NativeCalls.call(
-                            entry,
-                            sizes.address(),
-                            arena.allocateFrom(JAVA_LONG, parameters).address())
-                    == 0;
-        }
+    private boolean run(long entry, LaunchSizes sizes, long[] parameters) {
+        long start = System.nanoTime();
+        put(0, sizes.grid());
+        put(3, sizes.block());
+        put(6, sizes.blocksInCluster());
+        MemorySegment.copy(parameters, 0, words, JAVA_LONG, 0, parameters.length);
+        int status = (int) NativeCalls.call(entry, extents.address(), words.address());
+        busyNanos += System.nanoTime() - start;
+        return status == 0;
+    }
+
+    private void put(int position, LaunchSizes.Extent extent) {
+        extents.setAtIndex(JAVA_INT, position, (int) extent.x());
+        extents.setAtIndex(JAVA_INT, position + 1L, (int) extent.y());
+        extents.setAtIndex(JAVA_INT, position + 2L, (int) extent.z());
     }
 
     @Override

@@ -9,27 +9,34 @@ import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEM
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
 
 import dev.kiln.internal.Chips;
+import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Pool;
+import dev.kiln.runtime.device.RunError;
+import dev.kiln.runtime.device.TensorMap;
 import dev.kiln.v1.Dim3;
 import java.lang.System.Logger.Level;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
 import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
 
-/** One GPU, through its primary context and that context's default stream. */
+/** One GPU, through its primary context. */
 final class CudaDevice implements Device {
     private static final System.Logger LOG = System.getLogger(CudaDevice.class.getName());
     private static final int NAME_BYTES = 256;
 
     private final CudaStatus status = new CudaStatus();
     private final CudaMemory memory = new CudaMemory(status);
+    private final CudaClock clock = new CudaClock(status);
+    private final CudaStreams streams = new CudaStreams(status, clock);
     private final CUdevice device = new CUdevice();
     private final dev.kiln.v1.Device description;
     private final Pool pool;
@@ -78,7 +85,8 @@ final class CudaDevice implements Device {
     /** The newest chip whose PTX the driver can compile for this GPU, or "" if the GPU is too old. */
     private static String chipFor(int capability) {
         return Chips.ALL.stream()
-                .filter(chip -> !chip.name().endsWith("a") && chip.generation() <= capability)
+                .filter(chip ->
+                        chip.name().endsWith("a") ? chip.generation() == capability : chip.generation() <= capability)
                 .map(Chips.Chip::name)
                 .reduce("", (_, newer) -> newer);
     }
@@ -118,33 +126,74 @@ final class CudaDevice implements Device {
         return pool.allocate(bytes);
     }
 
+    /** The next owner of the block may use another stream than the last did. */
     @Override
     public void free(long address, long bytes) {
+        if (!spoiled()) {
+            streams.fence();
+        }
         pool.free(address, bytes);
     }
 
     @Override
+    public void zero(long address, long bytes) {
+        memory.zero(address, bytes);
+    }
+
+    @Override
     public void upload(long to, MemorySegment from) {
+        streams.drain();
         memory.upload(to, from);
     }
 
     @Override
     public void download(MemorySegment to, long from) {
+        streams.drain();
         memory.download(to, from);
     }
 
     @Override
-    public void copy(long to, long from, long bytes) {
-        memory.copy(to, from, bytes);
+    public void copy(long to, long from, long bytes, int stream) {
+        memory.copy(to, from, bytes, streams.forWork(stream));
+    }
+
+    @Override
+    public void order(int stream, int earlier) {
+        streams.order(stream, earlier);
+    }
+
+    @Override
+    public void fence() {
+        streams.fence();
+    }
+
+    @Override
+    public void encode(TensorMap map, long tensor, long to) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment encoded = arena.allocate(TensorMap.BYTES, TensorMap.BYTES);
+            int result = HopperCalls.encode(map, tensor, encoded);
+            if (result == CUresult.CUDA_ERROR_INVALID_VALUE) {
+                throw new RunError(Reason.PROGRAM_FAILED, "passes a tensor map that the driver refused: " + map);
+            }
+            status.check(result);
+            upload(to, encoded);
+        }
+    }
+
+    @Override
+    public LongSupplier lap() {
+        streams.fence();
+        return clock.lap();
     }
 
     @Override
     public Code load(DeviceImage image) {
-        return new CudaCode(image, status);
+        return new CudaCode(image, status, streams);
     }
 
     @Override
     public void synchronize() {
+        streams.drain();
         status.check(JCudaDriver.cuCtxSynchronize());
     }
 
@@ -158,6 +207,8 @@ final class CudaDevice implements Device {
         if (context != null && !spoiled()) {
             activate();
             pool.close();
+            streams.close();
+            clock.close();
             status.check(JCudaDriver.cuDevicePrimaryCtxRelease(device));
             context = null;
         }

@@ -9,6 +9,7 @@ import java.util.function.ToIntBiFunction;
 import jcuda.Pointer;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUresult;
+import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
 
 /** A GPU's memory by plain addresses, which JCuda hides in objects. */
@@ -38,7 +39,13 @@ final class CudaMemory implements Pool.Source {
         }
         status.check(result);
         allocations.put(allocation.start(), allocation);
+        // The driver does not promise to clear what another process had here.
+        zero(allocation.start(), bytes);
         return allocation.start();
+    }
+
+    void zero(long address, long bytes) {
+        status.check(JCudaDriver.cuMemsetD8(pointer(address), (byte) 0, bytes));
     }
 
     @Override
@@ -63,8 +70,8 @@ final class CudaMemory implements Pool.Source {
                 (device, host) -> JCudaDriver.cuMemcpyDtoH(Pointer.to(host.asByteBuffer()), device, host.byteSize()));
     }
 
-    void copy(long to, long from, long bytes) {
-        status.check(JCudaDriver.cuMemcpyDtoD(pointer(to), pointer(from), bytes));
+    void copy(long to, long from, long bytes, CUstream stream) {
+        status.check(JCudaDriver.cuMemcpyDtoDAsync(pointer(to), pointer(from), bytes, stream));
     }
 
     private void inChunks(long device, MemorySegment host, ToIntBiFunction<CUdeviceptr, MemorySegment> transfer) {

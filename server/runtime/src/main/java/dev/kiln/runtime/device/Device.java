@@ -2,19 +2,26 @@ package dev.kiln.runtime.device;
 
 import dev.kiln.internal.v1.DeviceImage;
 import java.lang.foreign.MemorySegment;
+import java.util.function.LongSupplier;
 
 /**
- * Something that runs kernels, with memory of its own. It does its work in the order asked, perhaps later than asked; a
- * download waits for all earlier work. One thread uses it. What goes wrong is a {@link RunError}.
+ * Something that runs kernels, with memory of its own. It works through each stream in the order asked, perhaps later than
+ * asked. Work on the main stream, which is where all goes that names none, follows all earlier work and precedes all later
+ * work. One thread uses it. What goes wrong is a {@link RunError}.
  */
 public interface Device extends AutoCloseable {
     /** Every allocation starts at a multiple of this. */
     int ALIGNMENT = 256;
 
+    int MAIN_STREAM = 0;
+
+    /** The other streams have the numbers from 1 to this. */
+    int SIDE_STREAMS = 16;
+
     /** The loaded kernels of one image. */
     interface Code extends AutoCloseable {
         /** {@code parameters} holds each of the kernel's parameters, padded to whole words. */
-        void launch(int kernel, LaunchSizes sizes, long[] parameters);
+        void launch(int kernel, LaunchSizes sizes, long[] parameters, int stream);
 
         @Override
         void close();
@@ -30,16 +37,37 @@ public interface Device extends AutoCloseable {
     /** Frees an allocation that was made with this size. */
     void free(long address, long bytes);
 
+    void zero(long address, long bytes);
+
     void upload(long to, MemorySegment from);
 
     void download(MemorySegment to, long from);
 
-    void copy(long to, long from, long bytes);
+    void copy(long to, long from, long bytes, int stream);
+
+    default void copy(long to, long from, long bytes) {
+        copy(to, from, bytes, MAIN_STREAM);
+    }
+
+    /** Makes all later work on {@code stream} follow what {@code earlier} has been given so far. */
+    void order(int stream, int earlier);
+
+    /** Makes all later work follow all earlier work, but does not wait. */
+    void fence();
+
+    /** Writes a tensor map at {@code to}, for a tensor that starts at {@code tensor}. Both are the device's addresses. */
+    void encode(TensorMap map, long tensor, long to);
 
     Code load(DeviceImage image);
 
     /** Waits for all work. */
     void synchronize();
+
+    /**
+     * Ends a lap, with a {@link #fence}. The supplier waits for the lap's work, and gives the nanoseconds that its launches
+     * and copies within the device took, with the gaps between those that followed each other.
+     */
+    LongSupplier lap();
 
     /** Whether a fault has made the device useless to this process. */
     boolean spoiled();

@@ -3,12 +3,15 @@ package dev.kiln.runtime.device;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Dim3;
 import dev.kiln.v1.Kernel;
+import java.util.Optional;
 
-/** The sizes of a launch, as the program gave them. */
-public record LaunchSizes(Extent grid, Extent block, long sharedBytes) {
+/** The sizes of a launch, as the program gave them. The grid and the cluster both count blocks. */
+public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<Extent> cluster) {
+    /** Every GPU that has clusters allows this many blocks in one. */
+    private static final int MAX_CLUSTER = 8;
     /** A size along three axes. */
     public record Extent(long x, long y, long z) {
-        static Extent of(Dim3 size) {
+        public static Extent of(Dim3 size) {
             return new Extent(size.getX(), size.getY(), size.getZ());
         }
 
@@ -20,6 +23,15 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes) {
         public String toString() {
             return "(" + x + ", " + y + ", " + z + ")";
         }
+    }
+
+    public LaunchSizes(Extent grid, Extent block, long sharedBytes) {
+        this(grid, block, sharedBytes, Optional.empty());
+    }
+
+    /** A launch that names no cluster has one for each block. */
+    public Extent blocksInCluster() {
+        return cluster.orElse(new Extent(1, 1, 1));
     }
 
     /** Whether the grid has no blocks, so that the launch does nothing. */
@@ -63,6 +75,25 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes) {
                 grid,
                 kernel.hasRequiredGridSize(),
                 kernel.getRequiredGridSize(),
+                kernel.getMaxGridSize());
+        cluster.ifPresent(size -> checkCluster(kernel, size));
+    }
+
+    private void checkCluster(Kernel kernel, Extent size) {
+        if (!size.isWithin(1, new Extent(MAX_CLUSTER, MAX_CLUSTER, MAX_CLUSTER))
+                || size.x * size.y * size.z > MAX_CLUSTER) {
+            throw refuse(
+                    kernel, "clusters of " + size + " blocks", "a cluster has 1 to " + MAX_CLUSTER + " blocks in all");
+        }
+        if (grid.x % size.x != 0 || grid.y % size.y != 0 || grid.z % size.z != 0) {
+            throw refuse(kernel, "clusters of " + size + " blocks", "those do not divide its grid of " + grid);
+        }
+        checkKernel(
+                kernel,
+                "cluster",
+                size,
+                kernel.hasRequiredClusterSize(),
+                kernel.getRequiredClusterSize(),
                 kernel.getMaxGridSize());
     }
 

@@ -1,0 +1,67 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.StockPasses;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/** Lowers a gpu.module's nvgpu ops to NVVM. MLIR's own pass leaves their types in the signatures of functions. */
+final class LowerNvgpu {
+    private LowerNvgpu() {}
+
+    static void run(Unit unit, Operation module) {
+        if (module.walk("func.func").stream().anyMatch(LowerNvgpu::passesNvgpuTypes)) {
+            module.runPasses("inline{default-pipeline=}");
+            module.walk("func.func").stream()
+                    .filter(LowerNvgpu::passesNvgpuTypes)
+                    .forEach(function -> {
+                        if (module.walk("func.call").stream()
+                                .anyMatch(call -> Symbols.callee(call)
+                                        .filter(function::equals)
+                                        .isPresent())) {
+                            throw unit.unsupported(function, "passes nvgpu's types, and cannot be inlined");
+                        }
+                        function.erase();
+                    });
+        }
+        module.walk("gpu.func").forEach(LowerNvgpu::takeMapsAsPointers);
+        if (StockPasses.has(module, "nvgpu.")) {
+            module.walk("nvgpu.tma.create.descriptor").stream().findFirst().ifPresent(op -> {
+                throw unit.unsupported(op, "must stand in host code");
+            });
+            module.runPasses("convert-nvgpu-to-nvvm");
+        }
+    }
+
+    private static boolean passesNvgpuTypes(Operation function) {
+        return function.attribute("function_type").toString().contains("!nvgpu.");
+    }
+
+    private static void takeMapsAsPointers(Operation function) {
+        if (function.blocks().isEmpty() || !passesNvgpuTypes(function)) {
+            return;
+        }
+        Emitter at = Emitter.atStart(function.body(), function.location());
+        Type signature = function.attribute("function_type").asType();
+        List<Value> arguments =
+                function.body().arguments().subList(0, signature.inputs().size());
+        for (Value argument : arguments) {
+            Type type = argument.type();
+            if (Buffers.isTensorMap(type)) {
+                List<Value.Use> uses = argument.uses();
+                argument.setType(at.type("!llvm.ptr"));
+                Value map = at.retype(argument, type);
+                uses.forEach(use -> use.user().setOperand(use.position(), map));
+            }
+        }
+        function.setAttribute(
+                "function_type",
+                Attribute.of(Type.function(at.scope(), Emitter.types(arguments), signature.results())));
+    }
+}

@@ -1,0 +1,33 @@
+package dev.kiln.runtime;
+
+import dev.kiln.internal.ParameterWords;
+import dev.kiln.v1.Kernel;
+import dev.kiln.v1.KernelParameter;
+import dev.kiln.v1.KernelParameter.Role;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How many words a kernel's parameters take, and which of those each launch must translate for the device. */
+record ParameterLayout(int words, List<Address> addresses) {
+    /** {@code inMemref} says that the word before holds the address of the same allocation. */
+    record Address(int word, boolean written, boolean inMemref, boolean tensorMap) {}
+
+    static ParameterLayout of(Kernel kernel) {
+        var addresses = new ArrayList<Address>();
+        int word = 0;
+        Role previous = Role.ROLE_UNSPECIFIED;
+        for (KernelParameter parameter : kernel.getParametersList()) {
+            Role role = parameter.getRole();
+            if (role == Role.ROLE_POINTER || role == Role.ROLE_TENSOR_MAP) {
+                addresses.add(new Address(
+                        word,
+                        parameter.getWritten(),
+                        previous == Role.ROLE_ALLOCATED_POINTER,
+                        role == Role.ROLE_TENSOR_MAP));
+            }
+            previous = role;
+            word += ParameterWords.of(parameter.getSizeBytes());
+        }
+        return new ParameterLayout(word, List.copyOf(addresses));
+    }
+}

@@ -1,0 +1,82 @@
+package dev.kiln.runtime;
+
+import dev.kiln.internal.Reason;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.RunError;
+import dev.kiln.runtime.device.TensorMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One run's tensor maps, which host code knows by number. Equal maps share a number, so a loop that makes its maps anew
+ * takes no more memory. A map is encoded when a launch needs it, since only then does its tensor have a place on the device.
+ */
+final class TensorMaps {
+    private record Key(long tensor, TensorMap map) {}
+
+    private static final class Entry {
+        final Key key;
+        final long storage;
+
+        /** The tensor's address on the device when the map was last encoded. */
+        long encodedFor;
+
+        Entry(Key key, long storage) {
+            this.key = key;
+            this.storage = storage;
+        }
+    }
+
+    private final Device device;
+    private final Memory memory;
+    private final Map<Key, Integer> numbers = new HashMap<>();
+    private final List<Entry> entries = new ArrayList<>();
+
+    TensorMaps(Device device, Memory memory) {
+        this.device = device;
+        this.memory = memory;
+    }
+
+    long create(Words words) {
+        int rank = (int) words.next();
+        var descriptor = new Words(words.next());
+        var format = new TensorMap.Format(
+                (int) words.next(),
+                (int) words.next(),
+                (int) words.next(),
+                (int) words.next(),
+                (int) words.next(),
+                (int) words.next());
+        List<Long> box = list(words.next((int) words.next()));
+        long tensor = descriptor.next(2)[1] + descriptor.next() * format.elementBytes();
+        var map = new TensorMap(format, list(descriptor.next(rank)), list(descriptor.next(rank)), box);
+        map.check(tensor);
+        return numbers.computeIfAbsent(new Key(tensor, map), key -> {
+            entries.add(new Entry(key, memory.allocate(TensorMap.BYTES)));
+            return entries.size();
+        });
+    }
+
+    private static List<Long> list(long[] words) {
+        return Arrays.stream(words).boxed().toList();
+    }
+
+    /** Brings a map and its tensor up to date on the device, and returns where the map lies there. */
+    long deviceAccess(long number, boolean writes) {
+        if (number < 1 || number > entries.size()) {
+            throw new RunError(
+                    Reason.PROGRAM_FAILED, "passes a tensor map that nvgpu.tma.create.descriptor did not make");
+        }
+        Entry entry = entries.get((int) number - 1);
+        long tensor = memory.deviceAccess(entry.key.tensor, writes);
+        long encoded = memory.deviceAccess(entry.storage, true);
+        if (tensor != entry.encodedFor) {
+            device.encode(entry.key.map, tensor, encoded);
+            entry.encodedFor = tensor;
+        }
+        return encoded;
+    }
+}
