@@ -93,16 +93,22 @@ final class Launcher {
     private long[] translate(ParameterLayout layout, long[] parameters) {
         for (ParameterLayout.Address address : layout.addresses()) {
             int word = address.word();
-            if (address.tensorMap()) {
-                parameters[word] = maps.deviceAccess(parameters[word], address.written());
-            } else if (parameters[word] != 0) {
-                parameters[word] = memory.deviceAccess(parameters[word], address.written());
-            }
-            if (address.inMemref()) {
-                parameters[word - 1] = parameters[word];
+            long given = parameters[word];
+            switch (address.kind()) {
+                case POINTER -> parameters[word] = deviceAddress(given, address.written());
+                case MEMREF -> Arrays.fill(parameters, word - 1, word + 1, deviceAddress(given, address.written()));
+                case TENSOR_MAP_ADDRESS -> parameters[word] = maps.address(given, address.written());
+                case TENSOR_MAP -> {
+                    long[] map = maps.words(given, address.written());
+                    System.arraycopy(map, 0, parameters, word, map.length);
+                }
             }
         }
         return parameters;
+    }
+
+    private long deviceAddress(long address, boolean writes) {
+        return address == 0 ? 0 : memory.deviceAccess(address, writes);
     }
 
     void copy(long stream, long to, long room, long from, long bytes) {

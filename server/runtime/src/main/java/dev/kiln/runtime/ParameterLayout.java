@@ -9,8 +9,15 @@ import java.util.List;
 
 /** How many words a kernel's parameters take, and which of those each launch must translate for the device. */
 record ParameterLayout(int words, List<Address> addresses) {
-    /** {@code inMemref} says that the word before holds the address of the same allocation. */
-    record Address(int word, boolean written, boolean inMemref, boolean tensorMap) {}
+    enum Kind {
+        POINTER,
+        /** The word before holds the address of the same allocation. */
+        MEMREF,
+        TENSOR_MAP,
+        TENSOR_MAP_ADDRESS
+    }
+
+    record Address(int word, Kind kind, boolean written) {}
 
     static ParameterLayout of(Kernel kernel) {
         var addresses = new ArrayList<Address>();
@@ -18,12 +25,12 @@ record ParameterLayout(int words, List<Address> addresses) {
         Role previous = Role.ROLE_UNSPECIFIED;
         for (KernelParameter parameter : kernel.getParametersList()) {
             Role role = parameter.getRole();
-            if (role == Role.ROLE_POINTER || role == Role.ROLE_TENSOR_MAP) {
-                addresses.add(new Address(
-                        word,
-                        parameter.getWritten(),
-                        previous == Role.ROLE_ALLOCATED_POINTER,
-                        role == Role.ROLE_TENSOR_MAP));
+            if (role == Role.ROLE_POINTER) {
+                Kind kind = previous == Role.ROLE_ALLOCATED_POINTER ? Kind.MEMREF : Kind.POINTER;
+                addresses.add(new Address(word, kind, parameter.getWritten()));
+            } else if (role == Role.ROLE_TENSOR_MAP) {
+                Kind kind = parameter.getSizeBytes() == Long.BYTES ? Kind.TENSOR_MAP_ADDRESS : Kind.TENSOR_MAP;
+                addresses.add(new Address(word, kind, parameter.getWritten()));
             }
             previous = role;
             word += ParameterWords.of(parameter.getSizeBytes());

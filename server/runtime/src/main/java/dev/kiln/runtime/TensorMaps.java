@@ -2,8 +2,10 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.TensorMap;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -19,14 +21,16 @@ final class TensorMaps {
 
     private static final class Entry {
         final Key key;
-        final long storage;
+        long[] words = {};
 
         /** The tensor's address on the device when the map was last encoded. */
         long encodedFor;
 
-        Entry(Key key, long storage) {
+        /** A buffer that holds the words, or 0. */
+        long stored;
+
+        Entry(Key key) {
             this.key = key;
-            this.storage = storage;
         }
     }
 
@@ -55,7 +59,7 @@ final class TensorMaps {
         var map = new TensorMap(format, list(descriptor.next(rank)), list(descriptor.next(rank)), box);
         map.check(tensor);
         return numbers.computeIfAbsent(new Key(tensor, map), key -> {
-            entries.add(new Entry(key, memory.allocate(TensorMap.BYTES)));
+            entries.add(new Entry(key));
             return entries.size();
         });
     }
@@ -64,19 +68,37 @@ final class TensorMaps {
         return Arrays.stream(words).boxed().toList();
     }
 
+    /** Brings a map's tensor up to date on the device, and returns the map. */
+    long[] words(long number, boolean writes) {
+        return current(number, writes).words;
+    }
+
     /** Brings a map and its tensor up to date on the device, and returns where the map lies there. */
-    long deviceAccess(long number, boolean writes) {
+    long address(long number, boolean writes) {
+        Entry entry = current(number, writes);
+        if (entry.stored == 0) {
+            entry.stored = memory.allocate(TensorMap.BYTES);
+            memory.hostAccess(entry.stored, true);
+            NativeCalls.memory(entry.stored, TensorMap.BYTES).copyFrom(MemorySegment.ofArray(entry.words));
+        }
+        return memory.deviceAccess(entry.stored, false);
+    }
+
+    private Entry current(long number, boolean writes) {
         if (number < 1 || number > entries.size()) {
             throw new RunError(
                     Reason.PROGRAM_FAILED, "passes a tensor map that nvgpu.tma.create.descriptor did not make");
         }
         Entry entry = entries.get((int) number - 1);
         long tensor = memory.deviceAccess(entry.key.tensor, writes);
-        long encoded = memory.deviceAccess(entry.storage, true);
         if (tensor != entry.encodedFor) {
-            device.encode(entry.key.map, tensor, encoded);
+            entry.words = device.encode(entry.key.map, tensor);
             entry.encodedFor = tensor;
+            if (entry.stored != 0) {
+                memory.free(entry.stored);
+                entry.stored = 0;
+            }
         }
-        return encoded;
+        return entry;
     }
 }

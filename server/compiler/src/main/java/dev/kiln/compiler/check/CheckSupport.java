@@ -1,5 +1,6 @@
 package dev.kiln.compiler.check;
 
+import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Printing;
@@ -9,6 +10,7 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
 import java.util.Set;
 
 /** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
@@ -89,7 +91,11 @@ public final class CheckSupport {
             }
             Launch launch = Launch.of(op);
             if (kernel.is("llvm.func")
-                    && !Emitter.types(launch.arguments())
+                    && !launch.arguments().stream()
+                            .map(Value::type)
+                            .map(type ->
+                                    Buffers.isTensorMap(type) ? unit.scope().type("!llvm.ptr") : type)
+                            .toList()
                             .equals(Emitter.types(kernel.body().arguments()))) {
                 throw unit.invalid(
                         op,

@@ -71,8 +71,8 @@ public final class CpuBackend implements Backend {
             kernel.rename("device.kernel." + i);
             kernel.dropKernelConvention();
             boolean waits = Symbols.reachableOps(kernels.get(i)).stream()
-                    .anyMatch(op -> WAITS.matcher(op.name()).matches());
-            source.append(launcher(i, kernel.parameters(), waits));
+                    .anyMatch(op -> WAITS.matcher(op.name()).matches() || CpuCalls.waits(op));
+            source.append(launcher(i, kernel, waits));
         }
         module.variables().stream()
                 .filter(variable -> !variable.isDeclaration())
@@ -102,17 +102,24 @@ public final class CpuBackend implements Backend {
         }
     }
 
-    private static String launcher(int number, List<Global.Storage> parameters, boolean waits) {
+    private static String launcher(int number, Global kernel, boolean waits) {
         var loads = new StringJoiner("\n");
         var arguments = new StringJoiner(", ");
         var types = new StringJoiner(", ");
+        List<Global.Storage> parameters = kernel.parameters();
         long word = 0;
-        for (Global.Storage parameter : parameters) {
+        for (int i = 0; i < parameters.size(); i++) {
+            Global.Storage parameter = parameters.get(i);
             loads.add("  %%at%d = getelementptr i64, ptr %%words, i64 %1$d".formatted(word));
-            loads.add(
-                    "  %%p%d = load %s, ptr %%at%1$d, align 8, !invariant.load !{}".formatted(word, parameter.type()));
-            arguments.add(parameter.type() + " %p" + word);
-            types.add(parameter.type());
+            if (kernel.takesByValue(i)) {
+                arguments.add("ptr byval(%s) align 8 %%at%d".formatted(parameter.type(), word));
+                types.add("ptr");
+            } else {
+                loads.add("  %%p%d = load %s, ptr %%at%1$d, align 8, !invariant.load !{}"
+                        .formatted(word, parameter.type()));
+                arguments.add(parameter.type() + " %p" + word);
+                types.add(parameter.type());
+            }
             word += ParameterWords.of(parameter.size());
         }
         return LAUNCHER.replace("$NUMBER", Integer.toString(number))

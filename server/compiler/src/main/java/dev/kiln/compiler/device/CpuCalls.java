@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Emits calls of the functions in {@code cpu_warp.ll}, by their names after "cpu.". */
+/** Emits calls of the functions in {@code cpu_warp.ll} and {@code cpu_hopper.ll}, by their names after "cpu.". */
 final class CpuCalls {
     private CpuCalls() {}
 
@@ -20,6 +20,14 @@ final class CpuCalls {
 
     static Value value(Emitter at, String function, Type result, Value... arguments) {
         return emit(at, "cpu." + function, List.of(result), arguments).result();
+    }
+
+    /** Whether {@code op} calls one that may wait for other threads. */
+    static boolean waits(Operation op) {
+        return op.is("llvm.call")
+                && op.findAttribute("callee")
+                        .filter(callee -> callee.toString().matches("@cpu\\.m?barrier\\..*"))
+                        .isPresent();
     }
 
     private static Operation emit(Emitter at, String name, List<Type> results, Value... arguments) {

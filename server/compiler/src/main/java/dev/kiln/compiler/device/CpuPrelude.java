@@ -5,6 +5,9 @@ import java.util.List;
 
 /** The LLVM IR that stands in for a GPU: {@code cpu_kernel.ll}, and the families of functions that differ only in name. */
 final class CpuPrelude {
+    /** The size of the array in {@code cpu_kernel.ll}. */
+    static final int DYNAMIC_SHARED_BYTES = 227 * 1024;
+
     /** libdevice's functions that libm has under the same name, for f64 and with an "f" for f32. */
     private static final List<String> UNARY = List.of(
             "acos", "acosh", "asin", "asinh", "atan", "atanh", "cbrt", "ceil", "cos", "cosh", "erf", "erfc", "exp",
@@ -34,7 +37,8 @@ final class CpuPrelude {
 
     static String text() {
         var text = new StringBuilder(Resources.text(CpuPrelude.class, "cpu_kernel.ll"))
-                .append(Resources.text(CpuPrelude.class, "cpu_warp.ll"));
+                .append(Resources.text(CpuPrelude.class, "cpu_warp.ll"))
+                .append(Resources.text(CpuPrelude.class, "cpu_hopper.ll"));
         for (String axis : List.of("x", "y", "z")) {
             for (String register : List.of("tid", "ntid", "ctaid", "nctaid")) {
                 text.append(register(register + "." + axis, "load i32, ptr @cpu." + register + "." + axis));

@@ -5,6 +5,8 @@ import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Replaces the NVVM ops that come in too many forms for {@code cpu_kernel.ll} to have a function for each. */
 final class CpuStandIns {
@@ -14,22 +16,32 @@ final class CpuStandIns {
 
     static boolean covers(Operation op) {
         return switch (op.name()) {
-            case COPY, "nvvm.cp.async.commit.group", "nvvm.cp.async.wait.group", "nvvm.memory.barrier" -> true;
-            case "nvvm.barrier" -> op.operands().isEmpty();
-            default -> CpuMatrices.covers(op);
+            case COPY, "nvvm.cp.async.commit.group", "nvvm.cp.async.wait.group" -> true;
+            default -> CpuMatrices.covers(op) || CpuHopper.covers(op);
         };
     }
 
     /** Says whether it replaced any. */
     static boolean run(Operation module, List<Operation> ops) {
         List<Operation> covered = ops.stream().filter(CpuStandIns::covers).toList();
-        if (covered.stream().anyMatch(op -> op.name().startsWith("nvvm.cp.async."))) {
-            module.body().operations().stream()
-                    .filter(op -> Symbols.isKernel(op) && !op.blocks().isEmpty())
-                    .forEach(kernel -> CpuCalls.call(Emitter.atStart(kernel.body(), kernel.location()), "copy.reset"));
+        Set<String> names = covered.stream().map(Operation::name).collect(Collectors.toSet());
+        if (names.contains(COPY) || names.contains("nvvm.cp.async.wait.group")) {
+            startKernelsWith(module, "copy.reset");
+        }
+        if (names.contains("nvvm.barrier") || names.contains("nvvm.barrier.arrive")) {
+            startKernelsWith(module, "barrier.reset");
         }
         covered.forEach(op -> op.replaceWith(standIn(Emitter.before(op), op)));
+        if (names.contains(CpuHopper.PRODUCT)) {
+            CpuSharedAddresses.run(module);
+        }
         return !covered.isEmpty();
+    }
+
+    private static void startKernelsWith(Operation module, String function) {
+        module.body().operations().stream()
+                .filter(op -> Symbols.isKernel(op) && !op.blocks().isEmpty())
+                .forEach(kernel -> CpuCalls.call(Emitter.atStart(kernel.body(), kernel.location()), function));
     }
 
     private static List<Value> standIn(Emitter at, Operation op) {
@@ -46,11 +58,8 @@ final class CpuStandIns {
             }
             case "nvvm.cp.async.commit.group" -> CpuCalls.call(at, "copy.commit");
             case "nvvm.cp.async.wait.group" -> CpuCalls.call(at, "copy.wait", at.constant(op.attribute("n")));
-            case "nvvm.barrier" -> at.statement("nvvm.barrier0", List.of());
-            // One thread runs them all, and sees its own writes in order.
-            case "nvvm.memory.barrier" -> {}
             default -> {
-                return CpuMatrices.standIn(at, op);
+                return CpuMatrices.covers(op) ? CpuMatrices.standIn(at, op) : CpuHopper.standIn(at, op);
             }
         }
         return List.of();

@@ -54,7 +54,8 @@ public final class DeviceLowering {
         LowerNvgpu.run(unit, module);
         List<Operation> ops = lower(unit, module);
         TargetMachine machine = backend.accept(unit, ops);
-        boolean copiesTensors = StockPasses.has(module, "nvvm.cp.async.bulk.");
+        boolean copiesTensors =
+                StockPasses.has(module, "nvvm.cp.async.bulk.") || StockPasses.has(module, "nvvm.wgmma.");
         if (backend.expand(module, ops)) {
             ops = lower(unit, module);
         }

@@ -22,6 +22,8 @@ import java.util.Set;
 final class KernelLayout {
 
     private static final int MAX_STATIC_SHARED_BYTES = 48 * 1024;
+    private static final int TENSOR_MAP_BYTES = 128;
+    private static final int TENSOR_MAP_ALIGNMENT = 64;
     private static final List<String> AXES = List.of("#gpu<dim x>", "#gpu<dim y>", "#gpu<dim z>");
 
     private final Unit unit;
@@ -127,7 +129,12 @@ final class KernelLayout {
             offset = alignUp(offset, storage.alignment());
             parameter.setOffsetBytes((int) offset).setSizeBytes((int) storage.size());
             if (parameter.getRole() == Role.ROLE_POINTER && !storage.type().startsWith("ptr")) {
-                parameter.setRole(Role.ROLE_VALUE).clearWritten();
+                // Nothing else has this size and needs this alignment.
+                if (storage.size() == TENSOR_MAP_BYTES && storage.alignment() >= TENSOR_MAP_ALIGNMENT) {
+                    parameter.setRole(Role.ROLE_TENSOR_MAP);
+                } else {
+                    parameter.setRole(Role.ROLE_VALUE).clearWritten();
+                }
             }
             offset += storage.size();
         }

@@ -1,6 +1,7 @@
 package dev.kiln.compiler.host;
 
 import dev.kiln.compiler.ir.Assertions;
+import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Pointers;
@@ -88,8 +89,15 @@ final class DeviceCalls {
                     .filter(part -> part.getArgument() == position)
                     .toList();
             Value argument = launch.arguments().get(i);
-            if (Pointers.isPointer(argument.type()) && parts.getFirst().getRole() == KernelParameter.Role.ROLE_VALUE) {
+            KernelParameter.Role role = parts.getFirst().getRole();
+            if (Pointers.isPointer(argument.type()) && role != KernelParameter.Role.ROLE_POINTER) {
                 throw unit.unsupported(op, "cannot pass the byval parameter " + i);
+            }
+            if (Buffers.isTensorMap(argument.type()) && role != KernelParameter.Role.ROLE_TENSOR_MAP) {
+                throw unit.unsupported(
+                        op,
+                        "passes a tensor map as parameter " + i
+                                + ", which an llvm.func must take as 128 bytes by value, aligned to 64");
             }
             values.add(argument);
             lengths.add(parts.stream()

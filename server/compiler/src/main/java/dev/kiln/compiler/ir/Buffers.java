@@ -28,6 +28,8 @@ public final class Buffers {
             "nvgpu.tma.prefetch.descriptor",
             "nvgpu.tma.fence.descriptor",
             "nvgpu.tma.async.load",
+            "nvvm.cp.async.bulk.tensor.shared.cluster.global",
+            "nvvm.prefetch",
             "nvgpu.warpgroup.generate.descriptor",
             "llvm.intr.masked.load");
 

@@ -88,6 +88,11 @@ public final class Global {
                 .toList();
     }
 
+    /** Whether a function's parameter is a {@code byval} pointer. */
+    public boolean takesByValue(int position) {
+        return LlvmC.LLVMGetEnumAttributeAtIndex.call(function(), position + 1L, BY_VALUE) != 0;
+    }
+
     private Storage parameter(int position) {
         long byValue = LlvmC.LLVMGetEnumAttributeAtIndex.call(raw(), position + 1L, BY_VALUE);
         if (byValue == 0) {

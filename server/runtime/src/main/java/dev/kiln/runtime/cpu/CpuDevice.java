@@ -105,8 +105,8 @@ public final class CpuDevice implements Device {
     public void fence() {}
 
     @Override
-    public void encode(TensorMap map, long tensor, long to) {
-        throw new RunError(Reason.UNSUPPORTED_PROGRAM, "passes a tensor map, which the CPU device does not have");
+    public long[] encode(TensorMap map, long tensor) {
+        return CpuTensorMaps.encode(map, tensor);
     }
 
     @Override

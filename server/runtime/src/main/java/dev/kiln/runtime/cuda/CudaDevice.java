@@ -19,6 +19,7 @@ import dev.kiln.v1.Dim3;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongSupplier;
@@ -168,7 +169,7 @@ final class CudaDevice implements Device {
     }
 
     @Override
-    public void encode(TensorMap map, long tensor, long to) {
+    public long[] encode(TensorMap map, long tensor) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment encoded = arena.allocate(TensorMap.BYTES, TensorMap.BYTES);
             int result = HopperCalls.encode(map, tensor, encoded);
@@ -176,7 +177,7 @@ final class CudaDevice implements Device {
                 throw new RunError(Reason.PROGRAM_FAILED, "passes a tensor map that the driver refused: " + map);
             }
             status.check(result);
-            upload(to, encoded);
+            return encoded.toArray(ValueLayout.JAVA_LONG);
         }
     }
 

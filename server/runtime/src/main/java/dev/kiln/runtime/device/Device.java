@@ -55,8 +55,8 @@ public interface Device extends AutoCloseable {
     /** Makes all later work follow all earlier work, but does not wait. */
     void fence();
 
-    /** Writes a tensor map at {@code to}, for a tensor that starts at {@code tensor}. Both are the device's addresses. */
-    void encode(TensorMap map, long tensor, long to);
+    /** The words by which kernels know a tensor map, for a tensor that starts at this address of the device's. */
+    long[] encode(TensorMap map, long tensor);
 
     Code load(DeviceImage image);
 

@@ -8,11 +8,16 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
     /** The size of a {@code CUtensorMap}. */
     public static final int BYTES = 128;
 
-    private static final int MAX_RANK = 5;
+    public static final int MAX_RANK = 5;
     private static final int MAX_BOX = 256;
 
     /** All but the first are the numbers of the driver's enums. */
-    public record Format(int elementBytes, int dataType, int interleave, int swizzle, int l2Promotion, int fill) {}
+    public record Format(int elementBytes, int dataType, int interleave, int swizzle, int l2Promotion, int fill) {
+        /** The bytes within which 16-byte pieces change places. */
+        public int swizzleBytes() {
+            return 16 << swizzle;
+        }
+    }
 
     /** Throws for what the driver would refuse with no reason given. */
     public void check(long address) {
@@ -37,7 +42,7 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
         long row = box.getLast() * format.elementBytes;
         if (format.interleave == 0) {
             require(row % 16 == 0, "needs a box whose rows are multiples of 16 bytes, but they have " + row);
-            int span = 16 << format.swizzle;
+            int span = format.swizzleBytes();
             require(
                     format.swizzle == 0 || row <= span,
                     "has a box with rows of " + row + " bytes, but its swizzle spans " + span);

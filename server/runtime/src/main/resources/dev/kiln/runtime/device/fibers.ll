@@ -130,6 +130,19 @@ leave:
   unreachable
 }
 
+; For waits that kernels' own code makes: a fiber pauses until what it waits for has happened, and one
+; that makes any such thing happen says so.
+
+define void @kiln_pause() {
+  call void @yield()
+  ret void
+}
+
+define void @kiln_progress() {
+  store i32 0, ptr @idle
+  ret void
+}
+
 define void @kiln_block_barrier() {
 entry:
   store i32 0, ptr @idle

@@ -1,0 +1,84 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * Numbers shared memory from zero, as a GPU does, for kernels that pack its addresses into wgmma's descriptors. Each variable
+ * gets a window of numbers, and dynamic shared memory the last.
+ */
+final class CpuSharedAddresses {
+    private static final String SHARED = "!llvm.ptr<3>";
+    private static final int ALIGNMENT = 1024;
+
+    /** All three are indices. */
+    private record Window(Value address, Value bytes, Value number) {}
+
+    private CpuSharedAddresses() {}
+
+    static void run(Operation module) {
+        List<Operation> variables = module.walk("llvm.mlir.global").stream()
+                .filter(global -> global.attribute("addr_space").asLong() == 3)
+                .sorted(Comparator.comparing(CpuSharedAddresses::isDynamic))
+                .toList();
+        List<Operation> toPointers = module.walk("llvm.inttoptr");
+        for (Operation op : module.walk("llvm.ptrtoint")) {
+            if (op.operand(0).type().toString().equals(SHARED)) {
+                Emitter at = Emitter.before(op);
+                Value address = Pointers.base(at, op.operand(0));
+                Value number = at.index(0);
+                for (Window window : windows(at, variables)) {
+                    Value offset = at.subtract(address, window.address);
+                    Value inside = at.binary(
+                            "arith.andi",
+                            at.compare(Compare.GREATER_OR_EQUAL, offset, at.index(0)),
+                            at.compare(Compare.LESS, offset, window.bytes));
+                    number = at.select(inside, at.add(window.number, offset), number);
+                }
+                op.replaceWith(List.of(at.op("arith.index_castui", op.result().type(), number)));
+            }
+        }
+        for (Operation op : toPointers) {
+            if (op.result().type().toString().equals(SHARED)) {
+                Emitter at = Emitter.before(op);
+                Value number = at.op("arith.index_castui", at.type("index"), op.operand(0));
+                Value address = at.index(0);
+                for (Window window : windows(at, variables)) {
+                    Value reached = at.compare(Compare.GREATER_OR_EQUAL, number, window.number);
+                    address = at.select(reached, at.add(window.address, at.subtract(number, window.number)), address);
+                }
+                op.setOperand(0, at.op("arith.index_castui", at.type("i64"), address));
+            }
+        }
+    }
+
+    private static boolean isDynamic(Operation variable) {
+        return variable.attribute("global_type").toString().startsWith("!llvm.array<0 x");
+    }
+
+    private static List<Window> windows(Emitter at, List<Operation> variables) {
+        var windows = new ArrayList<Window>();
+        Value next = at.index(0);
+        for (Operation variable : variables) {
+            Value pointer = at.create(at.state("llvm.mlir.addressof")
+                            .attribute("global_name", Attribute.symbol(at.scope(), List.of(variable.symbol())))
+                            .results(at.type(SHARED)))
+                    .result();
+            Type type = variable.attribute("global_type").asType();
+            Value bytes = isDynamic(variable) ? at.index(CpuPrelude.DYNAMIC_SHARED_BYTES) : Pointers.sizeOf(at, type);
+            windows.add(new Window(Pointers.base(at, pointer), bytes, next));
+            if (!isDynamic(variable)) {
+                next = at.add(next, at.multiply(at.divideUp(bytes, at.index(ALIGNMENT)), at.index(ALIGNMENT)));
+            }
+        }
+        return windows;
+    }
+}
