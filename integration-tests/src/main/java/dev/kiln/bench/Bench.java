@@ -1,5 +1,6 @@
 package dev.kiln.bench;
 
+import dev.kiln.sdk.KilnClient;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesRequest;
@@ -14,6 +15,8 @@ import java.util.Map;
 /** {@code kiln bench}: starts a server and prints every figure. A wrong result fails it; a missed target does not. */
 final class Bench {
     private static final long FLOATS = 1L << 26;
+    private static final int UPLOAD_MIB = 1024;
+    private static final int LAUNCHES = 50_000;
     private static final int EXTRA_TURNS = 1000;
 
     private Bench() {}
@@ -25,9 +28,18 @@ final class Bench {
                     .build();
             try {
                 run(KilnServiceGrpc.newBlockingStub(channel), server.process());
+                workspaces(server);
             } finally {
                 channel.shutdownNow();
             }
+        }
+    }
+
+    private static void workspaces(TestServer server) throws Exception {
+        try (KilnClient kiln = KilnClient.forAddress(server.grpcAddress())) {
+            Device device = kiln.capabilities().getDevices(0);
+            new Upload(kiln, server.process(), UPLOAD_MIB).report(device.getName());
+            new Launches(kiln, LAUNCHES).report(device);
         }
     }
 

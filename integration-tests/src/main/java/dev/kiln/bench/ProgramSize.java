@@ -93,7 +93,7 @@ final class ProgramSize {
         return kib / 1024.0;
     }
 
-    private static long peakKib(ProcessHandle process) throws IOException {
+    static long peakKib(ProcessHandle process) throws IOException {
         return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
                 .filter(line -> line.startsWith("VmHWM:"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))

@@ -3,12 +3,15 @@ package dev.kiln.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.kiln.sdk.Call;
+import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.KilnException;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
+import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.Device;
 import java.io.IOException;
@@ -16,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -28,13 +32,15 @@ class FakeDriverTest {
 
     @BeforeAll
     static void start(@TempDir Path driver) throws Exception {
-        String source = "src/test/resources/dev/kiln/server/fake_cuda.c";
-        Process compiler = new ProcessBuilder(
-                        "gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", driver + "/libcuda.so.1", source)
-                .inheritIO()
-                .start();
-        assertThat(compiler.waitFor()).isZero();
-        server = TestServer.start(Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_EXECUTORS", "1"));
+        server = TestServer.start(Map.of(
+                "LD_LIBRARY_PATH",
+                FakeDriver.build(driver),
+                "FAKE_CUDA_DEVICES",
+                "2",
+                "KILN_EXECUTORS",
+                "1",
+                "KILN_SPARES",
+                "0"));
         client = KilnClient.forAddress(server.grpcAddress());
     }
 
@@ -212,5 +218,56 @@ class FakeDriverTest {
                 .toLongArray();
 
         assertThat(seen).containsExactly(9, 2, 0x4D, 0, 1, 2, 1, 50, 30, 0, 0, 128, 0, 16, 8, 0);
+    }
+
+    @Test
+    void open_onANodeWithTwoGpus_takesTheOneWithTheFewestWorkspaces() throws IOException {
+        try (Workspace first = client.open("cuda")) {
+            assertThat(first.device().getName()).isEqualTo("cuda:0");
+            try (Workspace second = client.open("")) {
+                assertThat(second.device().getName()).isEqualTo("cuda:1");
+                DeviceBuffer y = second.allocate(Type.f32, 2);
+                second.run(example("saxpy"), Tensor.scalar(Type.f32, 2), Tensor.of(new float[] {1, 2}), y);
+                assertThat(y.download().toFloatArray()).containsExactly(2, 4);
+            }
+            try (Workspace third = client.open("cuda")) {
+                assertThat(third.device().getName()).isEqualTo("cuda:1");
+            }
+        }
+    }
+
+    /** The driver puts work off until someone waits, and takes a millisecond for each piece. */
+    @Test
+    void submit_manyLaunches_givesEachItsOwnDeviceTime() throws IOException {
+        try (Workspace gpu = client.open("cuda:1")) {
+            DeviceBuffer y = gpu.allocate(Type.f32, 1);
+            Call call = Call.forProgram(example("saxpy"))
+                    .withArguments(Tensor.scalar(Type.f32, 1), gpu.upload(Tensor.of(new float[] {1})), y);
+            gpu.run(call);
+
+            var results = Stream.generate(() -> gpu.submit(call)).limit(3000).toList();
+
+            assertThat(y.download().toFloatArray()).containsExactly(3001);
+            assertThat(results).allMatch(result -> result.join().deviceTime().toMillis() == 1);
+        }
+    }
+
+    @Test
+    void workspace_outOfDeviceMemoryAndThenAFault_survivesOnlyTheFirst() throws IOException {
+        Program faulting = example("thread_ids");
+        try (Workspace gpu = client.open("cuda")) {
+            DeviceBuffer x = gpu.upload(Tensor.of(new float[] {7}));
+
+            KilnException full = catchThrowableOfType(KilnException.class, () -> gpu.allocate(Type.i8, 2L << 30));
+            assertThat(full).hasMessageContainingAll("RESOURCE_EXHAUSTED", "cuda:0 has no room");
+            assertThat(x.download().toFloatArray()).containsExactly(7);
+
+            DeviceBuffer out = gpu.allocate(Type.index, 4);
+            KilnException fault = catchThrowableOfType(KilnException.class, () -> gpu.run(faulting, out));
+            assertThat(fault.reason()).isEqualTo("PROGRAM_FAILED");
+            assertThat(fault).hasMessageContainingAll("CUDA_ERROR_ILLEGAL_ADDRESS", "buffers are lost");
+            assertThat(catchThrowableOfType(KilnException.class, x::download).reason())
+                    .isEqualTo("WORKSPACE_LOST");
+        }
     }
 }

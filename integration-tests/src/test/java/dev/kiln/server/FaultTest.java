@@ -1,5 +1,7 @@
 package dev.kiln.server;
 
+import static dev.kiln.server.Children.await;
+import static dev.kiln.server.Children.proc;
 import static dev.kiln.server.GrpcClient.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,7 +21,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -44,6 +45,8 @@ class FaultTest {
             "1",
             "KILN_EXECUTORS",
             "1",
+            "KILN_SPARES",
+            "0",
             "KILN_MAX_REQUEST_SIZE",
             "1M",
             "KILN_MAX_RESPONSE_SIZE",
@@ -52,6 +55,7 @@ class FaultTest {
     @AutoClose
     private final GrpcClient client = new GrpcClient(server);
 
+    private final Children children = new Children(server);
     private final RestClient rest = new RestClient(server);
 
     @AfterEach
@@ -82,7 +86,7 @@ class FaultTest {
     @Test
     void run_executorKilled_failsThatRequestOnly() throws Exception {
         var doomed = client.later().run(Requests.runForever());
-        ProcessHandle executor = busyExecutor();
+        ProcessHandle executor = children.awaitBusyExecutor();
         var queued = client.later().run(Requests.runIncrement(1, 2).build());
 
         executor.destroyForcibly();
@@ -101,18 +105,19 @@ class FaultTest {
                 }
                 """).addArguments(Requests.ints(1)).build();
 
-        assertThat(failure(Reason.WORKER_DIED, () -> client.kiln().run(request)).getMessage())
-                .contains("crashed", "outside its memory");
+        assertThat(failure(Reason.PROGRAM_FAILED, () -> client.kiln().run(request))
+                        .getMessage())
+                .contains("host code crashed", "outside its memory");
     }
 
     @Test
     void run_executorKilledJustBefore_goesToTheNext() {
         RunRequest request = Requests.runIncrement(1).build();
-        var expected = client.kiln().run(request);
+        var expected = client.kiln().run(request).getUpdatedArgumentsMap();
 
         child(Role.EXECUTOR).destroyForcibly();
 
-        assertThat(client.kiln().run(request)).isEqualTo(expected);
+        assertThat(client.kiln().run(request).getUpdatedArgumentsMap()).isEqualTo(expected);
     }
 
     @Test
@@ -146,7 +151,7 @@ class FaultTest {
                 rest.json("/v1/run", JsonFormat.printer().print(Requests.runForever()))
                         .build(),
                 HttpResponse.BodyHandlers.discarding());
-        ProcessHandle executor = busyExecutor();
+        ProcessHandle executor = children.awaitBusyExecutor();
 
         call.cancel(true);
 
@@ -182,28 +187,17 @@ class FaultTest {
     @Order(Integer.MAX_VALUE)
     void front_killed_takesEvenABusyChildWithIt() throws Exception {
         var _ = client.later().run(Requests.runForever());
-        List<ProcessHandle> children = List.of(busyExecutor(), child(Role.COMPILER));
+        List<ProcessHandle> all = List.of(children.awaitBusyExecutor(), child(Role.COMPILER));
 
         server.process().destroyForcibly();
 
         // An orphan that nobody reaps still counts as alive, but has no command.
-        await(() -> children.stream().allMatch(child -> child.info().command().isEmpty()));
+        await(() -> all.stream().allMatch(child -> child.info().command().isEmpty()));
         assertThat(server.process().onExit().get().isAlive()).isFalse();
     }
 
     private ProcessHandle child(Role role) {
-        return server.process()
-                .children()
-                .filter(child -> child.info().commandLine().orElse("").contains(" " + role.name() + " "))
-                .findFirst()
-                .orElseThrow();
-    }
-
-    /** An executor has the shared file mapped only during a run. */
-    private ProcessHandle busyExecutor() throws Exception {
-        ProcessHandle executor = child(Role.EXECUTOR);
-        await(() -> Files.readString(proc(executor, "maps")).contains("kiln-tensors"));
-        return executor;
+        return children.all(role).getFirst();
     }
 
     /** The CPU time of a compiler's worker thread, in hundredths of a second. The JVM's other threads work at any time. */
@@ -222,16 +216,5 @@ class FaultTest {
             }
         }
         throw new AssertionError("no worker thread");
-    }
-
-    private static Path proc(ProcessHandle process, String file) {
-        return Path.of("/proc/" + process.pid(), file);
-    }
-
-    /** The class's timeout bounds the wait. */
-    private static void await(Callable<Boolean> condition) throws Exception {
-        while (!condition.call()) {
-            Thread.sleep(10);
-        }
     }
 }

@@ -38,13 +38,19 @@ public enum Reason {
     REQUEST_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
     /** The run's results are larger than the server sends. */
     RESPONSE_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
+    /** The compile, the run or the workspace's silence went on for longer than the server allows. */
+    TIME_LIMIT_EXCEEDED(Code.RESOURCE_EXHAUSTED),
+    /** The caller has too many requests waiting, or there are too many workspaces; a later try may succeed. */
+    OVERLOADED(Code.RESOURCE_EXHAUSTED),
     /** REST has no such method and path. */
     UNKNOWN_ROUTE(Code.NOT_FOUND),
     /** A server on loopback was called by a name that is not its own, as a web page might. */
     FOREIGN_HOST(Code.PERMISSION_DENIED),
     /** No worker can take the request now; a retry may succeed. */
     SERVER_UNAVAILABLE(Code.UNAVAILABLE),
-    /** The process that had the request died. */
+    /** The program made MLIR or LLVM abort. */
+    COMPILER_CRASHED(Code.INTERNAL),
+    /** The process that had the request was killed, or died outside the program. */
     WORKER_DIED(Code.INTERNAL),
     /** A bug in Kiln. */
     INTERNAL_ERROR(Code.INTERNAL);

@@ -22,13 +22,7 @@ public final class TensorCodec {
      * @throws Failure INVALID_REQUEST, naming the place and the cause
      */
     public static Dense decode(Tensor tensor, String place) {
-        Scalar type = Scalar.named(tensor.getElementType())
-                .orElseThrow(() -> invalid(
-                        place + ".element_type",
-                        "unknown type '" + tensor.getElementType() + "'; the types are "
-                                + Arrays.stream(Scalar.values())
-                                        .map(Scalar::mlirName)
-                                        .toList()));
+        Scalar type = elementType(tensor.getElementType(), place);
         long bytes = byteSize(type, tensor.getShapeList(), place);
         boolean floating = Elements.isFloating(type);
         String field = floating ? "float_values" : "int_values";
@@ -55,6 +49,17 @@ public final class TensorCodec {
             checkBooleans(data, place);
         }
         return new Dense(type, tensor.getShapeList(), data);
+    }
+
+    /** The type that the field {@code element_type} of the message at {@code place} names. */
+    public static Scalar elementType(String name, String place) {
+        return Scalar.named(name)
+                .orElseThrow(() -> invalid(
+                        place + ".element_type",
+                        "unknown type '" + name + "'; the types are "
+                                + Arrays.stream(Scalar.values())
+                                        .map(Scalar::mlirName)
+                                        .toList()));
     }
 
     /** The message for these elements, with plain values or with {@code data}. */
@@ -116,7 +121,7 @@ public final class TensorCodec {
     }
 
     /** LLVM leaves the load of any other byte as an i1 undefined. */
-    private static void checkBooleans(ByteString data, String place) {
+    public static void checkBooleans(ByteString data, String place) {
         for (int i = 0; i < data.size(); i++) {
             int value = Byte.toUnsignedInt(data.byteAt(i));
             if (value > 1) {

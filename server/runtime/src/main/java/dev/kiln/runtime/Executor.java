@@ -2,13 +2,14 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
-import java.lang.foreign.Arena;
+import java.lang.foreign.SegmentAllocator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -25,12 +26,29 @@ public final class Executor implements AutoCloseable {
     /** By key and device, the least recently used first. */
     private final SequencedMap<List<String>, LoadedProgram> loaded = new LinkedHashMap<>();
 
+    private final int maxOutputCharacters;
+    private final Witness witness;
+
+    public Executor(int maxOutputCharacters, Witness witness) {
+        this(
+                support -> Stream.concat(Cuda.devices().stream(), Stream.of(new CpuDevice(support)))
+                        .toList(),
+                maxOutputCharacters,
+                witness);
+    }
+
+    /** With no limit and no witness. */
     public Executor() {
-        this(support -> Stream.concat(Cuda.devices().stream(), Stream.of(new CpuDevice(support)))
-                .toList());
+        this(Integer.MAX_VALUE, Witness.NONE);
     }
 
     Executor(Function<SupportCode, List<Device>> discovery) {
+        this(discovery, Integer.MAX_VALUE, Witness.NONE);
+    }
+
+    private Executor(Function<SupportCode, List<Device>> discovery, int maxOutputCharacters, Witness witness) {
+        this.maxOutputCharacters = maxOutputCharacters;
+        this.witness = witness;
         devices = discovery.apply(support);
         devices.getFirst().activate();
     }
@@ -38,6 +56,16 @@ public final class Executor implements AutoCloseable {
     /** The GPUs, and then the CPU. */
     public List<dev.kiln.v1.Device> devices() {
         return devices.stream().map(Device::describe).toList();
+    }
+
+    /** Readies a device for a workspace. */
+    public void activate(String deviceName) {
+        device(deviceName).activate();
+    }
+
+    /** A buffer of zeros on the active device, which its caller must close. */
+    public Resident allocate(String deviceName, Scalar type, List<Long> shape, long bytes) {
+        return new Resident(device(deviceName), type, shape, bytes);
     }
 
     /**
@@ -48,34 +76,44 @@ public final class Executor implements AutoCloseable {
      * @param results where the results' memory comes from
      */
     public Outcome run(
-            String key, Executable executable, String deviceName, List<HostTensor> arguments, Arena results) {
-        Device device = devices.stream()
-                .filter(each -> each.describe().getName().equals(deviceName))
-                .findFirst()
-                .orElseThrow(
-                        () -> new Failure(Reason.DEVICE_NOT_AVAILABLE, "this node has no device '" + deviceName + "'"));
+            String key,
+            Executable executable,
+            String deviceName,
+            List<? extends Operand> arguments,
+            SegmentAllocator results) {
+        Device device = device(deviceName);
         Signature.check(executable, arguments);
-        var output = new Output();
+        var output = new Output(maxOutputCharacters, witness);
         try {
+            long start = System.nanoTime();
             LoadedProgram program = load(List.of(key, deviceName), executable, device);
-            try (var run = new Run(executable, program, device, output)) {
-                return run.call(support, arguments, results);
+            try (var run = new Run(executable, program, device, output, witness)) {
+                return run.call(support, arguments, results, System.nanoTime() - start);
             } finally {
                 if (executable.getStateful()) {
-                    program.close();
+                    unload(program, device);
                 }
             }
         } catch (RunError e) {
-            throw new Failure(e.reason(), "the run " + e.getMessage()).withStdout(output.toString());
+            throw Run.failure(e, output);
         } catch (Failure e) {
             throw e.withStdout(output.toString());
         }
     }
 
+    private Device device(String name) {
+        for (Device device : devices) {
+            if (device.describe().getName().equals(name)) {
+                return device;
+            }
+        }
+        throw new Failure(Reason.DEVICE_NOT_AVAILABLE, "this node has no device '" + name + "'");
+    }
+
     private LoadedProgram load(List<String> key, Executable executable, Device device) {
         LoadedProgram known = loaded.remove(key);
-        if (loaded.size() >= MAX_LOADED_PROGRAMS) {
-            loaded.pollFirstEntry().getValue().close();
+        if (known == null && loaded.size() >= MAX_LOADED_PROGRAMS) {
+            unload(loaded.pollFirstEntry().getValue(), device);
         }
         device.activate();
         LoadedProgram program = known == null ? new LoadedProgram(executable, device, support) : known;
@@ -83,6 +121,16 @@ public final class Executor implements AutoCloseable {
             loaded.put(key, program);
         }
         return program;
+    }
+
+    /** Only the device in use may still be running kernels. */
+    private static void unload(LoadedProgram program, Device inUse) {
+        try (program) {
+            if (!inUse.spoiled()) {
+                inUse.activate();
+                inUse.synchronize();
+            }
+        }
     }
 
     /** Whether a GPU has faulted. CUDA cannot recover from that, so the process must be replaced. */

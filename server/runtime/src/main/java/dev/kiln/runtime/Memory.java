@@ -1,9 +1,12 @@
 package dev.kiln.runtime;
 
+import dev.kiln.internal.Nanos;
 import dev.kiln.internal.Reason;
+import dev.kiln.runtime.Buffer.Origin;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.RunError;
+import dev.kiln.v1.RunCost;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -18,41 +21,17 @@ final class Memory implements AutoCloseable {
     private static final long FREE = NativeCalls.libc("free");
 
     /** No machine has more, and sums of smaller sizes cannot overflow. */
-    private static final long MAX_BYTES = 1L << 46;
+    static final long MAX_BYTES = 1L << 46;
 
-    private enum Origin {
-        ALLOCATED,
-        ADOPTED,
-        CONSTANT
-    }
-
-    private static final class Buffer {
-        final long start;
-        final long bytes;
-        final Origin origin;
-
-        /** The twin's allocation, or 0. */
-        long twin;
-
-        boolean hostIsCurrent = true;
-        boolean deviceIsCurrent;
-
-        Buffer(long start, long bytes, Origin origin) {
-            this.start = start;
-            this.bytes = bytes;
-            this.origin = origin;
-            // New memory holds nothing worth a copy.
-            deviceIsCurrent = origin == Origin.ALLOCATED;
-        }
-
-        /** The twin starts this far into its allocation, so that both are aligned alike. */
-        long skew() {
-            return start % Device.ALIGNMENT;
-        }
-    }
+    /** malloc gives whole multiples of this, and programs written for MLIR's runner have come to rely on it. */
+    private static final long GRAIN = 16;
 
     private final Device device;
     private final TreeMap<Long, Buffer> buffers = new TreeMap<>();
+
+    private long transferNanos;
+    private long bytesToDevice;
+    private long bytesFromDevice;
 
     Memory(Device device) {
         this.device = device;
@@ -68,7 +47,9 @@ final class Memory implements AutoCloseable {
             throw new RunError(
                     Reason.OUT_OF_MEMORY, "allocates " + bytes + " bytes, and the host has no room for them");
         }
-        buffers.put(start, new Buffer(start, bytes, Origin.ALLOCATED));
+        var buffer = new Buffer(start, Math.ceilDiv(bytes, GRAIN) * GRAIN, Origin.ALLOCATED);
+        buffers.put(start, buffer);
+        buffer.count();
         return start;
     }
 
@@ -94,6 +75,12 @@ final class Memory implements AutoCloseable {
         buffers.put(start, new Buffer(start, bytes, constant ? Origin.CONSTANT : Origin.ADOPTED));
     }
 
+    /** Takes in a workspace's buffer, and gives its address. It is left as the run leaves it. */
+    long admit(Resident resident) {
+        buffers.put(resident.buffer().start, resident.buffer());
+        return resident.buffer().start;
+    }
+
     /** Brings the host's side of a buffer up to date. Memory that no kernel could have seen is not known here. */
     void hostAccess(long address, boolean writes) {
         Buffer buffer = find(address);
@@ -101,7 +88,11 @@ final class Memory implements AutoCloseable {
             return;
         }
         if (!buffer.hostIsCurrent) {
-            device.download(NativeCalls.memory(buffer.start, buffer.bytes), buffer.twin + buffer.skew());
+            if (buffer.origin == Origin.RESIDENT) {
+                buffer.count();
+            }
+            bytesFromDevice += buffer.bytes;
+            transfer(() -> device.download(buffer.onHost(), buffer.onDevice(device)));
             buffer.hostIsCurrent = true;
         }
         buffer.deviceIsCurrent &= !writes;
@@ -114,15 +105,30 @@ final class Memory implements AutoCloseable {
             throw new RunError(
                     Reason.PROGRAM_FAILED, "uses memory that is deallocated, or that no memref of this run holds");
         }
-        if (buffer.twin == 0) {
-            buffer.twin = device.allocate(buffer.skew() + buffer.bytes);
-        }
+        long twin = buffer.onDevice(device);
         if (!buffer.deviceIsCurrent) {
-            device.upload(buffer.twin + buffer.skew(), NativeCalls.memory(buffer.start, buffer.bytes));
+            bytesToDevice += buffer.bytes;
+            transfer(() -> device.upload(twin, buffer.onHost()));
             buffer.deviceIsCurrent = true;
         }
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
-        return buffer.twin + buffer.skew() + (address - buffer.start);
+        return twin + (address - buffer.start);
+    }
+
+    /** A transfer waits for earlier kernels, whose time is not its own. */
+    private void transfer(Runnable copy) {
+        device.synchronize();
+        long start = System.nanoTime();
+        copy.run();
+        transferNanos += System.nanoTime() - start;
+    }
+
+    /** The transfers so far. */
+    RunCost.Builder cost() {
+        return RunCost.newBuilder()
+                .setTransferTime(Nanos.toDuration(transferNanos))
+                .setBytesToDevice(bytesToDevice)
+                .setBytesFromDevice(bytesFromDevice);
     }
 
     /** The address just past a buffer counts as its own, since an empty view may start there. */
@@ -136,8 +142,8 @@ final class Memory implements AutoCloseable {
         if (buffer.origin == Origin.ALLOCATED) {
             NativeCalls.call(FREE, buffer.start);
         }
-        if (buffer.twin != 0) {
-            device.free(buffer.twin, buffer.skew() + buffer.bytes);
+        if (buffer.origin != Origin.RESIDENT) {
+            buffer.release(device);
         }
     }
 

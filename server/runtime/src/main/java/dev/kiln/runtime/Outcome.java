@@ -1,6 +1,14 @@
 package dev.kiln.runtime;
 
+import dev.kiln.v1.RunCost;
 import java.util.List;
+import java.util.function.Supplier;
 
-/** What a function returned, the positions of the arguments that it may have written, and what it printed. */
-public record Outcome(List<HostTensor> results, List<Integer> updatedArguments, String stdout) {}
+/**
+ * What a function returned, the positions of the tensors that it may have written, and what it printed.
+ *
+ * @param cost waits for the kernels that are still running, and throws the Failure of one that faults. The run has not
+ *     succeeded until it returns.
+ */
+public record Outcome(
+        List<HostTensor> results, List<Integer> updatedArguments, String stdout, Supplier<RunCost> cost) {}

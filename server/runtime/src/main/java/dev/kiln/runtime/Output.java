@@ -20,9 +20,6 @@ import java.util.regex.Matcher;
 
 /** What one run prints. The C library writes the numbers, since Java's formats differ from C's. */
 final class Output {
-    /** Past this a run fails, so that no caller takes a part of the output for the whole. */
-    static final int MAX_CHARACTERS = 16 << 20;
-
     /** Enough for a width and a precision of three digits each, on the largest double. */
     private static final long MAX_NUMBER_BYTES = 1400;
 
@@ -31,6 +28,14 @@ final class Output {
     private static final MethodHandle FORMAT_FLOAT = snprintf(JAVA_DOUBLE);
 
     private final StringBuilder text = new StringBuilder();
+    private final int maxCharacters;
+    private final Witness witness;
+
+    /** Past {@code maxCharacters} a run fails, so that no caller takes a part of the output for the whole. */
+    Output(int maxCharacters, Witness witness) {
+        this.maxCharacters = maxCharacters;
+        this.witness = witness;
+    }
 
     private static MethodHandle snprintf(ValueLayout value) {
         return Linker.nativeLinker()
@@ -41,11 +46,13 @@ final class Output {
     }
 
     void append(String more) {
-        if (text.length() + more.length() > MAX_CHARACTERS) {
+        if (text.length() + more.length() > maxCharacters) {
             throw new RunError(
-                    Reason.RESPONSE_TOO_LARGE, "prints more than the " + MAX_CHARACTERS + " characters that a run may");
+                    Reason.RESPONSE_TOO_LARGE,
+                    "prints more than the " + maxCharacters + " characters of kiln.max-output-size");
         }
         text.append(more);
+        witness.printed(more);
     }
 
     /** Prints by a format that the compiler has checked, with a word for each conversion. */

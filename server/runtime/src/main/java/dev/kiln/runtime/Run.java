@@ -2,14 +2,20 @@ package dev.kiln.runtime;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Nanos;
 import dev.kiln.internal.v1.Executable;
+import dev.kiln.internal.v1.ValueType;
 import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
+import dev.kiln.v1.RunCost;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.LongSupplier;
 
 /** One call of a host function. */
 final class Run implements AutoCloseable {
@@ -17,10 +23,13 @@ final class Run implements AutoCloseable {
     private final LoadedProgram program;
     private final Device device;
     private final Output output;
+    private final Witness witness;
     private final Memory memory;
+    private boolean returned;
     private final Dispatcher dispatcher;
 
-    Run(Executable executable, LoadedProgram program, Device device, Output output) {
+    Run(Executable executable, LoadedProgram program, Device device, Output output, Witness witness) {
+        this.witness = witness;
         this.output = output;
         this.executable = executable;
         this.program = program;
@@ -29,30 +38,68 @@ final class Run implements AutoCloseable {
         dispatcher = new Dispatcher(executable, program, device, memory, output);
     }
 
-    Outcome call(SupportCode support, List<HostTensor> arguments, Arena resultMemory) {
+    /** {@code loadNanos} is how long the program took to load. */
+    Outcome call(
+            SupportCode support, List<? extends Operand> arguments, SegmentAllocator resultMemory, long loadNanos) {
         try (Arena arena = Arena.ofConfined()) {
             var slots = new ArrayList<MemorySegment>();
             for (int i = 0; i < arguments.size(); i++) {
-                HostTensor tensor = arguments.get(i);
-                slots.add(
-                        executable.getArguments(i).getMemref()
-                                ? Slots.descriptor(place(tensor), tensor.shape(), arena)
-                                : tensor.data());
+                slots.add(slot(arguments.get(i), executable.getArguments(i), arena));
             }
             executable.getResultsList().forEach(type -> slots.add(Slots.forResult(type, arena)));
-            MemorySegment table = arena.allocateFrom(
-                    JAVA_LONG, slots.stream().mapToLong(MemorySegment::address).toArray());
-            HostCall.invoke(support, program.entry(), table.address(), dispatcher);
-            device.synchronize();
+            MemorySegment table = arena.allocate(JAVA_LONG, slots.size());
+            for (int i = 0; i < slots.size(); i++) {
+                table.setAtIndex(JAVA_LONG, i, slots.get(i).address());
+            }
 
-            List<Integer> updated = updated(arguments);
-            updated.forEach(i -> memory.hostAccess(arguments.get(i).data().address(), false));
-            List<HostTensor> results = IntStream.range(0, executable.getResultsCount())
-                    .mapToObj(i ->
-                            Slots.read(executable.getResults(i), slots.get(arguments.size() + i), memory, resultMemory))
-                    .toList();
-            return new Outcome(results, updated, output.toString());
+            witness.inHostCode();
+            HostCall.invoke(support, program.entry(), table.address(), this::serve);
+            witness.inRuntime(-1);
+
+            var updated = new ArrayList<Integer>();
+            for (int i = 0; i < arguments.size(); i++) {
+                if (arguments.get(i) instanceof HostTensor tensor && isWritten(arguments, i)) {
+                    updated.add(i);
+                    memory.hostAccess(tensor.data().address(), false);
+                }
+            }
+            var results = new ArrayList<HostTensor>();
+            for (int i = 0; i < executable.getResultsCount(); i++) {
+                results.add(
+                        Slots.read(executable.getResults(i), slots.get(arguments.size() + i), memory, resultMemory));
+            }
+            RunCost.Builder cost = memory.cost().setCompileTime(Nanos.toDuration(loadNanos));
+            LongSupplier deviceNanos = device.lap();
+            returned = true;
+            return new Outcome(results, updated, output.toString(), () -> {
+                try {
+                    return cost.setDeviceTime(Nanos.toDuration(deviceNanos.getAsLong()))
+                            .build();
+                } catch (RunError e) {
+                    throw failure(e, output);
+                }
+            });
         }
+    }
+
+    /** An error that no op is to blame for. */
+    static Failure failure(RunError error, Output output) {
+        return new Failure(error.reason(), "the run " + error.getMessage()).withStdout(output.toString());
+    }
+
+    private long serve(long call, long site, long words) {
+        witness.inRuntime((int) site);
+        long answer = dispatcher.serve(call, site, words);
+        witness.inHostCode();
+        return answer;
+    }
+
+    private MemorySegment slot(Operand argument, ValueType type, Arena arena) {
+        return switch (argument) {
+            case Resident resident -> Slots.descriptor(memory.admit(resident), resident.shape(), arena);
+            case HostTensor tensor when type.getMemref() -> Slots.descriptor(place(tensor), tensor.shape(), arena);
+            case HostTensor tensor -> tensor.data();
+        };
     }
 
     /** An empty tensor gets an address of its own, since its neighbour may start at the same one. */
@@ -65,22 +112,21 @@ final class Run implements AutoCloseable {
     }
 
     @SuppressWarnings("ReferenceEquality") // The same instance is how a caller says that two arguments share memory.
-    private List<Integer> updated(List<HostTensor> arguments) {
-        return IntStream.range(0, arguments.size())
-                .filter(i -> executable.getArguments(i).getMemref())
-                .filter(i -> IntStream.range(0, arguments.size())
-                        .anyMatch(j -> arguments.get(j) == arguments.get(i)
-                                && executable.getArguments(j).getWritten()))
-                .boxed()
-                .toList();
+    private boolean isWritten(List<? extends Operand> arguments, int position) {
+        boolean written = false;
+        for (int i = 0; i < arguments.size(); i++) {
+            written |= arguments.get(i) == arguments.get(position)
+                    && executable.getArguments(i).getWritten();
+        }
+        return written && executable.getArguments(position).getMemref();
     }
 
-    /** A run that failed may have left kernels running, which must not outlive its memory. */
+    /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
         try (memory) {
-            if (!device.spoiled()) {
-                device.synchronize();
+            if (!returned && !device.spoiled()) {
+                var _ = device.lap().getAsLong();
             }
         }
     }

@@ -6,13 +6,12 @@ import dev.kiln.internal.v1.Executable;
 import dev.kiln.internal.v1.ValueType;
 import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Checks that a run's arguments fit its function. */
 final class Signature {
     private Signature() {}
 
-    static void check(Executable executable, List<HostTensor> arguments) {
+    static void check(Executable executable, List<? extends Operand> arguments) {
         if (arguments.size() != executable.getArgumentsCount()) {
             throw new Failure(
                     Reason.ARGUMENT_MISMATCH,
@@ -27,35 +26,50 @@ final class Signature {
         }
         for (int i = 0; i < arguments.size(); i++) {
             ValueType type = executable.getArguments(i);
-            HostTensor tensor = arguments.get(i);
-            String wanted =
-                    "arguments[" + i + "]: argument " + i + " of @" + executable.getEntry() + " is " + type.getText();
+            Operand tensor = arguments.get(i);
+            String noun = tensor instanceof Resident ? "buffer" : "tensor";
             if (!type.getElementType().equals(tensor.type().mlirName()) || !hasShape(type, tensor.shape())) {
-                throw new Failure(
-                        Reason.ARGUMENT_MISMATCH,
-                        wanted + ", but the tensor has the element type "
-                                + tensor.type().mlirName() + " and the shape " + tensor.shape());
+                throw mismatch(
+                        executable,
+                        i,
+                        "the " + noun + " has the element type " + tensor.type().mlirName() + " and the shape "
+                                + tensor.shape());
             }
             if (type.getMemref() && !isRowMajor(type, tensor.shape())) {
-                throw new Failure(
-                        Reason.ARGUMENT_MISMATCH, wanted + ", but a tensor is row-major, with no offset or gaps");
+                throw mismatch(executable, i, "a " + noun + " is row-major, with no offset or gaps");
+            }
+            if (!type.getMemref() && tensor instanceof Resident) {
+                throw mismatch(executable, i, "a buffer can stand only for a memref or a tensor");
             }
         }
     }
 
+    private static Failure mismatch(Executable executable, int i, String problem) {
+        return new Failure(
+                Reason.ARGUMENT_MISMATCH,
+                "arguments[%d]: argument %d of @%s is %s, but %s"
+                        .formatted(
+                                i,
+                                i,
+                                executable.getEntry(),
+                                executable.getArguments(i).getText(),
+                                problem));
+    }
+
     private static boolean hasShape(ValueType type, List<Long> shape) {
-        return shape.size() == type.getShapeCount()
-                && IntStream.range(0, shape.size())
-                        .allMatch(i -> type.getShape(i) == -1 || type.getShape(i) == shape.get(i));
+        boolean fits = shape.size() == type.getShapeCount();
+        for (int i = 0; fits && i < shape.size(); i++) {
+            fits = type.getShape(i) == -1 || type.getShape(i) == shape.get(i);
+        }
+        return fits;
     }
 
     private static boolean isRowMajor(ValueType type, List<Long> shape) {
         long[] strides = Slots.rowMajorStrides(shape);
-        return shape.contains(0L)
-                || (type.getOffset() == 0
-                        && IntStream.range(0, strides.length)
-                                .allMatch(i -> type.getStrides(i) == -1
-                                        || type.getStrides(i) == strides[i]
-                                        || shape.get(i) == 1));
+        boolean fits = type.getOffset() == 0;
+        for (int i = 0; fits && i < strides.length; i++) {
+            fits = type.getStrides(i) == -1 || type.getStrides(i) == strides[i] || shape.get(i) == 1;
+        }
+        return fits || shape.contains(0L);
     }
 }

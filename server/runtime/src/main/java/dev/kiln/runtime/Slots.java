@@ -8,6 +8,7 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
 import java.util.Arrays;
 import java.util.List;
 
@@ -50,7 +51,7 @@ final class Slots {
     }
 
     /** Copies a result out of its slot, or out of the memref that the slot describes. */
-    static HostTensor read(ValueType type, MemorySegment slot, Memory memory, Arena arena) {
+    static HostTensor read(ValueType type, MemorySegment slot, Memory memory, SegmentAllocator arena) {
         Scalar element = element(type);
         if (!type.getMemref()) {
             return new HostTensor(

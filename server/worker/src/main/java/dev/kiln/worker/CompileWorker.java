@@ -44,7 +44,7 @@ final class CompileWorker implements Worker {
             case LINK -> reply.setExecutable(link(request.getLink()).toByteString());
             case VERIFY -> reply.setVerified(verify(request.getVerify()));
             case CONVERT -> reply.setConverted(convert(request.getConvert()).toByteString());
-            case RUN, WORK_NOT_SET ->
+            case RUN, OPEN, STEPS, CLOSE, WORK_NOT_SET ->
                 throw new IllegalArgumentException("a compiler cannot do " + request.getWorkCase());
         };
     }

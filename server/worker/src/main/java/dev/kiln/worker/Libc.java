@@ -38,10 +38,10 @@ final class Libc {
      * Opens a file in memory that has no name, so that no way of ending can leave it behind. Unlike
      * one in /dev/shm, it does not count against that mount's size, which is small in containers.
      */
-    static int createMemoryFile() throws IOException {
+    static int createMemoryFile(String label) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             FunctionDescriptor type = FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT);
-            return (int) call("memfd_create", type, arena.allocateFrom("kiln-tensors"), MFD_CLOEXEC);
+            return (int) call("memfd_create", type, arena.allocateFrom(label), MFD_CLOEXEC);
         }
     }
 

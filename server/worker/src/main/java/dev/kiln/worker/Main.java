@@ -4,17 +4,20 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Connection;
 import dev.kiln.protocol.Failures;
+import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.Role;
 import dev.kiln.protocol.v1.Hello;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.Limits;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Objects;
 
 /** A child's entry point. Its standard error is the server's. */
@@ -26,7 +29,7 @@ final class Main {
 
     static void main(String[] args) throws IOException {
         Role role = Role.valueOf(args[0]);
-        Connection front = connect(Path.of(args[1]));
+        Front front = new Front(connect(Path.of(args[1])));
         Libc.disableCoreDumps();
         Libc.ignoreInterrupts();
         Thread.ofPlatform().name(role.toString()).stackSize(STACK_BYTES).start(() -> {
@@ -40,9 +43,7 @@ final class Main {
                 Runtime.getRuntime().halt(1);
             }
         });
-        // Only the front holds this pipe's other end, so it closes however the front ends, and is
-        // noticed even while the worker thread is stuck in native code.
-        System.in.transferTo(OutputStream.nullOutputStream());
+        front.listen();
         Runtime.getRuntime().halt(0);
     }
 
@@ -56,22 +57,33 @@ final class Main {
         }
     }
 
-    private static void serve(Role role, Path libdevice, Connection front) throws IOException {
-        int memory = Libc.createMemoryFile();
+    private static void serve(Role role, Path libdevice, Front front) throws IOException {
+        Limits limits = front.receive(Limits.parser());
+        int memory = Libc.createMemoryFile("kiln-tensors");
+        int journalFile = Libc.createMemoryFile("kiln-journal");
+        Journal journal = new Journal(open(journalFile));
         Worker worker = switch (role) {
             case COMPILER -> new CompileWorker(libdevice);
-            case EXECUTOR -> new RunWorker(Path.of("/proc/self/fd/" + memory));
+            case EXECUTOR -> new RunWorker(front, limits, open(memory), journal);
         };
         front.send(Hello.newBuilder()
                 .setCapabilities(worker.capabilities())
                 .setMemoryDescriptor(memory)
+                .setJournalDescriptor(journalFile)
                 .build());
         Reply reply;
         do {
             worker.prepare();
-            reply = answer(worker, front.receive(Request.parser()));
+            Request request = front.receive(Request.parser());
+            journal.begin(0);
+            reply = answer(worker, request);
             front.send(reply);
         } while (!reply.getLast());
+    }
+
+    private static FileChannel open(int descriptor) throws IOException {
+        return FileChannel.open(
+                Path.of("/proc/self/fd/" + descriptor), StandardOpenOption.READ, StandardOpenOption.WRITE);
     }
 
     private static Reply answer(Worker worker, Request request) {

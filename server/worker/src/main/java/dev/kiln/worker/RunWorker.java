@@ -1,9 +1,8 @@
 package dev.kiln.worker;
 
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
+import dev.kiln.internal.Failure;
 import dev.kiln.internal.v1.Executable;
+import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.SharedTensors;
 import dev.kiln.protocol.v1.Ran;
 import dev.kiln.protocol.v1.Reply;
@@ -13,23 +12,53 @@ import dev.kiln.protocol.v1.SharedTensor;
 import dev.kiln.runtime.Executor;
 import dev.kiln.runtime.HostTensor;
 import dev.kiln.runtime.Outcome;
+import dev.kiln.runtime.Witness;
+import dev.kiln.runtime.device.Budget;
+import dev.kiln.runtime.device.RunError;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.Limits;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Runs executables on their arguments where those lie, in the shared file, and appends the results to it. */
+/** Runs executables: one at a time on arguments that lie in the shared file, or as the steps of a workspace. */
 final class RunWorker implements Worker {
-    private final Executor executor = new Executor();
+    private final Front front;
+    private final Limits limits;
     private final FileChannel memory;
+    private final Journal journal;
+    private final Budget budget;
+    private final Executor executor;
+    private @Nullable StepRunner steps;
 
-    RunWorker(Path sharedFile) throws IOException {
-        memory = FileChannel.open(sharedFile, READ, WRITE);
+    RunWorker(Front front, Limits limits, FileChannel memory, Journal journal) {
+        this.front = front;
+        this.limits = limits;
+        this.memory = memory;
+        this.journal = journal;
+        budget = new Budget(front);
+        executor = new Executor(limits.getMaxOutputCharacters(), new Witness() {
+            @Override
+            public void printed(String text) {
+                journal.append(text);
+            }
+
+            @Override
+            public void inHostCode() {
+                journal.doing(Journal.Doing.HOST_CODE, -1);
+            }
+
+            @Override
+            public void inRuntime(int site) {
+                journal.doing(Journal.Doing.RUNTIME_CALL, site);
+            }
+        });
     }
 
     @Override
@@ -41,16 +70,46 @@ final class RunWorker implements Worker {
 
     @Override
     public Reply.Builder handle(Request request) throws IOException {
-        Run run = request.getRun();
+        try {
+            return ScopedValue.where(Budget.CURRENT, budget).call(() -> switch (request.getWorkCase()) {
+                case RUN -> run(request.getRun());
+                case OPEN -> open(request.getOpen());
+                case STEPS ->
+                    Objects.requireNonNull(steps).take(request.getSteps().getStepsList());
+                case CLOSE -> close();
+                default -> throw new IllegalArgumentException("an executor cannot do " + request.getWorkCase());
+            });
+        } catch (RunError e) {
+            throw new Failure(e.reason(), "the workspace " + e.getMessage());
+        } finally {
+            budget.settle();
+        }
+    }
+
+    private Reply.Builder open(String device) throws IOException {
+        steps = new StepRunner(new Workspace(executor, device, limits, memory), front, journal, budget);
+        return Reply.newBuilder().setDone(true);
+    }
+
+    private Reply.Builder close() {
+        Objects.requireNonNull(steps).close();
+        steps = null;
+        return Reply.newBuilder().setDone(true);
+    }
+
+    /** The results go after the arguments, in the shared file. */
+    private Reply.Builder run(Run run) throws IOException {
         Executable executable = Executable.parseFrom(run.getExecutable());
         try (Arena arena = Arena.ofConfined()) {
             long end = end(run.getArgumentsList());
             List<HostTensor> arguments = views(run.getArgumentsList(), map(0, end, arena));
-            Outcome outcome = executor.run(run.getKey(), executable, run.getDevice(), arguments, arena);
+            Outcome outcome =
+                    executor.run(run.getKey(), executable, run.getDevice(), arguments, new Results(arena, limits));
 
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
                     .setStdout(outcome.stdout())
+                    .setCost(outcome.cost().get())
                     .addAllDiagnostics(executable.getDiagnosticsList());
             for (HostTensor result : outcome.results()) {
                 SharedTensor shared = SharedTensors.at(end, result.type(), result.shape());

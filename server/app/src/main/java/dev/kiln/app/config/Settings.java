@@ -4,6 +4,8 @@ import io.quarkus.runtime.configuration.MemorySize;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /** The settings named {@code kiln.*}. application.properties hands some of them on to Quarkus. */
@@ -25,6 +27,10 @@ public interface Settings {
     @WithDefault("2")
     int executors();
 
+    /** How many more children of each kind are kept warm. */
+    @WithDefault("1")
+    int spares();
+
     /** The most that the cache of compiled programs holds. */
     @WithDefault("256M")
     MemorySize cacheSize();
@@ -36,6 +42,44 @@ public interface Settings {
     /** The most tensor data in one response. */
     @WithDefault("512M")
     MemorySize maxResponseSize();
+
+    /** The most characters that one run may print. */
+    @WithDefault("16M")
+    MemorySize maxOutputSize();
+
+    /** The longest that a compiler may work on one request. */
+    @WithDefault("2m")
+    Duration maxCompileTime();
+
+    /** The most memory that a compiler's process may have. */
+    @WithDefault("4G")
+    MemorySize maxCompileMemory();
+
+    /** The longest that one run, or one command of a workspace, may take. */
+    @WithDefault("5m")
+    Duration maxRunTime();
+
+    /** The most host memory for one caller; by default half of the machine's. */
+    Optional<MemorySize> maxHostMemory();
+
+    /** The most device memory for one caller; by default all that the devices have. */
+    Optional<MemorySize> maxDeviceMemory();
+
+    /** The most open workspaces. Each has an executor of its own. */
+    @WithDefault("32")
+    int maxWorkspaces();
+
+    /** The most of those that one caller may have. */
+    @WithDefault("16")
+    int maxWorkspacesPerCaller();
+
+    /** How long a workspace stays open while its client does nothing. */
+    @WithDefault("10m")
+    Duration maxIdleTime();
+
+    /** How many of one caller's requests may wait for each kind of child. */
+    @WithDefault("256")
+    int maxQueueLength();
 
     /** The jar that children run. */
     Path workerJar();

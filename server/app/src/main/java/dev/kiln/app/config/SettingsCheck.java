@@ -3,6 +3,7 @@ package dev.kiln.app.config;
 import io.quarkus.runtime.configuration.MemorySize;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,6 +11,11 @@ import java.util.List;
 public final class SettingsCheck {
     /** A protobuf message must stay under 2 GiB, and base64 adds a third. */
     private static final long LARGEST_MESSAGE = 1L << 30;
+
+    /** A warm compiler has more than half of this before it is given any work. */
+    private static final long SMALLEST_COMPILER = 384L << 20;
+
+    private static final Duration LONGEST_TIME = Duration.ofDays(365);
 
     private final List<String> problems = new ArrayList<>();
 
@@ -22,15 +28,39 @@ public final class SettingsCheck {
         check.positive("executors", settings.executors());
         check.messageSize("max-request-size", settings.maxRequestSize());
         check.messageSize("max-response-size", settings.maxResponseSize());
+        check.messageSize("max-output-size", settings.maxOutputSize());
+        check.atLeast(0, "spares", settings.spares());
+        check.atLeast(0, "max-workspaces", settings.maxWorkspaces());
+        check.atLeast(0, "max-workspaces-per-caller", settings.maxWorkspacesPerCaller());
+        check.positive("max-queue-length", settings.maxQueueLength());
+        check.time("max-compile-time", settings.maxCompileTime());
+        check.time("max-run-time", settings.maxRunTime());
+        check.time("max-idle-time", settings.maxIdleTime());
+        check.atLeast(
+                SMALLEST_COMPILER,
+                "max-compile-memory",
+                settings.maxCompileMemory().asLongValue());
+        settings.maxHostMemory().ifPresent(size -> check.positive("max-host-memory", size.asLongValue()));
+        settings.maxDeviceMemory().ifPresent(size -> check.positive("max-device-memory", size.asLongValue()));
         check.file("worker-jar", settings.workerJar());
         check.file("mlir-library", settings.mlirLibrary());
         check.file("libdevice", settings.libdevice());
         return check.problems;
     }
 
-    private void positive(String name, int value) {
-        if (value < 1) {
-            problems.add("kiln." + name + " must be at least 1, but is " + value);
+    private void positive(String name, long value) {
+        atLeast(1, name, value);
+    }
+
+    private void atLeast(long least, String name, long value) {
+        if (value < least) {
+            problems.add("kiln." + name + " must be at least " + least + ", but is " + value);
+        }
+    }
+
+    private void time(String name, Duration time) {
+        if (!time.isPositive() || time.compareTo(LONGEST_TIME) > 0) {
+            problems.add("kiln." + name + " must be more than 0 and at most 365d, but is " + time);
         }
     }
 

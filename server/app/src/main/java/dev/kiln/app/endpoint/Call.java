@@ -1,5 +1,7 @@
 package dev.kiln.app.endpoint;
 
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Visit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import java.util.concurrent.CompletableFuture;
@@ -16,19 +18,22 @@ final class Call {
 
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
 
+    private final Caller caller;
+
+    Call(Caller caller) {
+        this.caller = caller;
+    }
+
     /** The caller has cancelled, hung up or run out of time. */
     void leave() {
         left.complete(true);
     }
 
-    /** Starts {@code work}, giving it a stage that completes if the caller leaves. */
+    /** Starts {@code work} on {@code thread}. */
     <T> void run(
-            Executor thread,
-            Function<CompletionStage<?>, CompletionStage<T>> work,
-            Consumer<T> answer,
-            Consumer<Failure> fail) {
+            Executor thread, Function<Visit, CompletionStage<T>> work, Consumer<T> answer, Consumer<Failure> fail) {
         var _ = CompletableFuture.completedFuture(true)
-                .thenComposeAsync(_ -> work.apply(left), thread)
+                .thenComposeAsync(_ -> work.apply(new Visit(caller, left)), thread)
                 .thenAccept(answer)
                 .whenComplete((_, problem) -> {
                     if (problem != null && !left.isDone()) {

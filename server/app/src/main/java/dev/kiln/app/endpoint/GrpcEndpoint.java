@@ -1,27 +1,19 @@
 package dev.kiln.app.endpoint;
 
-import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
-import com.google.protobuf.UnsafeByteOperations;
-import dev.kiln.app.service.Nesting;
-import dev.kiln.internal.Failure;
-import dev.kiln.internal.Reason;
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.workspace.Workspaces;
 import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.BindableService;
-import io.grpc.KnownLength;
-import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
-import io.grpc.protobuf.StatusProto;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.quarkus.grpc.GrpcService;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -30,38 +22,22 @@ import java.util.List;
  */
 @GrpcService
 public class GrpcEndpoint implements BindableService {
-    private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(byte[] bytes) {
-            return new ByteArrayInputStream(bytes);
-        }
-
-        @Override
-        public byte[] parse(InputStream in) {
-            try {
-                if (in instanceof KnownLength) {
-                    byte[] bytes = new byte[in.available()];
-                    in.readNBytes(bytes, 0, bytes.length);
-                    return bytes;
-                }
-                return in.readAllBytes();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    };
-
     private final Api api;
+    private final Workspaces workspaces;
 
-    GrpcEndpoint(Api api) {
+    GrpcEndpoint(Api api, Workspaces workspaces) {
+        this.workspaces = workspaces;
         this.api = api;
     }
 
     @Override
     public ServerServiceDefinition bindService() {
-        List<ServerMethodDefinition<byte[], ?>> methods = api.methods().stream()
-                .<ServerMethodDefinition<byte[], ?>>map(GrpcEndpoint::bind)
-                .toList();
+        List<ServerMethodDefinition<ByteString, ?>> methods = new ArrayList<>();
+        api.methods().forEach(rpc -> methods.add(bind(rpc)));
+        methods.add(ServerMethodDefinition.create(
+                KilnServiceGrpc.getOpenWorkspaceMethod().toBuilder(Wire.BYTES, Wire.BYTES)
+                        .build(),
+                (call, _) -> WorkspaceStream.start(call, Caller.ANONYMOUS, workspaces)));
         ServiceDescriptor.Builder descriptor =
                 ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME).setSchemaDescriptor(Schema.withErrors());
         methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
@@ -70,39 +46,23 @@ public class GrpcEndpoint implements BindableService {
         return service.build();
     }
 
-    private static <R extends Message> ServerMethodDefinition<byte[], R> bind(Rpc<?, R> rpc) {
+    private static <R extends Message> ServerMethodDefinition<ByteString, R> bind(Rpc<?, R> rpc) {
         return ServerMethodDefinition.create(
-                rpc.method().toBuilder(BYTES, rpc.method().getResponseMarshaller())
+                rpc.method().toBuilder(Wire.BYTES, rpc.method().getResponseMarshaller())
                         .build(),
                 ServerCalls.asyncUnaryCall((request, observer) -> serve(rpc, request, observer)));
     }
 
-    private static <R extends Message> void serve(Rpc<?, R> rpc, byte[] request, StreamObserver<R> observer) {
-        Call call = new Call();
+    private static <R extends Message> void serve(Rpc<?, R> rpc, ByteString request, StreamObserver<R> observer) {
+        Call call = new Call(Caller.ANONYMOUS);
         ((ServerCallStreamObserver<R>) observer).setOnCancelHandler(call::leave);
         call.run(
-                rpc.threadFor(request.length),
-                left -> rpc.start(parse(request, rpc.newRequest()), left),
+                rpc.threadFor(request.size()),
+                visit -> rpc.start(Wire.parse(request, rpc.newRequest()), visit),
                 response -> {
                     observer.onNext(response);
                     observer.onCompleted();
                 },
-                failure -> observer.onError(StatusProto.toStatusRuntimeException(Trailers.fit(failure))));
-    }
-
-    private static Message.Builder parse(byte[] request, Message.Builder builder) {
-        CodedInputStream in = UnsafeByteOperations.unsafeWrap(request).newCodedInput();
-        // Tensors then stay where they are, in the request's bytes.
-        in.enableAliasing(true);
-        try {
-            builder.mergeFrom(in);
-            in.checkLastTagWas(0);
-            return builder;
-        } catch (IOException e) {
-            Nesting.checkRequest(e);
-            throw new Failure(
-                    Reason.INVALID_REQUEST,
-                    "the request is not a " + builder.getDescriptorForType().getName() + ": " + e.getMessage());
-        }
+                failure -> observer.onError(Wire.error(failure)));
     }
 }

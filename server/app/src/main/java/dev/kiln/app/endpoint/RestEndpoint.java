@@ -4,6 +4,7 @@ import com.google.common.net.InetAddresses;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
+import dev.kiln.app.caller.Caller;
 import dev.kiln.app.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -130,7 +131,7 @@ final class RestEndpoint {
     }
 
     private static <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
-        Call call = new Call();
+        Call call = new Call(Caller.ANONYMOUS);
         context.addEndHandler(end -> {
             if (end.failed()) {
                 call.leave();
@@ -138,8 +139,8 @@ final class RestEndpoint {
         });
         call.run(
                 rpc.threadFor(context.body().length()),
-                left -> rpc.start(
-                        hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), left),
+                visit -> rpc.start(
+                        hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
                 response -> send(context, 200, Json.print(response)),
                 failure -> refuse(context, failure));
     }

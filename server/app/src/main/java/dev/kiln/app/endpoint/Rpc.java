@@ -1,6 +1,7 @@
 package dev.kiln.app.endpoint;
 
 import com.google.protobuf.Message;
+import dev.kiln.app.caller.Visit;
 import io.grpc.MethodDescriptor;
 import io.vertx.core.http.HttpMethod;
 import java.util.concurrent.CompletableFuture;
@@ -12,14 +13,13 @@ import java.util.function.BiFunction;
  * One method of the API, as both ports serve it.
  *
  * @param path in Vert.x's syntax, where {@code :name} fills the request's field of that name
- * @param work takes the request, and a stage that completes if the caller leaves
  */
 record Rpc<Q extends Message, R extends Message>(
         MethodDescriptor<Q, R> method,
         HttpMethod verb,
         String path,
         boolean blocks,
-        BiFunction<Q, CompletionStage<?>, CompletionStage<R>> work) {
+        BiFunction<Q, Visit, CompletionStage<R>> work) {
     /** A request this small takes a moment to parse and digest, and fits in a socket's buffer. */
     private static final int SMALL_BYTES = 64 << 10;
 
@@ -27,18 +27,18 @@ record Rpc<Q extends Message, R extends Message>(
             MethodDescriptor<Q, R> method,
             HttpMethod verb,
             String path,
-            BiFunction<Q, CompletionStage<?>, CompletionStage<R>> work) {
+            BiFunction<Q, Visit, CompletionStage<R>> work) {
         return new Rpc<>(method, verb, path, false, work);
     }
 
     static <Q extends Message, R extends Message> Rpc<Q, R> blocking(
-            MethodDescriptor<Q, R> method, HttpMethod verb, String path, BiFunction<Q, CompletionStage<?>, R> work) {
+            MethodDescriptor<Q, R> method, HttpMethod verb, String path, BiFunction<Q, Visit, R> work) {
         return new Rpc<>(
                 method,
                 verb,
                 path,
                 true,
-                (request, left) -> CompletableFuture.completedFuture(work.apply(request, left)));
+                (request, visit) -> CompletableFuture.completedFuture(work.apply(request, visit)));
     }
 
     /** Quick work stays on the event loop, which saves waking a thread. */
@@ -50,8 +50,8 @@ record Rpc<Q extends Message, R extends Message>(
         return prototype().newBuilderForType();
     }
 
-    CompletionStage<R> start(Message.Builder request, CompletionStage<?> left) {
-        return work.apply(marshaller().getMessageClass().cast(request.build()), left);
+    CompletionStage<R> start(Message.Builder request, Visit visit) {
+        return work.apply(marshaller().getMessageClass().cast(request.build()), visit);
     }
 
     private Q prototype() {

@@ -3,8 +3,16 @@ package dev.kiln.app.pool;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.kiln.internal.Failure;
 import dev.kiln.protocol.Connection;
+import dev.kiln.protocol.Journal;
+import dev.kiln.protocol.Role;
+import dev.kiln.protocol.v1.Grant;
 import dev.kiln.protocol.v1.Hello;
+import dev.kiln.protocol.v1.Reply;
+import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.Limits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -14,35 +22,57 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** A warm child process, with the socket and the file that it shares with the front. */
-record Child(Process process, Connection connection, FileChannel memory, Hello hello) implements Closeable {
-    static final String CRASHED = "crashed";
-
+/** A warm child process, with the socket and the files that it shares with the front. */
+public final class Child implements Closeable {
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
-    private static final int SIGNALLED = 128;
+    private static final long PAGE_BYTES = 4096;
 
-    /** How a child ends after any fault, as well as after LLVM's abort: the JVM turns the one into the other. */
-    private static final int SIGABRT = 6;
+    private final Process process;
+    private final Connection connection;
+    private final Hello hello;
+    private final FileChannel memory;
+    private final FileChannel journal;
+    private volatile boolean dismissed;
+    private volatile @Nullable Failure verdict;
+
+    private Child(Process process, Connection connection, Hello hello) throws IOException {
+        this.process = process;
+        this.connection = connection;
+        this.hello = hello;
+        memory = open(hello.getMemoryDescriptor());
+        try {
+            journal = open(hello.getJournalDescriptor());
+        } catch (IOException e) {
+            closeQuietly(memory);
+            throw e;
+        }
+    }
+
+    private FileChannel open(int descriptor) throws IOException {
+        return FileChannel.open(Path.of("/proc/" + pid() + "/fd/" + descriptor), READ, WRITE);
+    }
 
     /** Starts the process that {@code command} gives for a socket's path, and waits until it is warm. */
-    static Child start(Function<Path, ProcessBuilder> command) throws IOException {
+    static Child start(Function<Path, ProcessBuilder> command, Limits limits) throws IOException {
         // Only this user can enter the directory.
         Path directory = Files.createTempDirectory("kiln-");
         Path socket = directory.resolve("socket");
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
-            return greet(command.apply(socket).start(), listener);
+            return greet(command.apply(socket).start(), listener, limits);
         } finally {
             Files.deleteIfExists(socket);
             Files.deleteIfExists(directory);
         }
     }
 
-    private static Child greet(Process process, ServerSocketChannel listener) throws IOException {
+    private static Child greet(Process process, ServerSocketChannel listener, Limits limits) throws IOException {
         // A child that hangs or dies before it calls must not leave this thread waiting.
         CompletableFuture<Process> givenUp =
                 process.onExit().completeOnTimeout(process, START_LIMIT.toSeconds(), TimeUnit.SECONDS);
@@ -53,37 +83,88 @@ record Child(Process process, Connection connection, FileChannel memory, Hello h
         Connection connection = null;
         try {
             connection = new Connection(listener.accept());
-            Hello hello = connection.receive(Hello.parser());
-            Path memory = Path.of("/proc/" + process.pid() + "/fd/" + hello.getMemoryDescriptor());
-            return new Child(process, connection, FileChannel.open(memory, READ, WRITE), hello);
+            connection.send(limits);
+            return new Child(process, connection, connection.receive(Hello.parser()));
         } catch (IOException e) {
             if (connection != null) {
                 closeQuietly(connection);
             }
-            throw new IOException(end(process) + " while it started; the server's log may say why", e);
+            throw new IOException(Death.describe(reap(process)) + " while it started; the server's log may say why", e);
         } finally {
             givenUp.cancel(false);
         }
     }
 
-    /** Waits for a child whose socket has closed to be gone, and says how it ended. */
-    String end() {
-        return end(process);
+    /** The file that carries tensors. */
+    public FileChannel memory() {
+        return memory;
     }
 
-    private static String end(Process process) {
-        process.destroyForcibly();
-        int status = process.onExit().join().exitValue();
-        int signal = status - SIGNALLED;
-        if (signal == SIGABRT) {
-            return CRASHED;
+    public void send(Request request) throws IOException {
+        connection.send(request);
+    }
+
+    /** Ends the process. The thread that listens to it then sees its socket close. */
+    public void kill() {
+        dismissed = true;
+        process.toHandle().destroyForcibly();
+    }
+
+    /** Ends the process for a reason that its tenant will get, unless it is being ended already. */
+    public void kill(Failure reason) {
+        if (!dismissed) {
+            verdict = reason;
         }
-        return signal > 0 ? "was ended by signal " + signal : "exited with status " + status;
+        kill();
     }
 
-    /** The thread that listens to the child then sees its socket close. */
-    void kill() {
-        process.destroyForcibly();
+    /** Whether the front is ending it, so that it gets no more work. */
+    boolean dismissed() {
+        return dismissed;
+    }
+
+    Reply receive() throws IOException {
+        return connection.receive(Reply.parser());
+    }
+
+    /** Answers a Hold. */
+    void grant(Optional<String> refusal) throws IOException {
+        Grant.newBuilder().setRefusal(refusal.orElse("")).build().writeDelimitedTo(process.getOutputStream());
+        process.getOutputStream().flush();
+    }
+
+    GetCapabilitiesResponse capabilities() {
+        return hello.getCapabilities();
+    }
+
+    long pid() {
+        return process.pid();
+    }
+
+    /** 0 once the process is gone. */
+    long residentBytes() {
+        try {
+            String sizes = Files.readString(Path.of("/proc/" + pid() + "/statm"));
+            return PAGE_BYTES * Long.parseLong(sizes.split(" ", 3)[1]);
+        } catch (IOException _) {
+            return 0;
+        }
+    }
+
+    /** Waits for a child whose socket has closed to be gone. */
+    Death end(Role role) {
+        int status = reap(process);
+        Journal.Entry last;
+        try {
+            last = Journal.read(journal);
+        } catch (IOException _) {
+            last = new Journal.Entry(Journal.Doing.KILN, -1, -1, "");
+        }
+        return new Death(role, status, last, verdict);
+    }
+
+    private static int reap(Process process) {
+        return process.destroyForcibly().onExit().join().exitValue();
     }
 
     @Override
@@ -91,6 +172,7 @@ record Child(Process process, Connection connection, FileChannel memory, Hello h
         process.destroyForcibly();
         closeQuietly(connection);
         closeQuietly(memory);
+        closeQuietly(journal);
     }
 
     private static void closeQuietly(Closeable resource) {

@@ -1,5 +1,6 @@
 package dev.kiln.app.pool;
 
+import dev.kiln.internal.Failure;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
 import java.io.IOException;
@@ -13,6 +14,16 @@ public interface Job<T> {
 
     /** Reads a reply that is not a failure. */
     T result(Reply reply, FileChannel memory) throws IOException;
+
+    /** The caller's error if the child refused the job. {@code fatal} is whether the job has spoiled the child. */
+    default Failure failure(Failure refusal, boolean fatal) {
+        return refusal;
+    }
+
+    /** The caller's error if the child died with the job. */
+    default Failure failure(Death death) {
+        return death.failure();
+    }
 
     /** A job that has no tensors. */
     static <T> Job<T> of(Request request, Function<Reply, T> result) {

@@ -1,70 +1,79 @@
 package dev.kiln.app.pool;
 
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Ledger;
+import dev.kiln.app.caller.Visit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
-import dev.kiln.protocol.Failures;
 import dev.kiln.protocol.Role;
+import dev.kiln.protocol.v1.Hold;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fixed number of children of one kind, each doing one job at a time.
+ * The children of one kind, each with one {@link Tenant} at a time.
  *
- * <p>Each place in the pool has a thread that starts a child, listens to its socket until it dies,
- * and starts another. Since that thread is always listening, an idle child's death is seen at once.
- * Whoever submits a job writes it to an idle child directly, and the listener completes it, so a
- * request wakes no thread of the pool on its way in. The child that worked last goes first: its code
- * and caches are the warmest.
+ * <p>Each child has a thread that starts it and listens to its socket until it dies, so an idle child's death is seen at
+ * once. Whoever submits a job writes it to an idle child directly, and the listener completes it, so a request wakes no
+ * thread of the pool on its way in. The child that worked last goes first: its code and caches are the warmest.
  *
- * <p>The pool's lock guards its fields and those of its members. No I/O is done under it, and no
- * future is completed.
+ * <p>An executor belongs for life to the first caller that uses it. So the pool starts children to keep its spares
+ * unused, and to replace those that workspaces have; it ends the surplus once that has been idle for a while.
+ *
+ * <p>The pool's lock guards its fields and those of its members. No I/O is done under it, and no tenant is told anything.
  */
 public final class Pool {
     private static final Logger LOG = Logger.getLogger(Pool.class);
 
-    /** Most abandoned jobs end within this time, which is far cheaper than warming a new child. */
-    private static final Executor AFTER_GRACE = CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS);
-
     private static final Duration RESTART_DELAY = Duration.ofSeconds(1);
+    private static final Duration WATCH_PERIOD = Duration.ofMillis(50);
+    private static final Duration SURPLUS_LIFE = Duration.ofMinutes(1);
+    private static final int MAX_SURPLUS = 8;
 
-    private static final class Task<T> {
-        final Job<T> job;
-        final CompletableFuture<T> result = new CompletableFuture<>();
+    /**
+     * How a pool is to be.
+     *
+     * @param size how many jobs run at once. A caller with none running may also take a spare.
+     * @param memoryLimit for a compiler's process; the ledger limits executors
+     */
+    record Plan(Role role, int size, int spares, int maxQueueLength, Duration timeLimit, long memoryLimit) {}
+
+    /** Starts a child, and waits until it is warm. */
+    interface Starter {
+        Child start() throws IOException;
+    }
+
+    /** A tenant's claim on a child. A lease is outside the pool's size, and takes no turn. */
+    private static final class Claim {
+        final Tenant tenant;
+        final boolean lease;
         int attempts;
 
-        Task(Job<T> job) {
-            this.job = job;
-        }
+        /** Whether the first request was written in full, and whether the child has answered it. */
+        volatile boolean sent;
 
-        /** Reads the reply now, while the job has the child; what it returns delivers the outcome. */
-        Runnable read(Reply reply, Child child) {
-            try {
-                if (reply.hasFailed()) {
-                    throw Failures.unpack(reply.getFailed());
-                }
-                T value = job.result(reply, child.memory());
-                return () -> result.complete(value);
-            } catch (IOException | RuntimeException | OutOfMemoryError e) {
-                return () -> result.completeExceptionally(e);
-            }
+        volatile boolean heard;
+
+        Claim(Tenant tenant, boolean lease) {
+            this.tenant = tenant;
+            this.lease = lease;
         }
     }
 
@@ -72,40 +81,60 @@ public final class Pool {
         final Child child;
 
         @Nullable
-        Task<?> task;
-        /** The last task that was written to the socket in full. */
+        Claim claim;
+
+        /** For an executor that has been used: its caller, and the memory that it holds for that caller. */
         @Nullable
-        Task<?> sent;
-        /** Whether the front is ending this child, so that it gets no more work. */
-        boolean dismissed;
+        Caller owner;
+
+        Ledger.@Nullable Account account;
+
+        long idleSince;
 
         Member(Child child) {
             this.child = child;
         }
+
+        boolean serves(Caller caller) {
+            return !child.dismissed() && (owner == null || owner.equals(caller));
+        }
+
+        boolean pooled() {
+            return !child.dismissed() && (claim == null || !claim.lease);
+        }
     }
 
-    private final Role role;
-    private final int size;
-    private final Function<Path, ProcessBuilder> command;
+    private final Plan plan;
+    private final Starter starter;
+    private final Ledger ledger;
     private final Runnable onChange;
+
     private final Set<Member> members = new HashSet<>();
     private final Deque<Member> idle = new ArrayDeque<>();
-    private final Deque<Task<?>> waiting = new ArrayDeque<>();
+    private final Turns<Claim> jobs = new Turns<>();
+    private final Turns<Claim> leases = new Turns<>();
     private final CompletableFuture<GetCapabilitiesResponse> started = new CompletableFuture<>();
+    private int starting;
+    private boolean open;
     private boolean closed;
 
+    /** Whether the last try to start a child failed. */
+    private boolean failing;
+
     /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
-    Pool(Role role, int size, Function<Path, ProcessBuilder> command, Runnable onChange) {
-        this.role = role;
-        this.size = size;
-        this.command = command;
+    Pool(Plan plan, Starter starter, Ledger ledger, Runnable onChange) {
+        this.plan = plan;
+        this.starter = starter;
+        this.ledger = ledger;
         this.onChange = onChange;
     }
 
     void start() {
-        for (int i = 0; i < size; i++) {
-            Thread.ofPlatform().name(role + "-" + i).daemon().start(this::keepFilled);
+        synchronized (this) {
+            open = true;
         }
+        Thread.ofPlatform().name(plan.role + "-watch").daemon().start(this::watch);
+        dispatch();
     }
 
     /** What the children can do, once all are warm. Fails if one cannot start before then. */
@@ -113,79 +142,139 @@ public final class Pool {
         return started;
     }
 
-    /** The number of warm children, busy or idle. */
+    /** The number of warm children. While no new one can start, those that workspaces have do not count. */
     public synchronized int live() {
-        return members.size();
+        return failing ? pooled() : members.size();
     }
 
-    /**
-     * Gives the job to the next free child. The result completes on that child's listener.
-     *
-     * @param abandoned completes if nobody wants the result any more
-     */
-    public <T> CompletableFuture<T> submit(Job<T> job, CompletionStage<?> abandoned) {
-        Task<T> task = new Task<>(job);
+    /** Gives the job to a child when its caller's turn comes. The result completes on that child's listener. */
+    public <T> CompletableFuture<T> submit(Job<T> job, Visit visit) {
+        Task<T> task = new Task<>(job, visit.caller(), plan);
+        Claim claim = new Claim(task, false);
         synchronized (this) {
-            waiting.addLast(task);
+            if (jobs.waiting(visit.caller()) >= plan.maxQueueLength) {
+                return CompletableFuture.failedFuture(new Failure(
+                        Reason.OVERLOADED,
+                        "the caller has %d requests waiting for %ss, which is kiln.max-queue-length; try again later"
+                                .formatted(plan.maxQueueLength, plan.role)));
+            }
+            jobs.addLast(visit.caller(), claim);
         }
         dispatch();
-        abandoned.thenRun(() -> abandon(task));
-        return task.result;
+        visit.left().thenRun(() -> {
+            task.abandon();
+            synchronized (this) {
+                jobs.remove(visit.caller(), claim);
+            }
+        });
+        return task.result();
+    }
+
+    /** Gives the tenant a child for as long as it likes. Another child takes that one's place. */
+    public void lease(Tenant tenant) {
+        synchronized (this) {
+            leases.addLast(tenant.caller(), new Claim(tenant, true));
+        }
+        dispatch();
     }
 
     void close() {
         synchronized (this) {
             closed = true;
-            members.forEach(this::dismiss);
+            members.forEach(member -> member.child.kill(stopping()));
         }
         dispatch();
     }
 
-    /** Pairs one waiting task with an idle child. Follows each step that adds either. */
+    private static Failure stopping() {
+        return new Failure(Reason.SERVER_UNAVAILABLE, "the server is stopping");
+    }
+
+    /** Pairs waiting tenants with idle children, and starts the children that are lacking. Follows every change. */
     private void dispatch() {
         if (isClosed()) {
-            failWaiting("the server is stopping");
+            refuseWaiting(stopping());
             return;
         }
-        Member member;
-        Task<?> task;
-        synchronized (this) {
-            if (idle.isEmpty() || waiting.isEmpty()) {
-                return;
-            }
-            member = idle.removeFirst();
-            task = waiting.removeFirst();
-            member.task = task;
-            task.attempts++;
-        }
-        try {
-            member.child.connection().send(task.job.request(member.child.memory()));
+        while (true) {
+            Member member;
+            Claim claim;
             synchronized (this) {
-                member.sent = task;
+                claim = next();
+                if (claim == null) {
+                    break;
+                }
+                member = assign(claim);
             }
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            LOG.warnf("Cannot reach %s %d: %s", role, member.child.process().pid(), e);
-            member.child.kill();
+            try {
+                claim.tenant.begin(member.child);
+                claim.sent = true;
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                LOG.warnf("Cannot reach %s %d: %s", plan.role, member.child.pid(), e);
+                member.child.kill();
+            }
+        }
+        for (int lacking = reserveStarts(); lacking > 0; lacking--) {
+            Thread.ofPlatform().name(plan.role.toString()).daemon().start(this::raise);
         }
     }
 
-    private void abandon(Task<?> task) {
-        if (!task.result.cancel(false)) {
-            return;
-        }
-        synchronized (this) {
-            waiting.remove(task);
-        }
-        AFTER_GRACE.execute(() -> {
-            synchronized (this) {
-                members.stream().filter(member -> member.task == task).forEach(this::dismiss);
-            }
-        });
+    private @Nullable Claim next() {
+        Claim lease = leases.start(caller -> idleFor(caller) != null);
+        return lease != null
+                ? lease
+                : jobs.start(caller -> jobs.running() < plan.size + (jobs.running(caller) == 0 ? plan.spares : 0)
+                        && idleFor(caller) != null);
     }
 
-    private synchronized void dismiss(Member member) {
-        member.dismissed = true;
-        member.child.kill();
+    /** Unused children are at the end, so a caller gets its own first. */
+    private @Nullable Member idleFor(Caller caller) {
+        for (Member member : idle) {
+            if (member.serves(caller)) {
+                return member;
+            }
+        }
+        return null;
+    }
+
+    private Member assign(Claim claim) {
+        Caller caller = claim.tenant.caller();
+        Member member = Objects.requireNonNull(idleFor(caller));
+        idle.remove(member);
+        member.claim = claim;
+        if (plan.role == Role.EXECUTOR && member.owner == null) {
+            member.owner = caller;
+            member.account = ledger.open(caller);
+        }
+        claim.attempts++;
+        claim.sent = false;
+        return member;
+    }
+
+    private synchronized int reserveStarts() {
+        if (!open || closed) {
+            return 0;
+        }
+        int lacking = plan.size + plan.spares - pooled();
+        if (plan.role == Role.EXECUTOR) {
+            int starved = leases.waiting() + Math.clamp(plan.size - jobs.running(), 0, jobs.waiting());
+            int unused = 0;
+            for (Member member : idle) {
+                unused += member.owner == null ? 1 : 0;
+            }
+            lacking = Math.max(lacking, starved + plan.spares - unused);
+        }
+        int starts = Math.max(lacking - starting, 0);
+        starting += starts;
+        return starts;
+    }
+
+    private int pooled() {
+        int count = 0;
+        for (Member member : members) {
+            count += member.pooled() ? 1 : 0;
+        }
+        return count;
     }
 
     private synchronized boolean isClosed() {
@@ -198,60 +287,134 @@ public final class Pool {
         }
     }
 
-    private void keepFilled() {
+    private void watch() {
         while (!isClosed()) {
-            try (Child child = Child.start(command)) {
-                listen(new Member(child));
-            } catch (IOException e) {
-                String problem = "a new " + role + " " + e.getMessage();
-                if (!started.completeExceptionally(new Failure(Reason.SERVER_UNAVAILABLE, problem))) {
-                    LOG.error(problem);
+            LockSupport.parkNanos(WATCH_PERIOD.toNanos());
+            Map<Child, Tenant> busy = new HashMap<>();
+            synchronized (this) {
+                endSurplus();
+                for (Member member : members) {
+                    if (member.claim != null) {
+                        busy.put(member.child, member.claim.tenant);
+                    }
                 }
-                if (live() == 0) {
-                    failWaiting(problem);
-                }
-                LockSupport.parkNanos(RESTART_DELAY.toNanos());
+            }
+            busy.forEach((child, tenant) -> tenant.watch(child));
+        }
+    }
+
+    private void endSurplus() {
+        int surplus = pooled() - plan.size - plan.spares;
+        for (Member member : idle.reversed()) {
+            boolean stale = System.nanoTime() - member.idleSince > SURPLUS_LIFE.toNanos();
+            if (member.owner != null && member.pooled() && surplus > (stale ? 0 : MAX_SURPLUS)) {
+                member.child.kill();
+                surplus--;
             }
         }
     }
 
-    private void listen(Member member) {
-        int live;
+    /** One child's thread. */
+    private void raise() {
+        Child child;
+        try {
+            child = starter.start();
+            checkDevices(child);
+        } catch (IOException e) {
+            failToStart("a new " + plan.role + " " + e.getMessage());
+            return;
+        }
+        try (child) {
+            listen(new Member(child));
+        }
+    }
+
+    /** A node that has lost a GPU must not go on offering it. */
+    private void checkDevices(Child child) throws IOException {
+        GetCapabilitiesResponse found = child.capabilities();
+        if (started.state() == Future.State.SUCCESS
+                && !found.getDevicesList().equals(started.resultNow().getDevicesList())) {
+            child.close();
+            throw new IOException("did not find the devices that the server started with");
+        }
+    }
+
+    private void failToStart(String problem) {
+        Failure failure = new Failure(Reason.SERVER_UNAVAILABLE, problem);
+        if (!started.completeExceptionally(failure) && !isClosed()) {
+            LOG.error(problem);
+        }
+        boolean hopeless;
         synchronized (this) {
+            failing = true;
+            hopeless = jobs.running() == 0;
+        }
+        changed();
+        if (hopeless) {
+            refuseWaiting(failure);
+        }
+        LockSupport.parkNanos(RESTART_DELAY.toNanos());
+        synchronized (this) {
+            starting--;
+        }
+        dispatch();
+    }
+
+    private void listen(Member member) {
+        boolean full;
+        synchronized (this) {
+            starting--;
+            failing = false;
             members.add(member);
             idle.addLast(member);
-            live = members.size();
+            full = members.size() >= plan.size + plan.spares;
+            if (closed) {
+                member.child.kill();
+            }
         }
-        if (live == size) {
-            started.complete(member.child.hello().getCapabilities());
+        if (full) {
+            started.complete(member.child.capabilities());
         }
         changed();
         dispatch();
         try {
             while (true) {
-                finish(member, member.child.connection().receive(Reply.parser()));
+                hear(member, member.child.receive());
             }
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             bury(member, e instanceof EOFException);
         }
     }
 
-    private void finish(Member member, Reply reply) throws IOException {
-        Task<?> task;
+    private void hear(Member member, Reply reply) throws IOException {
+        Claim claim;
+        Ledger.Account account;
         synchronized (this) {
-            task = member.task;
+            claim = member.claim;
+            account = member.account;
         }
-        if (task == null) {
+        if (claim == null) {
             throw new IOException("a reply to no request");
         }
-        Runnable deliver = task.read(reply, member.child);
+        claim.heard = true;
+        if (reply.hasHold()) {
+            Hold hold = reply.getHold();
+            member.child.grant(Objects.requireNonNull(account).hold(hold.getHostBytes(), hold.getDeviceBytes()));
+            return;
+        }
+        Runnable deliver = claim.tenant.hear(reply, member.child);
+        if (reply.getLast()) {
+            member.child.kill();
+        }
+        if (deliver == null) {
+            return;
+        }
         member.child.memory().truncate(0);
         // The child is free before the caller hears, so that the caller's next request finds it first.
         synchronized (this) {
-            member.task = null;
-            member.sent = null;
-            member.dismissed |= reply.getLast();
-            if (!member.dismissed) {
+            release(member, claim);
+            member.idleSince = System.nanoTime();
+            if (!member.child.dismissed()) {
                 idle.addFirst(member);
             }
         }
@@ -259,48 +422,60 @@ public final class Pool {
         deliver.run();
     }
 
-    /** A task that the dead child never read did not kill it, and goes to another. */
+    private void release(Member member, Claim claim) {
+        member.claim = null;
+        turns(claim).finished(claim.tenant.caller());
+    }
+
+    private Turns<Claim> turns(Claim claim) {
+        return claim.lease ? leases : jobs;
+    }
+
+    /** A request that the dead child never read did not kill it, and goes to another. */
     private void bury(Member member, boolean readAll) {
-        Task<?> task;
-        boolean retry;
-        boolean expected;
+        boolean expected = member.child.dismissed();
+        Claim claim;
         synchronized (this) {
             members.remove(member);
             idle.remove(member);
-            task = member.task;
-            expected = member.dismissed;
-            retry = task != null
-                    && !task.result.isDone()
-                    && (closed || !readAll || member.sent != task)
-                    && task.attempts <= size;
-            if (task != null && retry) {
-                waiting.addFirst(task);
-            }
+            claim = member.claim;
         }
         changed();
-        String end = member.child.end();
+        Death death = member.child.end(plan.role);
         if (!expected) {
             LOG.warnf(
                     "The %s with process id %d %s; starting another",
-                    role, member.child.process().pid(), end);
+                    plan.role, member.child.pid(), Death.describe(death.status()));
         }
-        if (retry) {
-            dispatch();
-        } else if (task != null) {
-            String hint = role == Role.EXECUTOR && end.equals(Child.CRASHED)
-                    ? "; the program probably reached outside its memory, or divided an integer by zero"
-                    : "";
-            task.result.completeExceptionally(
-                    new Failure(Reason.WORKER_DIED, "the " + role + " " + end + " while it had this request" + hint));
+        boolean retry = claim != null
+                && !claim.heard
+                && (!readAll || !claim.sent)
+                && death.verdict() == null
+                && claim.attempts <= plan.size + plan.spares
+                && claim.tenant.waits();
+        synchronized (this) {
+            if (member.account != null) {
+                member.account.close();
+            }
+            if (claim != null) {
+                release(member, claim);
+                if (retry) {
+                    turns(claim).addFirst(claim.tenant.caller(), claim);
+                }
+            }
+        }
+        dispatch();
+        if (claim != null && !retry) {
+            claim.tenant.lose(death);
         }
     }
 
-    private void failWaiting(String problem) {
-        List<Task<?>> failed;
+    private void refuseWaiting(Failure failure) {
+        List<Claim> refused = new ArrayList<>();
         synchronized (this) {
-            failed = new ArrayList<>(waiting);
-            waiting.clear();
+            refused.addAll(jobs.drain());
+            refused.addAll(leases.drain());
         }
-        failed.forEach(task -> task.result.completeExceptionally(new Failure(Reason.SERVER_UNAVAILABLE, problem)));
+        refused.forEach(claim -> claim.tenant.refuse(failure));
     }
 }

@@ -1,14 +1,18 @@
 package dev.kiln.app.pool;
 
+import dev.kiln.app.caller.Ledger;
+import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
 import dev.kiln.protocol.Role;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.Limits;
 import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** The server's compilers and executors. */
 @Singleton
@@ -20,14 +24,15 @@ public final class Pools {
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
-    Pools(Settings settings, Event<Changed> changes) {
-        Runnable onChange = () -> changes.fire(new Changed());
-        int compilerCount =
-                settings.compilers().orElse(Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 1, 4));
-        compilers =
-                new Pool(Role.COMPILER, compilerCount, socket -> command(settings, Role.COMPILER, socket), onChange);
-        executors = new Pool(
-                Role.EXECUTOR, settings.executors(), socket -> command(settings, Role.EXECUTOR, socket), onChange);
+    Pools(Settings settings, Ledger ledger, Event<Changed> changes) {
+        Limits limits = LimitSettings.of(settings);
+        Function<Role, Pool> pool = role -> new Pool(
+                plan(settings, role),
+                () -> Child.start(socket -> command(settings, role, socket), limits),
+                ledger,
+                () -> changes.fire(new Changed()));
+        compilers = pool.apply(Role.COMPILER);
+        executors = pool.apply(Role.EXECUTOR);
         started = compilers
                 .started()
                 .thenCombine(
@@ -63,6 +68,19 @@ public final class Pools {
     void stop(@Observes ShutdownEvent event) {
         compilers.close();
         executors.close();
+    }
+
+    private static Pool.Plan plan(Settings settings, Role role) {
+        boolean compiles = role == Role.COMPILER;
+        int compilers =
+                settings.compilers().orElse(Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 1, 4));
+        return new Pool.Plan(
+                role,
+                compiles ? compilers : settings.executors(),
+                settings.spares(),
+                settings.maxQueueLength(),
+                compiles ? settings.maxCompileTime() : settings.maxRunTime(),
+                settings.maxCompileMemory().asLongValue());
     }
 
     private static ProcessBuilder command(Settings settings, Role role, Path socket) {

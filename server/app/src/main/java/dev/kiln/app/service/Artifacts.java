@@ -1,6 +1,8 @@
 package dev.kiln.app.service;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Visit;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.pool.Job;
 import dev.kiln.app.pool.Pool;
@@ -14,9 +16,9 @@ import dev.kiln.protocol.v1.Request;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.RunRequest;
 import jakarta.inject.Singleton;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 
 /** Compiles programs, and keeps what comes of it: PTX for Compile, and executables for Run. */
 @Singleton
@@ -29,7 +31,7 @@ public final class Artifacts {
     }
 
     /** One function's code for one device. */
-    record Linked(String key, ByteString executable) {}
+    public record Linked(String key, ByteString executable) {}
 
     private final Pool compilers;
     private final SharingCache<Artifact> artifacts;
@@ -42,14 +44,17 @@ public final class Artifacts {
         executables = new SharingCache<>(half, linked -> linked.executable().size());
     }
 
-    /** The Compile call. It does not wait for the compiler. {@code left} completes if the caller goes away. */
-    public CompletableFuture<CompileResponse> compile(CompileRequest request, CompletionStage<?> left) {
+    /** The Compile call. It does not wait for the compiler. */
+    public CompletableFuture<CompileResponse> compile(CompileRequest request, Visit visit) {
         String chip = Chips.require(request.getTarget().getChip()).name();
         CompileOptions options = request.getOptions();
-        Source source = Source.of(request.getProgram(), options.getPipeline());
+        Source source = Source.of(visit.caller(), request.getProgram(), options.getPipeline());
         String id = source.digest() + "-" + chip + (options.getReturnStages() ? "-stages" : "");
         return artifacts
-                .get(id, left, abandoned -> compilers.submit(compileJob(id, source, chip, options), abandoned))
+                .get(
+                        id,
+                        visit.left(),
+                        abandoned -> compilers.submit(compileJob(id, source, chip, options), visit.until(abandoned)))
                 .thenApply(lookup -> {
                     CompileResponse response = lookup.value().response();
                     return lookup.hit()
@@ -58,9 +63,29 @@ public final class Artifacts {
                 });
     }
 
-    Source source(String artifactId) {
+    /** What a run is of. */
+    public Source source(RunRequest request, Caller caller) {
+        if (request.getOptions().getReturnStages()) {
+            throw new Failure(Reason.INVALID_REQUEST, "options.return_stages: only Compile returns stages");
+        }
+        String pipeline = request.getOptions().getPipeline();
+        Source source = switch (request.getSourceCase()) {
+            case PROGRAM -> Source.of(caller, request.getProgram(), pipeline);
+            case ARTIFACT_ID -> source(request.getArtifactId(), caller);
+            case SOURCE_NOT_SET -> throw new Failure(Reason.INVALID_REQUEST, "give program or artifact_id");
+        };
+        if (!pipeline.isEmpty() && !pipeline.equals(source.pipeline())) {
+            throw new Failure(
+                    Reason.INVALID_REQUEST,
+                    "options.pipeline: the artifact has another pipeline; leave this one out, or send the program");
+        }
+        return source;
+    }
+
+    /** Another caller's id is no different from one that never was. */
+    private Source source(String artifactId, Caller caller) {
         Artifact artifact = artifacts.find(artifactId);
-        if (artifact == null) {
+        if (artifact == null || !artifact.source().owner().equals(caller)) {
             throw new Failure(
                     Reason.ARTIFACT_NOT_FOUND,
                     "artifact_id: the cache does not hold '" + artifactId + "'; send the program again");
@@ -68,7 +93,9 @@ public final class Artifacts {
         return artifact.source();
     }
 
-    CompletableFuture<Linked> link(Source source, String entry, String chip, CompletionStage<?> left) {
+    /** The code of the function that a run names, for a chip or, if that is empty, for the CPU device. */
+    public CompletableFuture<Linked> link(Source source, String function, String chip, Visit visit) {
+        String entry = function.isEmpty() ? "main" : function;
         String key = source.digest() + "-" + chip + "-" + entry;
         Request request = Request.newBuilder()
                 .setLink(Link.newBuilder()
@@ -79,7 +106,7 @@ public final class Artifacts {
                 .build();
         Job<Linked> job = Job.of(request, reply -> new Linked(key, reply.getExecutable()));
         return executables
-                .get(key, left, abandoned -> compilers.submit(job, abandoned))
+                .get(key, visit.left(), abandoned -> compilers.submit(job, visit.until(abandoned)))
                 .thenApply(SharingCache.Lookup::value);
     }
 

@@ -1,5 +1,6 @@
 package dev.kiln.app.service;
 
+import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.internal.Chips;
@@ -29,9 +30,17 @@ public final class Capabilities {
                         .addAllDialects(Catalog.dialects())
                         .addAllChips(Chips.names())
                         .setDefaultChip(Chips.DEFAULT)
-                        .setLimits(Limits.newBuilder()
-                                .setMaxRequestBytes(settings.maxRequestSize().asLongValue()))
+                        .setLimits(limits(settings, children.getDevicesList()))
                         .build());
+    }
+
+    private static Limits limits(Settings settings, List<Device> devices) {
+        Limits.Builder limits = LimitSettings.of(settings).toBuilder();
+        if (settings.maxDeviceMemory().isEmpty()) {
+            limits.setMaxDeviceMemoryBytes(
+                    devices.stream().mapToLong(Device::getMemoryBytes).sum());
+        }
+        return limits.build();
     }
 
     /** Completes once the children have started. */
@@ -39,17 +48,16 @@ public final class Capabilities {
         return response;
     }
 
-    /** The device that {@code RunRequest.device} asks for. Waits for the children to start. */
-    Device device(String name) {
+    /** The devices, at least one, that a request's {@code device} allows. Waits for the children to start. */
+    public List<Device> devices(String name) {
         List<Device> devices = response.join().getDevicesList();
-        if (name.isEmpty()) {
-            return devices.getFirst();
-        }
-        String wanted = name.equals("cuda") ? "cuda:0" : name;
-        for (Device device : devices) {
-            if (device.getName().equals(wanted)) {
-                return device;
-            }
+        String wanted = name.isEmpty() ? devices.getFirst().getName().split(":", 2)[0] : name;
+        List<Device> found = devices.stream()
+                .filter(device ->
+                        device.getName().equals(wanted) || device.getName().startsWith(wanted + ":"))
+                .toList();
+        if (!found.isEmpty()) {
+            return found;
         }
         String present =
                 "; its devices are " + devices.stream().map(Device::getName).toList();

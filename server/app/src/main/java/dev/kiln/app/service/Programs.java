@@ -1,6 +1,7 @@
 package dev.kiln.app.service;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.app.caller.Visit;
 import dev.kiln.app.pool.Job;
 import dev.kiln.app.pool.Pool;
 import dev.kiln.app.pool.Pools;
@@ -17,7 +18,6 @@ import dev.kiln.v1.VerifyRequest;
 import dev.kiln.v1.VerifyResponse;
 import jakarta.inject.Singleton;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 
 /** The calls that read a program without compiling it. Their answers are not cached. */
 @Singleton
@@ -29,13 +29,13 @@ public final class Programs {
     }
 
     /** The Verify call. It does not wait for the compiler. */
-    public CompletableFuture<VerifyResponse> verify(VerifyRequest request, CompletionStage<?> left) {
+    public CompletableFuture<VerifyResponse> verify(VerifyRequest request, Visit visit) {
         Verify.Builder verify = Verify.newBuilder().setProgram(Source.serialize(request.getProgram()));
-        return compilers.submit(Job.of(Request.newBuilder().setVerify(verify).build(), Reply::getVerified), left);
+        return compilers.submit(Job.of(Request.newBuilder().setVerify(verify).build(), Reply::getVerified), visit);
     }
 
     /** The Convert call. It blocks, so that a large answer is not parsed and written on the pool's thread. */
-    public ConvertResponse convert(ConvertRequest request, CompletionStage<?> left) {
+    public ConvertResponse convert(ConvertRequest request, Visit visit) {
         ProgramForm form = request.getForm();
         if (form == ProgramForm.PROGRAM_FORM_UNSPECIFIED || form == ProgramForm.UNRECOGNIZED) {
             throw new Failure(
@@ -46,7 +46,7 @@ public final class Programs {
                 .setProgram(Source.serialize(request.getProgram()))
                 .setForm(form);
         ByteString program = compilers
-                .submit(Job.of(Request.newBuilder().setConvert(convert).build(), Reply::getConverted), left)
+                .submit(Job.of(Request.newBuilder().setConvert(convert).build(), Reply::getConverted), visit)
                 .join();
         return ConvertResponse.newBuilder()
                 .setProgram(Nesting.parseAnswer(program))

@@ -4,6 +4,7 @@ import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.kiln.app.caller.Caller;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Program;
@@ -12,19 +13,21 @@ import java.io.UncheckedIOException;
 
 /**
  * All that decides a compile but its target. The program is serialized once, for both the digest and the
- * compiler. Equal programs with equal pipelines have equal digests.
+ * compiler. One caller's equal programs with equal pipelines have equal digests, and no other caller's has that digest.
  */
-record Source(ByteString bytes, String pipeline, String digest) {
-    static Source of(Program program, String pipeline) {
+public record Source(Caller owner, ByteString bytes, String pipeline, String digest) {
+    static Source of(Caller owner, Program program, String pipeline) {
         byte[] bytes = toBytes(program);
         String digest = Hashing.sha256()
                 .newHasher()
+                .putInt(owner.name().length())
+                .putUnencodedChars(owner.name())
                 .putInt(bytes.length)
                 .putBytes(bytes)
                 .putUnencodedChars(pipeline)
                 .hash()
                 .toString();
-        return new Source(UnsafeByteOperations.unsafeWrap(bytes), pipeline, digest);
+        return new Source(owner, UnsafeByteOperations.unsafeWrap(bytes), pipeline, digest);
     }
 
     /** For a program that needs no digest. */

@@ -2,6 +2,7 @@ package dev.kiln.app.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kiln.app.caller.Caller;
 import dev.kiln.v1.Attribute;
 import dev.kiln.v1.ModuleDef;
 import dev.kiln.v1.Operation;
@@ -20,6 +21,7 @@ class SourceTest {
             op.putAttributes(name, Attribute.getDefaultInstance());
         }
         return Source.of(
+                        Caller.ANONYMOUS,
                         Program.newBuilder()
                                 .setModule(ModuleDef.newBuilder().addOperations(op))
                                 .build(),

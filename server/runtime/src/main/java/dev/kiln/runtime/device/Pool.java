@@ -30,6 +30,21 @@ public final class Pool implements AutoCloseable {
 
     public long allocate(long bytes) {
         long size = roundUp(bytes);
+        Budget.take(onHost(size), size);
+        try {
+            return take(size, bytes);
+        } catch (RunError e) {
+            Budget.giveBack(onHost(size), size);
+            throw e;
+        }
+    }
+
+    /** The CPU device's memory is the host's too. */
+    private long onHost(long size) {
+        return deviceName.equals("cpu") ? size : 0;
+    }
+
+    private long take(long size, long bytes) {
         Deque<Long> blocks = kept.get(size);
         if (blocks != null && !blocks.isEmpty()) {
             keptBytes -= size;
@@ -49,6 +64,7 @@ public final class Pool implements AutoCloseable {
 
     public void free(long address, long bytes) {
         long size = roundUp(bytes);
+        Budget.giveBack(onHost(size), size);
         if (size > MAX_KEPT_BYTES / 4) {
             source.giveBack(address, size);
             return;

@@ -1,0 +1,149 @@
+package dev.kiln.app.endpoint;
+
+import com.google.protobuf.ByteString;
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Visit;
+import dev.kiln.app.workspace.Client;
+import dev.kiln.app.workspace.Workspaces;
+import dev.kiln.internal.Failure;
+import dev.kiln.v1.OpenWorkspaceRequest;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** One OpenWorkspace call. It reads only a little ahead of the workspace, so HTTP/2 holds back a client that is faster. */
+final class WorkspaceStream extends ServerCall.Listener<ByteString> implements Client {
+    private static final long READ_AHEAD_BYTES = 2 << 20;
+    private static final int MESSAGE_OVERHEAD_BYTES = 256;
+
+    private final ServerCall<ByteString, ByteString> call;
+    private final CompletableFuture<Boolean> left = new CompletableFuture<>();
+    private final Queue<ByteString> requests = new ArrayDeque<>();
+    private long queuedBytes;
+    private boolean reading;
+    private boolean lastCame;
+    private boolean answered;
+    private boolean ended;
+
+    private WorkspaceStream(ServerCall<ByteString, ByteString> call) {
+        this.call = call;
+    }
+
+    static WorkspaceStream start(ServerCall<ByteString, ByteString> call, Caller caller, Workspaces workspaces) {
+        WorkspaceStream stream = new WorkspaceStream(call);
+        stream.readOn();
+        Thread.ofVirtual().name("workspace").start(() -> {
+            try {
+                workspaces.serve(stream, new Visit(caller, stream.left));
+            } catch (RuntimeException | OutOfMemoryError e) {
+                if (!stream.left.isDone()) {
+                    stream.end(Call.asFailure(e));
+                }
+            }
+        });
+        return stream;
+    }
+
+    @Override
+    public @Nullable OpenWorkspaceRequest take() {
+        ByteString request;
+        synchronized (this) {
+            awaitUnlessEnded(() -> lastCame || !requests.isEmpty());
+            request = requests.poll();
+            if (request == null) {
+                return null;
+            }
+            queuedBytes -= request.size() + MESSAGE_OVERHEAD_BYTES;
+            readOn();
+        }
+        return Wire.parse(request, OpenWorkspaceRequest.newBuilder()).build();
+    }
+
+    @Override
+    public synchronized void awaitRoom() {
+        awaitUnlessEnded(call::isReady);
+    }
+
+    @Override
+    public synchronized void send(ByteString response) {
+        if (ended) {
+            return;
+        }
+        if (!answered) {
+            answered = true;
+            call.sendHeaders(new Metadata());
+        }
+        call.sendMessage(response);
+    }
+
+    @Override
+    public synchronized void end(@Nullable Failure failure) {
+        if (ended) {
+            return;
+        }
+        stop();
+        if (failure == null) {
+            call.close(Status.OK, new Metadata());
+        } else {
+            StatusRuntimeException error = Wire.error(failure);
+            call.close(error.getStatus(), error.getTrailers());
+        }
+    }
+
+    private synchronized void stop() {
+        ended = true;
+        requests.clear();
+        notifyAll();
+    }
+
+    private synchronized void readOn() {
+        if (!reading && !ended && queuedBytes < READ_AHEAD_BYTES) {
+            reading = true;
+            call.request(1);
+        }
+    }
+
+    private void awaitUnlessEnded(BooleanSupplier condition) {
+        try {
+            while (!ended && !condition.getAsBoolean()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("nothing interrupts a workspace's threads", e);
+        }
+    }
+
+    @Override
+    public synchronized void onMessage(ByteString request) {
+        if (!ended) {
+            requests.add(request);
+            queuedBytes += request.size() + MESSAGE_OVERHEAD_BYTES;
+            reading = false;
+            readOn();
+            notifyAll();
+        }
+    }
+
+    @Override
+    public synchronized void onHalfClose() {
+        lastCame = true;
+        notifyAll();
+    }
+
+    @Override
+    public synchronized void onReady() {
+        notifyAll();
+    }
+
+    @Override
+    public void onCancel() {
+        left.complete(true);
+        stop();
+    }
+}

@@ -1,0 +1,135 @@
+package dev.kiln.app.workspace;
+
+import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Visit;
+import dev.kiln.app.config.Settings;
+import dev.kiln.app.pool.Pool;
+import dev.kiln.app.pool.Pools;
+import dev.kiln.app.service.Artifacts;
+import dev.kiln.app.service.Capabilities;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.v1.Device;
+import dev.kiln.v1.OpenWorkspaceRequest;
+import dev.kiln.v1.WorkspaceCommand;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** The OpenWorkspace call: keeps count of the open workspaces, and spreads them over the GPUs. */
+@Singleton
+public final class Workspaces {
+    /** One workspace's place in the counts. */
+    final class Seat {
+        private final Caller caller;
+        private final Device device;
+
+        private Seat(Caller caller, Device device) {
+            this.caller = caller;
+            this.device = device;
+        }
+
+        Device device() {
+            return device;
+        }
+
+        void leave() {
+            synchronized (Workspaces.this) {
+                seats.remove(this);
+            }
+        }
+    }
+
+    private final Settings settings;
+    private final Capabilities capabilities;
+    private final Artifacts artifacts;
+    private final Pool executors;
+    private final Set<Seat> seats = new HashSet<>();
+
+    Workspaces(Settings settings, Capabilities capabilities, Artifacts artifacts, Pools pools) {
+        this.settings = settings;
+        this.capabilities = capabilities;
+        this.artifacts = artifacts;
+        executors = pools.executors();
+    }
+
+    /**
+     * Serves a stream on this thread, until its client has sent its last command or it has ended.
+     *
+     * @throws Failure if the workspace cannot be opened
+     */
+    public void serve(Client client, Visit visit) {
+        Workspace workspace = null;
+        try {
+            Commands commands = null;
+            for (OpenWorkspaceRequest request = client.take(); request != null; request = client.take()) {
+                for (WorkspaceCommand command : request.getCommandsList()) {
+                    if (commands == null) {
+                        Seat seat = seat(visit.caller(), command);
+                        workspace = new Workspace(client, visit.caller(), seat, settings);
+                        visit.left().thenRun(workspace::abandon);
+                        executors.lease(workspace);
+                        commands = new Commands(workspace, seat.device(), artifacts);
+                    } else {
+                        commands.add(command);
+                    }
+                }
+                if (commands != null) {
+                    commands.flush();
+                }
+            }
+            if (workspace == null) {
+                client.end(null);
+            } else {
+                workspace.close();
+            }
+        } catch (IOException e) {
+            // The executor is gone, and its listener tells the client how.
+            Objects.requireNonNull(workspace).killExecutor();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            if (workspace != null) {
+                workspace.abandon();
+            }
+            throw e;
+        }
+    }
+
+    private Seat seat(Caller caller, WorkspaceCommand first) {
+        if (!first.hasOpen()) {
+            throw new Failure(Reason.INVALID_REQUEST, "commands[0]: a workspace's first command is open");
+        }
+        List<Device> choice = capabilities.devices(first.getOpen().getDevice());
+        synchronized (this) {
+            checkRoom(
+                    "the caller",
+                    count(seat -> seat.caller.equals(caller)),
+                    settings.maxWorkspacesPerCaller(),
+                    "-per-caller");
+            checkRoom("the server", seats.size(), settings.maxWorkspaces(), "");
+            Device emptiest = Collections.min(
+                    choice, Comparator.comparingLong(device -> count(seat -> seat.device.equals(device))));
+            Seat seat = new Seat(caller, emptiest);
+            seats.add(seat);
+            return seat;
+        }
+    }
+
+    private long count(Predicate<Seat> which) {
+        return seats.stream().filter(which).count();
+    }
+
+    private static void checkRoom(String who, long open, int limit, String suffix) {
+        if (open >= limit) {
+            throw new Failure(
+                    Reason.OVERLOADED,
+                    "%s has %d workspaces open, which is kiln.max-workspaces%s; try again when one has ended"
+                            .formatted(who, open, suffix));
+        }
+    }
+}

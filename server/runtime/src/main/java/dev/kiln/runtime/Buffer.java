@@ -1,0 +1,74 @@
+package dev.kiln.runtime;
+
+import dev.kiln.runtime.device.Budget;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
+import java.lang.foreign.MemorySegment;
+
+/** A range of the host's addresses, its twin on the device, and which of the two is up to date. */
+final class Buffer {
+    enum Origin {
+        ALLOCATED,
+        ADOPTED,
+        CONSTANT,
+        /** A workspace's, which outlives the run. */
+        RESIDENT
+    }
+
+    final long start;
+    final long bytes;
+    final Origin origin;
+
+    /** The twin's allocation, or 0. */
+    private long twin;
+
+    boolean hostIsCurrent;
+    boolean deviceIsCurrent;
+
+    /** Whether the budget has the host's side. Most resident buffers never touch it, and so cost no pages. */
+    private boolean counted;
+
+    Buffer(long start, long bytes, Origin origin) {
+        this.start = start;
+        this.bytes = bytes;
+        this.origin = origin;
+        hostIsCurrent = origin != Origin.RESIDENT;
+        // New memory holds nothing worth a copy.
+        deviceIsCurrent = origin == Origin.ALLOCATED || origin == Origin.RESIDENT;
+    }
+
+    MemorySegment onHost() {
+        return NativeCalls.memory(start, bytes);
+    }
+
+    /** Where the data starts on the device. The twin is made at the first call. */
+    long onDevice(Device device) {
+        if (twin == 0) {
+            twin = device.allocate(skew() + bytes);
+        }
+        return twin + skew();
+    }
+
+    /** Call it before the host's side is touched. */
+    void count() {
+        if (!counted) {
+            Budget.take(bytes, 0);
+            counted = true;
+        }
+    }
+
+    /** Frees all but the host's addresses. */
+    void release(Device device) {
+        if (counted) {
+            Budget.giveBack(bytes, 0);
+        }
+        if (twin != 0) {
+            device.free(twin, skew() + bytes);
+        }
+    }
+
+    /** The twin starts this far into its allocation, so that both are aligned alike. */
+    private long skew() {
+        return start % Device.ALIGNMENT;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.kiln.runtime;
+
+import dev.kiln.internal.Reason;
+import dev.kiln.internal.Scalar;
+import dev.kiln.runtime.device.Budget;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
+import dev.kiln.runtime.device.RunError;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/**
+ * A workspace's buffer. Programs know only host addresses, so it has some, but they get pages only if host code touches
+ * the buffer.
+ */
+public final class Resident implements Operand, AutoCloseable {
+    private static final long MMAP = NativeCalls.libc("mmap");
+    private static final long MUNMAP = NativeCalls.libc("munmap");
+    private static final long READ_WRITE = 3;
+    private static final long PRIVATE_ANONYMOUS_NO_RESERVE = 0x4022;
+
+    /** What the budget counts for any buffer, so that it also bounds their number. */
+    private static final long OVERHEAD_BYTES = 4096;
+
+    private final Device device;
+    private final Scalar type;
+    private final List<Long> shape;
+    private final Buffer buffer;
+
+    Resident(Device device, Scalar type, List<Long> shape, long bytes) {
+        this.device = device;
+        this.type = type;
+        this.shape = List.copyOf(shape);
+        Budget.take(OVERHEAD_BYTES, 0);
+        // One byte more, since the address just past a buffer counts as its own.
+        long start = bytes > Memory.MAX_BYTES
+                ? -1
+                : NativeCalls.call(MMAP, 0, bytes + 1, READ_WRITE, PRIVATE_ANONYMOUS_NO_RESERVE, -1, 0);
+        if (start == -1) {
+            Budget.giveBack(OVERHEAD_BYTES, 0);
+            throw new RunError(Reason.OUT_OF_MEMORY, "needs " + bytes + " bytes, and there is no room for them");
+        }
+        buffer = new Buffer(start, bytes, Buffer.Origin.RESIDENT);
+        try {
+            device.zero(buffer.onDevice(device), bytes);
+        } catch (RunError e) {
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Scalar type() {
+        return type;
+    }
+
+    @Override
+    public List<Long> shape() {
+        return shape;
+    }
+
+    public long bytes() {
+        return buffer.bytes;
+    }
+
+    /** Writes to the side that has the rest of the data. The range must lie within the buffer. */
+    public void write(long offset, MemorySegment from) {
+        if (buffer.deviceIsCurrent) {
+            device.upload(buffer.onDevice(device) + offset, from);
+            buffer.hostIsCurrent = false;
+        } else {
+            buffer.onHost().asSlice(offset).copyFrom(from);
+        }
+    }
+
+    /** The range must lie within the buffer. */
+    public void read(long offset, MemorySegment to) {
+        if (buffer.hostIsCurrent) {
+            to.copyFrom(buffer.onHost().asSlice(offset, to.byteSize()));
+        } else {
+            device.download(to, buffer.onDevice(device) + offset);
+        }
+    }
+
+    Buffer buffer() {
+        return buffer;
+    }
+
+    @Override
+    public void close() {
+        NativeCalls.call(MUNMAP, buffer.start, buffer.bytes + 1);
+        Budget.giveBack(OVERHEAD_BYTES, 0);
+        buffer.release(device);
+    }
+}

@@ -1,0 +1,235 @@
+package dev.kiln.worker;
+
+import static dev.kiln.runtime.device.Device.ALIGNMENT;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.internal.Scalar;
+import dev.kiln.internal.TensorCodec;
+import dev.kiln.internal.v1.Executable;
+import dev.kiln.protocol.Answers;
+import dev.kiln.protocol.Arguments;
+import dev.kiln.protocol.Chunks;
+import dev.kiln.protocol.v1.Call;
+import dev.kiln.protocol.v1.Step;
+import dev.kiln.protocol.v1.Upload;
+import dev.kiln.runtime.Executor;
+import dev.kiln.runtime.HostTensor;
+import dev.kiln.runtime.Operand;
+import dev.kiln.runtime.Outcome;
+import dev.kiln.runtime.Resident;
+import dev.kiln.runtime.device.RunError;
+import dev.kiln.v1.AllocateCommand;
+import dev.kiln.v1.CommandError;
+import dev.kiln.v1.DownloadCommand;
+import dev.kiln.v1.Limits;
+import dev.kiln.v1.RunResponse;
+import dev.kiln.v1.Tensor;
+import dev.kiln.v1.WorkspaceAnswer;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+
+/** The buffers and programs of the workspace that has this executor, and what each of its commands does. */
+final class Workspace implements AutoCloseable {
+    private static final int MAX_NAME_LENGTH = 128;
+    private static final WorkspaceAnswer DONE = WorkspaceAnswer.newBuilder()
+            .setDone(WorkspaceAnswer.Done.getDefaultInstance())
+            .build();
+
+    private record Loaded(String key, Executable executable) {}
+
+    private final Executor executor;
+    private final String device;
+    private final Limits limits;
+    private final Arena arena = Arena.ofConfined();
+    private final MemorySegment slots;
+    private final MemorySegment staging = arena.allocate(Chunks.MAX_BYTES);
+    private final Map<String, Resident> buffers = new HashMap<>();
+    private final Map<Integer, Loaded> programs = new HashMap<>();
+
+    Workspace(Executor executor, String device, Limits limits, FileChannel sharedFile) throws IOException {
+        this.executor = executor;
+        this.device = device;
+        this.limits = limits;
+        executor.activate(device);
+        slots = sharedFile.map(FileChannel.MapMode.READ_WRITE, 0, Chunks.offset(Chunks.SLOTS), arena);
+    }
+
+    /** Starts a step. Its answer may wait for the device, so that many runs can be queued there before any is awaited. */
+    Supplier<WorkspaceAnswer> start(Step step) throws IOException {
+        try {
+            if (step.hasCall()) {
+                return call(step.getCall());
+            }
+            WorkspaceAnswer answer = switch (step.getKindCase()) {
+                case ALLOCATE -> allocate(step.getAllocate());
+                case UPLOAD -> upload(step.getUpload());
+                case DOWNLOAD -> download(step.getDownload());
+                case FREE -> free(step.getFree().getBuffer());
+                case REFUSED ->
+                    WorkspaceAnswer.newBuilder().setError(step.getRefused()).build();
+                case CALL, KIND_NOT_SET -> throw new IllegalArgumentException("an empty step");
+            };
+            return () -> answer;
+        } catch (RunError e) {
+            return () -> failed(new Failure(e.reason(), "the command " + e.getMessage()));
+        } catch (Failure e) {
+            return () -> failed(e);
+        }
+    }
+
+    /** Whether a fault has made the buffers useless. */
+    boolean lost() {
+        return executor.spoiled();
+    }
+
+    private WorkspaceAnswer failed(Failure failure) {
+        CommandError.Builder error = failure.toCommandError().toBuilder();
+        if (lost()) {
+            error.setMessage(error.getMessage() + Answers.BUFFERS_LOST);
+        }
+        return WorkspaceAnswer.newBuilder().setError(error).build();
+    }
+
+    private WorkspaceAnswer allocate(AllocateCommand command) {
+        String name = command.getBuffer();
+        if (name.isEmpty() || name.length() > MAX_NAME_LENGTH) {
+            throw new Failure(
+                    Reason.INVALID_REQUEST, "allocate.buffer: give a name of 1 to " + MAX_NAME_LENGTH + " characters");
+        }
+        if (buffers.containsKey(name)) {
+            throw new Failure(Reason.INVALID_REQUEST, "allocate.buffer: the workspace already has a '" + name + "'");
+        }
+        Scalar type = TensorCodec.elementType(command.getElementType(), "allocate");
+        long bytes = TensorCodec.byteSize(type, command.getShapeList(), "allocate");
+        buffers.put(name, executor.allocate(device, type, command.getShapeList(), bytes));
+        return DONE;
+    }
+
+    private WorkspaceAnswer upload(Upload upload) {
+        Resident buffer = buffer(upload.getBuffer(), "upload");
+        checkRange(buffer, upload.getOffset(), upload.getLength(), "upload");
+        MemorySegment chunk = slots.asSlice(Chunks.offset(upload.getSlot()), upload.getLength());
+        if (buffer.type() == Scalar.I1) {
+            TensorCodec.checkBooleans(UnsafeByteOperations.unsafeWrap(chunk.asByteBuffer()), "upload");
+        }
+        buffer.write(upload.getOffset(), chunk);
+        return DONE;
+    }
+
+    private WorkspaceAnswer download(DownloadCommand command) {
+        Resident buffer = buffer(command.getBuffer(), "download");
+        long offset = command.getOffset();
+        long length = command.hasLength() ? command.getLength() : Math.max(buffer.bytes() - offset, 0);
+        checkRange(buffer, offset, length, "download");
+        Chunks.checkSize(length, "download.length");
+        MemorySegment chunk = staging.asSlice(0, length);
+        buffer.read(offset, chunk);
+        return WorkspaceAnswer.newBuilder()
+                .setData(ByteString.copyFrom(chunk.asByteBuffer()))
+                .build();
+    }
+
+    private WorkspaceAnswer free(String name) {
+        Resident buffer = buffer(name, "free");
+        buffers.remove(name);
+        buffer.close();
+        return DONE;
+    }
+
+    private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
+        if (!call.getKey().isEmpty()) {
+            programs.put(call.getProgram(), new Loaded(call.getKey(), Executable.parseFrom(call.getExecutable())));
+        }
+        Loaded program = Objects.requireNonNull(programs.get(call.getProgram()));
+        try (Arena memory = Arena.ofConfined()) {
+            List<Operand> arguments = Arguments.<Operand>read(
+                    call.getArgumentsList(),
+                    tensor -> toHost(tensor, memory),
+                    (name, position) ->
+                            buffers.containsKey(name) ? buffers.get(name) : buffer(name, Arguments.place(position)));
+            Outcome outcome =
+                    executor.run(program.key, program.executable, device, arguments, new Results(memory, limits));
+            RunResponse.Builder response = RunResponse.newBuilder()
+                    .setDevice(device)
+                    .setStdout(outcome.stdout())
+                    .addAllDiagnostics(program.executable.getDiagnosticsList());
+            addTensors(response, outcome, arguments, call.getPlainValues());
+            return () -> {
+                try {
+                    response.setCost(Answers.withCompile(outcome.cost().get(), call.getCompileNanos()));
+                    return WorkspaceAnswer.newBuilder().setRan(response).build();
+                } catch (Failure e) {
+                    return failed(e);
+                }
+            };
+        }
+    }
+
+    private void addTensors(RunResponse.Builder response, Outcome outcome, List<Operand> arguments, boolean plain) {
+        List<HostTensor> tensors = new ArrayList<>(outcome.results());
+        outcome.updatedArguments().forEach(position -> tensors.add((HostTensor) arguments.get(position)));
+        long bytes = 0;
+        for (HostTensor tensor : tensors) {
+            bytes += Answers.size(tensor.type(), tensor.data().byteSize(), plain);
+        }
+        Answers.checkSize(bytes, limits);
+        Iterator<HostTensor> next = tensors.iterator();
+        outcome.results().forEach(_ -> response.addResults(toMessage(next.next(), plain)));
+        outcome.updatedArguments()
+                .forEach(position -> response.putUpdatedArguments(position, toMessage(next.next(), plain)));
+    }
+
+    /** One byte more, since the address just past a buffer counts as its own. */
+    private static HostTensor toHost(TensorCodec.Dense tensor, Arena memory) {
+        int bytes = tensor.data().size();
+        MemorySegment data = memory.allocate(bytes + 1L, ALIGNMENT).asSlice(0, bytes);
+        tensor.data().copyTo(data.asByteBuffer());
+        return new HostTensor(tensor.type(), tensor.shape(), data);
+    }
+
+    private static Tensor toMessage(HostTensor tensor, boolean plain) {
+        ByteString data = ByteString.copyFrom(tensor.data().asByteBuffer());
+        return TensorCodec.encode(new TensorCodec.Dense(tensor.type(), tensor.shape(), data), plain);
+    }
+
+    private Resident buffer(String name, String place) {
+        Resident buffer = buffers.get(name);
+        if (buffer == null) {
+            throw new Failure(
+                    Reason.BUFFER_NOT_FOUND,
+                    place + ".buffer: this workspace has no '" + name + "'; it was freed, or is another workspace's");
+        }
+        return buffer;
+    }
+
+    private static void checkRange(Resident buffer, long offset, long length, String place) {
+        if (offset < 0 || length < 0 || offset > buffer.bytes() - length) {
+            throw new Failure(
+                    Reason.INDEX_OUT_OF_BOUNDS,
+                    "%s: %s bytes from offset %s do not lie within the buffer's %d"
+                            .formatted(
+                                    place,
+                                    Long.toUnsignedString(length),
+                                    Long.toUnsignedString(offset),
+                                    buffer.bytes()));
+        }
+    }
+
+    @Override
+    public void close() {
+        buffers.values().forEach(Resident::close);
+        arena.close();
+    }
+}
