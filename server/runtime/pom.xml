@@ -41,6 +41,25 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcusparse</artifactId>
+      <version>${jcuda.version}</version>
+      <exclusions>
+        <!-- Its natives, as above; JCuda, which is here already; and JCublas, which it does not use. -->
+        <exclusion>
+          <groupId>org.jcuda</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcusparse-natives</artifactId>
+      <version>${jcuda.version}</version>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.kiln</groupId>
       <artifactId>kiln-compiler</artifactId>
       <version>${project.version}</version>

@@ -7,6 +7,7 @@ import dev.kiln.internal.v1.Executable;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
+import dev.kiln.runtime.sparse.SparseRuntime;
 import java.util.Objects;
 
 /** Answers the runtime calls of one run's host code. */
@@ -16,7 +17,7 @@ final class Dispatcher implements HostCall.Server {
     private final Output output;
     private final Memory memory;
     private final Launcher launcher;
-    private final SparseProducts sparse;
+    private final SparseRuntime sparse;
 
     Dispatcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
         this.executable = executable;
@@ -24,7 +25,7 @@ final class Dispatcher implements HostCall.Server {
         this.output = output;
         this.memory = memory;
         launcher = new Launcher(executable, program, device, memory, output);
-        sparse = new SparseProducts(program, device, memory);
+        sparse = new SparseRuntime(new SparseMachine(program, device, memory));
     }
 
     @Override
@@ -43,11 +44,8 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_ALLOCATE -> {
                 return memory.allocate(words.next());
             }
-            case RUNTIME_CALL_CREATE_COO -> {
-                return sparse.createMatrix(words);
-            }
-            case RUNTIME_CALL_CREATE_VECTOR -> {
-                return sparse.createVector(words);
+            case RUNTIME_CALL_SPARSE -> {
+                return sparse.serve(words::next);
             }
             case RUNTIME_CALL_FORK -> {
                 return launcher.fork(words);
@@ -62,8 +60,6 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);
             case RUNTIME_CALL_COPY ->
                 launcher.copy(words.next(), words.next(), words.next(), words.next(), words.next());
-            case RUNTIME_CALL_DESTROY_HANDLE -> sparse.destroy(words.next());
-            case RUNTIME_CALL_SPMV -> sparse.multiply(words);
             case RUNTIME_CALL_PRINT -> output.print(executable.getSites(site).getMessage(), words);
             case RUNTIME_CALL_PRINT_MEMREF ->
                 new MemrefPrinter(

@@ -7,6 +7,7 @@ import dev.kiln.compiler.ir.Printing;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.sparse.SparseOps;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Operation;
@@ -20,7 +21,7 @@ public final class CheckSupport {
             "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
             "complex");
 
-    private static final Set<String> HIGH_LEVEL = Set.of("async", "bufferization", "linalg", "tensor");
+    private static final Set<String> HIGH_LEVEL = Set.of("async", "bufferization", "linalg", "sparse_tensor", "tensor");
 
     private static final Set<String> HOST_GPU_OPS = Set.of(
             "gpu.launch_func",
@@ -31,13 +32,7 @@ public final class CheckSupport {
             "gpu.memcpy",
             "gpu.memset",
             "gpu.host_register",
-            "gpu.host_unregister",
-            "gpu.create_coo",
-            "gpu.create_dn_tensor",
-            "gpu.spmv_buffer_size",
-            "gpu.spmv",
-            "gpu.destroy_sp_mat",
-            "gpu.destroy_dn_tensor");
+            "gpu.host_unregister");
 
     private static final Set<String> TOP_LEVEL =
             Set.of("gpu.module", "func.func", "memref.global", "llvm.func", "llvm.mlir.global");
@@ -80,7 +75,7 @@ public final class CheckSupport {
             return;
         }
         checkAnywhere(unit, op);
-        if (op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name())) {
+        if (op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name()) && !SparseOps.isSparse(op)) {
             throw unit.unsupported(op, "is not supported in host code");
         }
         if (op.is("gpu.launch_func")) {

@@ -8,6 +8,7 @@ import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.AsyncOps;
+import dev.kiln.compiler.sparse.SparseCalls;
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.mlir.Operation;
@@ -34,7 +35,7 @@ final class DeviceCalls {
                 case "cf.assert" -> check(unit, op);
                 default -> {
                     if (op.name().startsWith("gpu.")) {
-                        SparseCalls.lower(unit, op, kernels);
+                        SparseCalls.lower(unit, op, kernels::number);
                     }
                 }
             }

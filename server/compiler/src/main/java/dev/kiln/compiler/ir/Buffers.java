@@ -1,5 +1,6 @@
 package dev.kiln.compiler.ir;
 
+import dev.kiln.compiler.sparse.SparseOps;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -17,11 +18,6 @@ public final class Buffers {
 
     /** MLIR says that these may do anything; in truth they only read, or hand the memory on. */
     private static final Set<String> HARMLESS = Set.of(
-            "gpu.create_coo",
-            "gpu.create_dn_tensor",
-            "gpu.spmv_buffer_size",
-            "gpu.destroy_sp_mat",
-            "gpu.destroy_dn_tensor",
             "gpu.host_register",
             "gpu.host_unregister",
             "nvgpu.tma.create.descriptor",
@@ -92,9 +88,8 @@ public final class Buffers {
         if (Printing.printsMemref(user)) {
             return Optional.of(List.of());
         }
-        if (user.is("gpu.spmv")) {
-            boolean isY = use.position() == user.operands().size() - 2;
-            return isY ? Optional.empty() : Optional.of(List.of());
+        if (SparseOps.isSparse(user)) {
+            return SparseOps.mayWrite(user, value) ? Optional.empty() : Optional.of(user.results());
         }
         if (user.is("func.call") || user.is("gpu.launch_func")) {
             return intoCallee(use);

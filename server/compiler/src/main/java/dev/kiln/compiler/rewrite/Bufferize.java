@@ -71,7 +71,7 @@ public final class Bufferize {
      * A tensor is a value, so a function must not compute in the memory of one that it was given. Those
      * that a program only declares print.
      */
-    private static void protectArguments(Operation function) {
+    public static void protectArguments(Operation function) {
         List<Type> inputs = function.attribute("function_type").asType().inputs();
         Attribute readOnly = function.scope()
                 .attribute(

@@ -1,0 +1,39 @@
+package dev.kiln.compiler.ir;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import java.util.List;
+
+/** Makes kernels of MLIR text. The text is plain functions, since MLIR cannot inline into a {@code gpu.func}. */
+public final class Templates {
+    private Templates() {}
+
+    /** The text's last function, with the others inlined. {@code name} stands in its locations. */
+    public static Operation parse(Unit unit, String name, String text) {
+        Operation module = unit.scope().parseModule(text.getBytes(UTF_8), name);
+        if (module.body().operations().size() > 1) {
+            module.runPasses("inline{default-pipeline=''}");
+        }
+        return module.body().operations().getLast();
+    }
+
+    /** Adds a copy of {@code function} to the generated kernels, for blocks of so many threads. */
+    public static Operation addKernel(Unit unit, Operation function, String stem, int threads) {
+        Operation module = unit.generatedModule();
+        Emitter top = Emitter.atEnd(module.body(), function.location());
+        Operation kernel = top.create(top.state("gpu.func")
+                .attribute("sym_name", top.string(Symbols.fresh(module, stem)))
+                .attribute("function_type", function.attribute("function_type"))
+                .attribute("gpu.kernel", Attribute.unit(unit.scope()))
+                .attribute("known_block_size", Attribute.denseI32(unit.scope(), threads, 1, 1))
+                .regions(1));
+        Emitter body = top.inNewBlock(kernel, 0, Emitter.types(function.body().arguments()));
+        var values =
+                new Mapping().putAll(function.body().arguments(), kernel.body().arguments());
+        function.body().operations().stream().filter(op -> op.next() != null).forEach(op -> values.copy(op, body));
+        body.statement("gpu.return", List.of());
+        return kernel;
+    }
+}

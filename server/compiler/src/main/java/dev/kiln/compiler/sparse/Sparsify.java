@@ -1,0 +1,168 @@
+package dev.kiln.compiler.sparse;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.RuntimeCalls;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.Bufferize;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Takes a program with sparse tensors through MLIR's sparsifier, which also bufferizes it. The products that it knows
+ * become the gpu dialect's sparse ops, and all else loops on the host.
+ */
+public final class Sparsify {
+    /** These set up cuSPARSE in MLIR's runner. */
+    private static final Set<String> ENVIRONMENT = Set.of("mgpuCreateSparseEnv", "mgpuDestroySparseEnv");
+
+    private static final String ENCODING = "#sparse_tensor.encoding";
+    private static final Pattern BYTE_INDICES = Pattern.compile("Width = 8\\b");
+
+    private static final String ZEROS = "kiln.zeros";
+
+    private static final String FUSE = "convert-elementwise-to-linalg,linalg-generalize-named-ops,"
+            + "linalg-fuse-elementwise-ops,pre-sparsification-rewrite";
+
+    private Sparsify() {}
+
+    public static void run(Unit unit) {
+        dropEnvironment(unit);
+        if (!mayHaveSparseTensors(unit)) {
+            return;
+        }
+        List<Type> types = unit.hostOps().stream()
+                .flatMap(op -> Buffers.valuesOf(op).stream())
+                .map(Value::type)
+                .distinct()
+                .filter(Sparsify::isSparse)
+                .toList();
+        unit.hostOpsPrefixed("sparse_tensor.").forEach(op -> refuseFiles(unit, op));
+        unit.scope().load("linalg");
+        wrapEntries(unit);
+        functions(unit).filter(function -> !isSparse(signature(function))).forEach(Bufferize::protectArguments);
+
+        // Bufferization looks up every callee.
+        RuntimeCalls.declare(unit.module());
+        Operation runtime = unit.module().body().operations().getLast();
+        unit.hostOps("sparse_tensor.assemble").forEach(op -> CheckAssembly.insert(unit, op));
+        fuse(unit);
+        boolean library = types.stream().allMatch(Sparsify::hasKernels);
+        unit.module()
+                .runPasses("sparsification-and-bufferization{enable-gpu-libgen=" + library
+                        + "},sparse-storage-specifier-to-llvm,canonicalize,cse");
+        runtime.erase();
+    }
+
+    private static void dropEnvironment(Unit unit) {
+        List<Operation> declared = unit.module().body().operations().stream()
+                .filter(op -> Symbols.isFunction(op)
+                        && ENVIRONMENT.contains(op.symbol())
+                        && op.blocks().isEmpty())
+                .toList();
+        if (!declared.isEmpty()) {
+            calls(unit)
+                    .filter(call -> call.results().isEmpty()
+                            && Symbols.callee(call).filter(declared::contains).isPresent())
+                    .forEach(Operation::erase);
+        }
+    }
+
+    /** Looks only where a sparse tensor can start, which spares most programs a look at all their values. */
+    private static boolean mayHaveSparseTensors(Unit unit) {
+        return !unit.module().walkPrefixed("sparse_tensor.").isEmpty()
+                || functions(unit).anyMatch(function -> isSparse(signature(function)))
+                || newTensors(unit).anyMatch(op -> isSparse(op.result().type()));
+    }
+
+    /**
+     * A new sparse tensor holds zeros. Where an op's result is only converted to a dense one, MLIR has the op start from
+     * a new dense tensor instead, which holds anything.
+     */
+    private static void fuse(Unit unit) {
+        newTensors(unit)
+                .filter(op -> isSparse(op.result().type()))
+                .forEach(op -> op.setAttribute(ZEROS, Attribute.unit(unit.scope())));
+        unit.module().runPasses(FUSE);
+        newTensors(unit)
+                .filter(op -> op.hasAttribute(ZEROS) && !isSparse(op.result().type()))
+                .forEach(Sparsify::fillWithZeros);
+    }
+
+    private static void fillWithZeros(Operation tensor) {
+        Emitter at = Emitter.after(tensor);
+        List<Value.Use> uses = tensor.result().uses();
+        Type element = tensor.result().type().element();
+        Type part = element.part();
+        Value zero = at.constant(part.isFloat() ? Attribute.floating(part, 0) : Attribute.integer(part, 0));
+        Value value = element.isComplex() ? at.op("complex.create", element, zero, zero) : zero;
+        Operation fill = at.create(at.state("linalg.fill")
+                .operandGroups(List.of(List.of(value), tensor.results()))
+                .results(tensor.result().type())
+                .regions(1));
+        fill.addImpliedBody();
+        uses.forEach(use -> use.user().setOperand(use.position(), fill.result()));
+    }
+
+    private static Stream<Operation> newTensors(Unit unit) {
+        return Stream.of("tensor.empty", "bufferization.alloc_tensor")
+                .flatMap(name -> unit.module().walk(name).stream());
+    }
+
+    private static void refuseFiles(Unit unit, Operation op) {
+        boolean reads = op.is("sparse_tensor.new") && !op.operand(0).type().isTensor();
+        if (reads || op.is("sparse_tensor.out")) {
+            throw unit.unsupported(op, "needs a file, and programs have none; pass the arrays as arguments");
+        }
+    }
+
+    /**
+     * Gives the functions that only a run can call arrays in place of sparse tensors. MLIR would do so for all public
+     * functions, and cannot for dynamic shapes.
+     */
+    private static void wrapEntries(Unit unit) {
+        List<Operation> called =
+                calls(unit).flatMap(call -> Symbols.callee(call).stream()).toList();
+        List<Operation> sparse = functions(unit)
+                .filter(function -> isSparse(signature(function)))
+                .toList();
+        for (Operation function : sparse) {
+            Type type = signature(function);
+            boolean dynamic = Stream.concat(type.inputs().stream(), type.results().stream())
+                    .anyMatch(each -> isSparse(each) && each.shape().contains(Type.DYNAMIC));
+            if (dynamic || called.contains(function)) {
+                function.setAttribute("sym_visibility", Attribute.string(unit.scope(), "private"));
+            }
+        }
+        unit.module().runPasses("sparse-assembler{direct-out=true}");
+    }
+
+    /** MLIR turns products into gpu ops whatever their types, so others keep the whole program to loops. */
+    private static boolean hasKernels(Type type) {
+        return CheckSparse.REAL_TYPES.contains(type.element().toString())
+                && !BYTE_INDICES.matcher(type.toString()).find();
+    }
+
+    private static boolean isSparse(Type type) {
+        return type.toString().contains(ENCODING);
+    }
+
+    private static Stream<Operation> functions(Unit unit) {
+        return unit.module().body().operations().stream().filter(op -> op.is("func.func"));
+    }
+
+    private static Stream<Operation> calls(Unit unit) {
+        return Stream.of("func.call", "llvm.call").flatMap(name -> unit.hostOps(name).stream());
+    }
+
+    private static Type signature(Operation function) {
+        return function.attribute("function_type").asType();
+    }
+}
