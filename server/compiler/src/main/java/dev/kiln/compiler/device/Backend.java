@@ -19,9 +19,8 @@ public interface Backend {
      *
      * @param kernels the lowered functions
      * @param names their names in {@code module}
-     * @param straight whether the code has no loops and no calls
      */
-    void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight);
+    void optimize(LlvmModule module, List<Operation> kernels, List<String> names, Complexity complexity);
 
     default byte[] emit(LlvmModule module) {
         return module.emit();

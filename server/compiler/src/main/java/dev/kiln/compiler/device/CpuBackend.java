@@ -58,7 +58,7 @@ public final class CpuBackend implements Backend {
     }
 
     @Override
-    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
+    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, Complexity complexity) {
         Map<String, Global> byName =
                 module.functions().stream().collect(Collectors.toMap(Global::name, Function.identity()));
         var source = new StringBuilder(PRELUDE);
@@ -97,7 +97,7 @@ public final class CpuBackend implements Backend {
         String name = function.name();
         if (name.startsWith("llvm.nvvm.")) {
             function.rename("cpu." + name.substring("llvm.".length()));
-        } else if (name.startsWith(DeviceLowering.LIBDEVICE)) {
+        } else if (name.startsWith(Libdevice.PREFIX)) {
             function.rename("cpu." + name);
         }
     }

@@ -21,13 +21,10 @@ import java.util.stream.Collectors;
 
 /** Takes one gpu.module through NVVM and LLVM IR to a back end. */
 public final class DeviceLowering {
-    static final String LIBDEVICE = "__nv_";
-
     /** The conversion sets up each of these dialects' patterns anew in every run, so it is told which it needs. */
     private static final List<String> OPTIONAL_DIALECTS = List.of("complex", "func", "index", "nvvm", "ub", "vector");
 
     private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
-    private static final Set<String> NOT_STRAIGHT = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "llvm.br");
     private static final Pattern PTX_NAME = Pattern.compile("[A-Za-z]\\w*|_\\w+");
 
     /**
@@ -47,7 +44,7 @@ public final class DeviceLowering {
                 .toList();
         ExpandGroupReductions.run(unit, module.walkPrefixed("gpu."));
         List<Operation> source = module.walk();
-        boolean loops = source.stream().anyMatch(op -> NOT_STRAIGHT.contains(op.name()));
+        boolean loops = Complexity.hasLoops(source);
 
         source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
@@ -62,7 +59,7 @@ public final class DeviceLowering {
         String name = module.symbol();
         unit.stages().end("nvvm:" + name, module::toText);
 
-        boolean straight = !loops && ops.stream().noneMatch(op -> op.is("llvm.call"));
+        Complexity complexity = Complexity.of(ops, loops);
 
         try (LlvmModule llvm = LlvmModule.translate(module, machine)) {
             llvm.verify();
@@ -80,7 +77,7 @@ public final class DeviceLowering {
                 SharedVariables.alignForTensorCopies(llvm);
             }
             List<String> names = kernels.values().stream().map(Kernel::getName).toList();
-            backend.optimize(llvm, functions, names, straight);
+            backend.optimize(llvm, functions, names, complexity);
             unit.stages().end("llvm:" + name, llvm::toString);
             ByteString code = ByteString.copyFrom(backend.emit(llvm));
             unit.stages().end("ptx:" + name, code::toStringUtf8);
@@ -123,7 +120,7 @@ public final class DeviceLowering {
                     .filter(callee -> callee.blocks().isEmpty())
                     .map(Operation::symbol)
                     .ifPresent(name -> {
-                        boolean supplied = name.startsWith(LIBDEVICE)
+                        boolean supplied = name.startsWith(Libdevice.PREFIX)
                                 || name.startsWith("llvm.")
                                 || DRIVER_FUNCTIONS.contains(name);
                         if (!supplied || op.is("func.call")) {

@@ -22,6 +22,13 @@ public final class PtxBackend implements Backend {
     private static final String STRAIGHT_PASSES =
             "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
 
+    /** The passes of O3 that matter to plain loops, each run once or twice. They take half its time. */
+    private static final String LOOP_PASSES = "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+            + "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),gvn,"
+            + "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+    private static final String INLINE_MATH = "always-inline,globaldce,";
+
     private static final Pattern INLINE_ASSEMBLY =
             Pattern.compile("nvvm\\.(inline_ptx|mbarrier|cp\\.async|wgmma|prefetch|fence)");
 
@@ -63,21 +70,18 @@ public final class PtxBackend implements Backend {
     }
 
     @Override
-    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, boolean straight) {
-        if (module.functions().stream().anyMatch(PtxBackend::isMissingMath)) {
-            module.linkNeeded(toolchain.libdevice());
-            module.functions().stream()
-                    .filter(PtxBackend::isMissingMath)
-                    .findFirst()
-                    .ifPresent(missing -> {
-                        throw new Failure(Reason.UNSUPPORTED_PROGRAM, "libdevice has no function " + missing.name());
-                    });
-        }
+    public void optimize(LlvmModule module, List<Operation> kernels, List<String> names, Complexity complexity) {
+        boolean math = toolchain.libdevice().linkInto(module, chip.name());
         module.functions().stream()
                 .filter(function -> !names.contains(function.name()))
                 .forEach(Global::internalize);
         module.variables().forEach(Global::internalize);
-        module.runPasses(straight ? STRAIGHT_PASSES : "default<O3>");
+        String inline = math ? INLINE_MATH : "";
+module.runPasses(switch (complexity) {
+case STRAIGHT -> inline + STRAIGHT_PASSES;
+case LOOPS -> inline + LOOP_PASSES;
+case ANY -> "default<O3>";
+});
     }
 
     @Override
@@ -88,9 +92,5 @@ public final class PtxBackend implements Backend {
             toolchain.retireGpus();
         }
         return ptx;
-    }
-
-    private static boolean isMissingMath(Global function) {
-        return function.isDeclaration() && function.isUsed() && function.name().startsWith(DeviceLowering.LIBDEVICE);
     }
 }

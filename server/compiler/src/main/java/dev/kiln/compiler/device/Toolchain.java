@@ -12,18 +12,14 @@ import java.util.Map;
 
 /** What is costly to set up and the same for every program: LLVM's back ends, and libdevice. */
 public final class Toolchain implements AutoCloseable {
-    private final byte[] libdevice;
+    private final Libdevice libdevice;
     private final TargetMachine host = TargetMachine.host();
     private final Map<Chip, TargetMachine> gpus = new HashMap<>();
 
     private Chip latest = Chips.require(Chips.DEFAULT);
 
     public Toolchain(Path libdevice) {
-        try {
-            this.libdevice = Files.readAllBytes(libdevice);
-        } catch (IOException e) {
-            throw new UncheckedIOException("cannot read libdevice at " + libdevice, e);
-        }
+        this.libdevice = new Libdevice(libdevice);
     }
 
     public TargetMachine host() {
@@ -46,7 +42,7 @@ public final class Toolchain implements AutoCloseable {
         gpus.clear();
     }
 
-    byte[] libdevice() {
+    Libdevice libdevice() {
         return libdevice;
     }
 

@@ -58,7 +58,10 @@ public final class Global {
         }
     }
 
-    /** Turns a variable into a declaration. */
+    /** Keeps a definition, whether or not this module uses it. */
+public void export() { LlvmC.LLVMSetLinkage.call(raw(), LINKAGE_EXTERNAL); }
+
+/** Turns a variable into a declaration. */
     public void dropDefinition() {
         LlvmC.LLVMSetInitializer.call(variable(), 0);
         LlvmC.LLVMSetLinkage.call(raw(), LINKAGE_EXTERNAL);

@@ -101,6 +101,25 @@ public final class LlvmModule implements AutoCloseable {
         return globals;
     }
 
+    public TargetMachine machine() { return machine; }
+
+    /** Declares a function, so that linking brings it in. The definition's type replaces this one's. */
+    public void declare(String name) {
+        try (var scratch = new Scratch()) {
+            long type = LlvmC.LLVMFunctionType.call(LlvmC.LLVMVoidTypeInContext.call(context), 0, 0, 0);
+            LlvmC.LLVMAddFunction.call(raw(), scratch.cString(name), type);
+        }
+    }
+
+    public byte[] toBitcode() {
+        long buffer = LlvmC.LLVMWriteBitcodeToMemoryBuffer.call(raw());
+        try {
+            return Native.bytes(LlvmC.LLVMGetBufferStart.call(buffer), LlvmC.LLVMGetBufferSize.call(buffer));
+        } finally {
+            LlvmC.LLVMDisposeMemoryBuffer.call(buffer);
+        }
+    }
+
     /** Adds all of a module in LLVM's text form. */
     public void link(String source) {
         throwIfFailed(LlvmC.LLVMLinkModules2.integer(raw(), retarget(parseIn(context, source))) != 0);

@@ -1,0 +1,37 @@
+package dev.kiln.compiler.device;
+
+import dev.kiln.mlir.Operation;
+import java.util.List;
+import java.util.Set;
+
+/** How much of LLVM's optimizer a gpu.module needs. Calls of libdevice do not count. */
+public enum Complexity {
+    STRAIGHT,
+    LOOPS,
+    /** It has calls or private arrays, or loops with tensor cores or with 16-bit floats, which LLVM may pack in pairs. */
+    ANY;
+
+    private static final Set<String> LOOP_OPS = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "cf.cond_br", "llvm.br");
+    private static final Set<String> ARITHMETIC = Set.of("llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fptrunc", "llvm.intr.fma");
+
+    /** Of ops that are not yet lowered, since afterwards a mere choice has branches too. */
+    static boolean hasLoops(List<Operation> source) {
+        return source.stream().anyMatch(op -> LOOP_OPS.contains(op.name()));
+    }
+
+    static Complexity of(List<Operation> lowered, boolean loops) {
+        boolean any = lowered.stream().anyMatch(op -> callsOwnCode(op) || (loops && needsMoreInLoops(op)));
+        return any ? ANY : loops ? LOOPS : STRAIGHT;
+    }
+
+    private static boolean callsOwnCode(Operation op) {
+        return op.is("llvm.call")
+                && op.findAttribute("callee").filter(callee -> callee.asSymbolPath().getFirst().startsWith(Libdevice.PREFIX)).isEmpty();
+    }
+
+    private static boolean needsMoreInLoops(Operation op) {
+        return op.is("llvm.alloca")
+                || op.name().contains("mma")
+                || (ARITHMETIC.contains(op.name()) && op.result().type().element().width() == Short.SIZE);
+    }
+}
