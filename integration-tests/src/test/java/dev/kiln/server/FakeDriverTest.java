@@ -24,6 +24,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The CUDA device, through the real JCuda, against {@code fake_cuda.c}. This says nothing of the kernels themselves. */
 class FakeDriverTest {
@@ -167,6 +169,49 @@ class FakeDriverTest {
                 client.run(program, Tensor.of(new float[] {1}), Tensor.of(new float[1]), Tensor.of(new float[1]));
 
         assertThat(result.argument(0).toFloatArray()).containsExactly(3000 * 3001 / 2f);
+    }
+
+    /** The counts end the loops within a graph, at its end, and before there is one. */
+    @ParameterizedTest
+    @ValueSource(ints = {20, 1000, 1003})
+    void launches_repeatedInLoops_replayAsGraphsAndAllHappenInOrder(int turns) {
+        Program program = withKernels("""
+                func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>, %turns: index,
+                                %before: memref<16xindex>, %after: memref<16xindex>) {
+                  %c1 = arith.constant 1 : index
+                  gpu.launch_func @kernels::@show_launch $ONE args(%before : memref<16xindex>)
+                  affine.for %round = 1 to 3 {
+                    %whole = arith.index_cast %round : index to i32
+                    %a = arith.sitofp %whole : i32 to f32
+                    affine.for %i = 0 to %turns {
+                      gpu.launch_func @kernels::@saxpy $ONE args(%a : f32, %x : memref<?xf32>, %y : memref<?xf32>)
+                      gpu.launch_func @kernels::@saxpy $ONE args(%a : f32, %y : memref<?xf32>, %z : memref<?xf32>)
+                    }
+                  }
+                  gpu.launch_func @kernels::@show_launch $ONE args(%after : memref<16xindex>)
+                  return
+                }
+                """);
+        float y = 0;
+        float z = 0;
+        for (int turn = 0; turn < 2 * turns; turn++) {
+            float a = turn < turns ? 1 : 2;
+            y += a;
+            z += a * y;
+        }
+
+        RunResult result = client.run(
+                program,
+                Tensor.of(new float[] {1}),
+                Tensor.of(new float[1]),
+                Tensor.of(new float[1]),
+                Tensor.scalar(Type.index, turns),
+                Tensor.of(Type.index, new long[16]),
+                Tensor.of(Type.index, new long[16]));
+
+        assertThat(result.argument(2).toFloatArray()).containsExactly(z);
+        long replays = result.argument(5).toLongArray()[11] - result.argument(4).toLongArray()[11];
+        assertThat(replays > 0).isEqualTo(turns > 100);
     }
 
     @Test

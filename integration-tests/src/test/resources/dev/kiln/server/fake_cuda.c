@@ -53,7 +53,12 @@ static int drain(void) {
   return fault;
 }
 
+struct graph { int count; struct work nodes[64]; };
+static struct graph *capturing;
+static uint64_t replays, cubins;
+
 static struct work *enqueue(void *stream, void (*run)(struct work *)) {
+  if (capturing) return capturing->nodes[capturing->count] = (struct work){.run = run}, &capturing->nodes[capturing->count++];
   if (queued - finished == QUEUE) drain();
   queued++;
   WORK(queued) = (struct work){.run = run, .stream = (int)(intptr_t)stream};
@@ -101,6 +106,33 @@ int cuEventElapsedTime(float *milliseconds, uint64_t *start, uint64_t *stop) {
   READY();
   *milliseconds = *stop - *start - 1;
   return *start && *start < *stop && *stop <= finished ? OK : INVALID_HANDLE;
+}
+
+// Graphs.
+
+int cuStreamBeginCapture_v2(void *stream, int mode) {
+  READY();
+  if (!stream) return INVALID_VALUE;
+  capturing = calloc(1, sizeof *capturing);
+  return OK;
+}
+
+int cuStreamEndCapture(void *stream, struct graph **graph) { READY(); *graph = capturing; capturing = 0; return OK; }
+int cuGraphDestroy(struct graph *graph) { READY(); free(graph); return OK; }
+int cuGraphExecDestroy(struct graph *graph) { return cuGraphDestroy(graph); }
+
+int cuGraphInstantiateWithFlags(struct graph **copy, struct graph *graph, uint64_t flags) {
+  READY();
+  *copy = memcpy(malloc(sizeof *graph), graph, sizeof *graph);
+  return OK;
+}
+
+int cuGraphLaunch(struct graph *graph, void *stream) {
+  READY();
+  replays++;
+  for (struct work *node = graph->nodes; node < graph->nodes + graph->count; node++)
+    memcpy(enqueue(stream, node->run)->words, node->words, sizeof node->words);
+  return OK;
 }
 
 // Memory. No allocation may pass 1 GiB.
@@ -171,10 +203,13 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, unsigned rank, uint64_t addr
 
 // Kernels.
 
-int cuModuleLoadData(char **module, const char *ptx) {
+// A module of a cubin has kernels of any name.
+int cuModuleLoadData(char **module, const char *code) {
   READY();
-  *module = strdup(ptx);
-  return strstr(ptx, ".target sm_90a\n") ? OK : INVALID_PTX;
+  int binary = !strncmp(code, "\177ELF", 4);
+  cubins += binary;
+  *module = strdup(binary ? "" : code);
+  return binary || strstr(code, ".target sm_90a\n") ? OK : INVALID_PTX;
 }
 
 int cuModuleUnload(char *module) { READY(); free(module); return OK; }
@@ -183,7 +218,7 @@ int cuFuncSetAttribute(char *function, int which, int value) { READY(); return O
 int cuModuleGetFunction(char **function, char *module, const char *name) {
   READY();
   *function = strdup(name);
-  return strstr(module, name) ? OK : NOT_FOUND;
+  return !*module || strstr(module, name) ? OK : NOT_FOUND;
 }
 
 // saxpy(a: f32, x: memref<?xf32>, y: memref<?xf32>)
@@ -193,8 +228,9 @@ static void saxpy(struct work *work) {
   for (uint64_t i = 0; !fault && i < work->words[3] && i < work->words[4]; i++) y[i] += a * x[i];
 }
 
-// show_launch(out: memref<16xi64>) writes its grid, block, shared bytes, cluster, and whether its stream is the main one.
-static void show_launch(struct work *work) { memcpy(at(work->words[0], 128), work->words + 1, 88); }
+// show_launch(out: memref<16xi64>) writes its grid, block, shared bytes, cluster, whether its stream is the main one,
+// and how many graphs and cubins the driver has had.
+static void show_launch(struct work *work) { memcpy(at(work->words[0], 128), work->words + 1, 104); }
 
 // show_map(out: memref<16xi64>, map) writes the map, with the first byte of its tensor in place of the address.
 static void show_map(struct work *work) {
@@ -219,7 +255,7 @@ int cuLaunchKernelEx(const struct config *c, char *function, uint64_t **paramete
   } else if (!strcmp(function, "show_launch")) {
     work->run = show_launch;
     memcpy(work->words, (uint64_t[]){*parameters[1], c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
-                                     c->block[2], c->shared, cluster[0], cluster[1], cluster[2], !c->stream}, 96);
+                                     c->block[2], c->shared, cluster[0], cluster[1], cluster[2], !c->stream, replays, cubins}, 112);
   } else if (!strcmp(function, "show_map")) {
     work->run = show_map;
     memcpy(work->words, (uint64_t[]){*parameters[1], *parameters[5]}, 16);

@@ -109,7 +109,8 @@ public final class Compiler implements AutoCloseable {
             KernelOutput.run(unit);
             List<Image> images = lowerKernels(unit, backend);
             for (Image image : images) {
-                DeviceImage.Builder built = executable.addImagesBuilder().setCode(image.code());
+                DeviceImage.Builder built =
+                        executable.addImagesBuilder().setCode(image.code()).setStateful(image.stateful());
                 image.kernels()
                         .forEach((symbol, kernel) ->
                                 built.addKernels(kernel).addLogs(unit.isLogging(List.of(image.name(), symbol))));

@@ -11,8 +11,10 @@ public enum Complexity {
     /** It has calls or private arrays, or loops with tensor cores or with 16-bit floats, which LLVM may pack in pairs. */
     ANY;
 
-    private static final Set<String> LOOP_OPS = Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "cf.cond_br", "llvm.br");
-    private static final Set<String> ARITHMETIC = Set.of("llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fptrunc", "llvm.intr.fma");
+    private static final Set<String> LOOP_OPS =
+            Set.of("scf.for", "scf.while", "scf.parallel", "cf.br", "cf.cond_br", "llvm.br");
+    private static final Set<String> ARITHMETIC =
+            Set.of("llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fptrunc", "llvm.intr.fma");
 
     /** Of ops that are not yet lowered, since afterwards a mere choice has branches too. */
     static boolean hasLoops(List<Operation> source) {
@@ -26,12 +28,15 @@ public enum Complexity {
 
     private static boolean callsOwnCode(Operation op) {
         return op.is("llvm.call")
-                && op.findAttribute("callee").filter(callee -> callee.asSymbolPath().getFirst().startsWith(Libdevice.PREFIX)).isEmpty();
+                && op.findAttribute("callee")
+                        .filter(callee -> callee.asSymbolPath().getFirst().startsWith(Libdevice.PREFIX))
+                        .isEmpty();
     }
 
     private static boolean needsMoreInLoops(Operation op) {
         return op.is("llvm.alloca")
                 || op.name().contains("mma")
-                || (ARITHMETIC.contains(op.name()) && op.result().type().element().width() == Short.SIZE);
+                || (ARITHMETIC.contains(op.name())
+                        && op.result().type().element().width() == Short.SIZE);
     }
 }

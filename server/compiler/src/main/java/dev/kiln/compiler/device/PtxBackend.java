@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Chips.Chip;
-import dev.kiln.internal.Failure;
-import dev.kiln.internal.Reason;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -23,9 +21,10 @@ public final class PtxBackend implements Backend {
             "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
 
     /** The passes of O3 that matter to plain loops, each run once or twice. They take half its time. */
-    private static final String LOOP_PASSES = "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
-            + "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),gvn,"
-            + "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+    private static final String LOOP_PASSES =
+            "function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+                    + "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),gvn,"
+                    + "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
 
     private static final String INLINE_MATH = "always-inline,globaldce,";
 
@@ -77,11 +76,12 @@ public final class PtxBackend implements Backend {
                 .forEach(Global::internalize);
         module.variables().forEach(Global::internalize);
         String inline = math ? INLINE_MATH : "";
-module.runPasses(switch (complexity) {
-case STRAIGHT -> inline + STRAIGHT_PASSES;
-case LOOPS -> inline + LOOP_PASSES;
-case ANY -> "default<O3>";
-});
+        module.runPasses(
+                switch (complexity) {
+                    case STRAIGHT -> inline + STRAIGHT_PASSES;
+                    case LOOPS -> inline + LOOP_PASSES;
+                    case ANY -> "default<O3>";
+                });
     }
 
     @Override

@@ -59,9 +59,11 @@ public final class Global {
     }
 
     /** Keeps a definition, whether or not this module uses it. */
-public void export() { LlvmC.LLVMSetLinkage.call(raw(), LINKAGE_EXTERNAL); }
+    public void export() {
+        LlvmC.LLVMSetLinkage.call(raw(), LINKAGE_EXTERNAL);
+    }
 
-/** Turns a variable into a declaration. */
+    /** Turns a variable into a declaration. */
     public void dropDefinition() {
         LlvmC.LLVMSetInitializer.call(variable(), 0);
         LlvmC.LLVMSetLinkage.call(raw(), LINKAGE_EXTERNAL);

@@ -101,7 +101,9 @@ public final class LlvmModule implements AutoCloseable {
         return globals;
     }
 
-    public TargetMachine machine() { return machine; }
+    public TargetMachine machine() {
+        return machine;
+    }
 
     /** Declares a function, so that linking brings it in. The definition's type replaces this one's. */
     public void declare(String name) {

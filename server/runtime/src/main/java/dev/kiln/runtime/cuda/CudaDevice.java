@@ -38,6 +38,7 @@ final class CudaDevice implements Device {
     private final CudaMemory memory = new CudaMemory(status);
     private final CudaClock clock = new CudaClock(status);
     private final CudaStreams streams = new CudaStreams(status, clock);
+    private final CudaModules modules = new CudaModules(status, streams);
     private final CUdevice device = new CUdevice();
     private final dev.kiln.v1.Device description;
     private final Pool pool;
@@ -138,6 +139,7 @@ final class CudaDevice implements Device {
 
     @Override
     public void zero(long address, long bytes) {
+        streams.fence();
         memory.zero(address, bytes);
     }
 
@@ -189,7 +191,7 @@ final class CudaDevice implements Device {
 
     @Override
     public Code load(DeviceImage image) {
-        return new CudaCode(image, status, streams);
+        return modules.load(image);
     }
 
     @Override
@@ -207,6 +209,7 @@ final class CudaDevice implements Device {
     public void close() {
         if (context != null && !spoiled()) {
             activate();
+            modules.close();
             pool.close();
             streams.close();
             clock.close();

@@ -1,6 +1,7 @@
 package dev.kiln.runtime.cuda;
 
 import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.LaunchSizes;
 import java.util.BitSet;
 import jcuda.driver.CUevent;
 import jcuda.driver.CUevent_flags;
@@ -26,6 +27,7 @@ final class CudaStreams implements AutoCloseable {
     private final CudaStatus status;
     private final CudaClock clock;
     private final Stream main = new Stream();
+    private final CudaGraphs graphs;
     private final @Nullable Side[] sides = new Side[Device.SIDE_STREAMS + 1];
 
     /** The side streams with work that the main stream has not been made to follow. */
@@ -34,10 +36,25 @@ final class CudaStreams implements AutoCloseable {
     CudaStreams(CudaStatus status, CudaClock clock) {
         this.status = status;
         this.clock = clock;
+        graphs = new CudaGraphs(status, main, () -> side(1).stream);
     }
 
-    /** The stream for a launch or a copy that the caller is about to make. */
+    void launch(CudaFunction function, LaunchSizes sizes, long[] parameters, int number) {
+        if (number == Device.MAIN_STREAM) {
+            enter(number);
+            graphs.launch(function, sizes, parameters);
+        } else {
+            function.launch(sizes, parameters, forWork(number));
+        }
+    }
+
+    /** The stream for work that the caller is about to give. */
     Stream forWork(int number) {
+        graphs.flush();
+        return enter(number);
+    }
+
+    private Stream enter(int number) {
         clock.start();
         if (number == Device.MAIN_STREAM) {
             ahead.clear();
@@ -54,6 +71,7 @@ final class CudaStreams implements AutoCloseable {
     }
 
     void fence() {
+        graphs.flush();
         if (!ahead.isEmpty()) {
             ahead.stream().forEach(number -> follow(main, side(number)));
             ahead.clear();

@@ -1,0 +1,78 @@
+package dev.kiln.runtime.cuda;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+
+import dev.kiln.internal.ParameterWords;
+import dev.kiln.internal.Reason;
+import dev.kiln.runtime.device.LaunchSizes;
+import dev.kiln.runtime.device.RunError;
+import dev.kiln.v1.Kernel;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import jcuda.Pointer;
+import jcuda.driver.CUfunction;
+import jcuda.driver.CUmodule;
+import jcuda.driver.CUresult;
+import jcuda.driver.JCudaDriver;
+
+/** A loaded kernel, with room for its parameters. The driver wants a pointer to each, and copies them during the launch. */
+final class CudaFunction extends CUfunction {
+    private final CudaStatus status;
+    private final MemorySegment words;
+    private final MemorySegment pointers;
+    private final Pointer parameters;
+    private long allowedSharedBytes;
+
+    CudaFunction(CUmodule module, Kernel kernel, CudaStatus status) {
+        this.status = status;
+        int[] lengths = kernel.getParametersList().stream()
+                .mapToInt(parameter -> ParameterWords.of(parameter.getSizeBytes()))
+                .toArray();
+        Arena arena = Arena.ofAuto();
+        words = arena.allocate(JAVA_LONG, Arrays.stream(lengths).sum());
+        pointers = arena.allocate(JAVA_LONG, lengths.length + 1L);
+        long address = words.address();
+        for (int i = 0; i < lengths.length; i++) {
+            pointers.setAtIndex(JAVA_LONG, i, address);
+            address += (long) lengths[i] * Long.BYTES;
+        }
+        parameters = Pointer.to(pointers.asByteBuffer());
+        status.check(JCudaDriver.cuModuleGetFunction(this, module, kernel.getName()), kernel.getName());
+    }
+
+    void launch(LaunchSizes sizes, long[] values, CudaStreams.Stream stream) {
+        if (sizes.sharedBytes() > allowedSharedBytes) {
+            // A kernel gets more than 48 KiB in all only if it asks.
+            status.check(JCudaDriver.cuFuncSetAttribute(
+                    this, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int) sizes.sharedBytes()));
+            allowedSharedBytes = sizes.sharedBytes();
+        }
+        MemorySegment.copy(values, 0, words, JAVA_LONG, 0, values.length);
+        if (sizes.cluster().isPresent()) {
+            int result = HopperCalls.launch(getNativePointer(), sizes, stream.handle(), pointers);
+            if (result == CUresult.CUDA_ERROR_INVALID_CLUSTER_SIZE) {
+                throw new RunError(
+                        Reason.INVALID_LAUNCH,
+                        "has clusters that do not fit the GPU, or the kernel's own size for them");
+            }
+            status.check(result);
+            return;
+        }
+        LaunchSizes.Extent grid = sizes.grid();
+        LaunchSizes.Extent block = sizes.block();
+        status.check(JCudaDriver.cuLaunchKernel(
+                this,
+                (int) grid.x(),
+                (int) grid.y(),
+                (int) grid.z(),
+                (int) block.x(),
+                (int) block.y(),
+                (int) block.z(),
+                (int) sizes.sharedBytes(),
+                stream,
+                parameters,
+                null));
+    }
+}
