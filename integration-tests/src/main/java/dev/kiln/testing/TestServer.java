@@ -46,6 +46,8 @@ public final class TestServer implements AutoCloseable {
                 new ProcessBuilder(root().resolve("scripts/serve").toString()).redirectErrorStream(true);
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         command.environment().putAll(Map.of("KILN_HOST", "127.0.0.1", "KILN_HTTP_PORT", "0", "KILN_GRPC_PORT", "0"));
+        command.environment()
+                .put("KILN_CRASH_DIRECTORY", root().resolve("target/crashes").toString());
         command.environment().putAll(settings);
         try {
             Process process = command.start();

@@ -4,13 +4,17 @@ import static dev.kiln.server.Children.await;
 import static dev.kiln.server.Children.proc;
 import static dev.kiln.server.GrpcClient.failure;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
 import com.google.protobuf.util.JsonFormat;
+import com.google.rpc.Status;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Role;
 import dev.kiln.testing.TestServer;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.PartialOutput;
 import dev.kiln.v1.RunRequest;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
@@ -19,44 +23,54 @@ import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 
 /** With one child of each kind, every later answer proves that the child was freed or replaced. */
 @Timeout(60)
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FaultTest {
     private static final int USER_TIME_FIELD = 13;
 
-    @AutoClose
-    private final TestServer server = TestServer.start(Map.of(
-            "KILN_COMPILERS",
-            "1",
-            "KILN_EXECUTORS",
-            "1",
-            "KILN_SPARES",
-            "0",
-            "KILN_MAX_REQUEST_SIZE",
-            "1M",
-            "KILN_MAX_RESPONSE_SIZE",
-            "1K"));
+    @TempDir
+    private static Path crashes;
 
     @AutoClose
-    private final GrpcClient client = new GrpcClient(server);
+    private static TestServer server;
 
-    private final Children children = new Children(server);
-    private final RestClient rest = new RestClient(server);
+    @AutoClose
+    private static GrpcClient client;
+
+    private static Children children;
+    private static RestClient rest;
+
+    @BeforeAll
+    static void start() {
+        server = TestServer.start(Map.of(
+                "KILN_COMPILERS", "1",
+                "KILN_EXECUTORS", "1",
+                "KILN_SPARES", "0",
+                "KILN_CRASH_DIRECTORY", crashes.toString(),
+                "KILN_MAX_REQUEST_SIZE", "1M",
+                "KILN_MAX_RESPONSE_SIZE", "1K"));
+        client = new GrpcClient(server);
+        children = new Children(server);
+        rest = new RestClient(server);
+    }
 
     @AfterEach
     void assertStillServing() {
@@ -108,6 +122,73 @@ class FaultTest {
         assertThat(failure(Reason.PROGRAM_FAILED, () -> client.kiln().run(request))
                         .getMessage())
                 .contains("host code crashed", "outside its memory");
+    }
+
+    @Test
+    void compile_llvmAborts_leavesAReproducerAndIsThenRefused() throws Exception {
+        CompileRequest request = Requests.compile("""
+                gpu.module @kernels {
+                  gpu.func @for_another_maker(%out: memref<i32>) kernel {
+                    %id = llvm.call_intrinsic "llvm.amdgcn.workitem.id.x"() : () -> i32
+                    memref.store %id, %out[] : memref<i32>
+                    gpu.return
+                  }
+                }
+                """);
+
+        assertThat(failure(Reason.COMPILER_CRASHED, () -> client.kiln().compile(request))
+                        .getMessage())
+                .contains("crashed on this program", "after 'llvm:kernels'");
+
+        Path crash = newestCrash();
+        assertThat(crash.resolve("report.json")).content().contains("llvm:kernels", "/v1/compile");
+        client.kiln().compile(Requests.compileIncrement());
+        ProcessHandle compiler = child(Role.COMPILER);
+        assertThat(rest.post("/v1/compile", Files.readString(crash.resolve("request.json")))
+                        .body())
+                .contains("COMPILER_CRASHED", "not tried again");
+        assertThat(compiler.isAlive()).isTrue();
+    }
+
+    @Test
+    void run_kernelFaults_namesTheLaunchAndRefusesRepeats() throws Exception {
+        RunRequest.Builder program = Requests.run("""
+                func.func @main(%x: memref<?xi32>) {
+                  %c1 = arith.constant 1 : index
+                  %far = arith.constant 0x1000000000 : index
+                  %k = affine.load %x[0] : memref<?xi32>
+                  vector.print %k : i32
+                  %times = arith.index_cast %k : i32 to index
+                  %at = arith.muli %far, %times : index
+                  gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1)
+                      threads(%g, %h, %i) in (%j = %c1, %l = %c1, %m = %c1) {
+                    memref.store %k, %x[%at] : memref<?xi32>
+                    gpu.terminator
+                  }
+                  return
+                }
+                """);
+        IntFunction<Executable> run = k -> () -> client.kiln()
+                .run(program.clone().addArguments(Requests.ints(k << 20)).build());
+
+        Status first = failure(Reason.PROGRAM_FAILED, run.apply(1));
+        assertThat(first.getMessage()).contains(":8:", "'gpu.launch' op", "kernel");
+        assertThat(first.getDetails(2).unpack(PartialOutput.class).getStdout()).isEqualTo("1048576\n");
+        assertThat(newestCrash().resolve("request.json")).content().contains("gpu.launch", "1048576");
+
+        assertThat(failure(Reason.PROGRAM_FAILED, run.apply(1)).getMessage()).contains("not tried again");
+        assertThatNoException().as("other arguments").isThrownBy(run.apply(0)::execute);
+        for (int k = 2; k < 5; k++) {
+            assertThat(failure(Reason.PROGRAM_FAILED, run.apply(k)).getMessage())
+                    .doesNotContain("not tried again");
+        }
+        assertThat(failure(Reason.PROGRAM_FAILED, run.apply(5)).getMessage()).contains("not tried again");
+    }
+
+    private static Path newestCrash() throws IOException {
+        try (Stream<Path> all = Files.list(crashes)) {
+            return all.max(Comparator.naturalOrder()).orElseThrow();
+        }
     }
 
     @Test

@@ -36,6 +36,8 @@ public enum Reason {
     OUT_OF_MEMORY(Code.RESOURCE_EXHAUSTED),
     /** The request is larger than the server takes. */
     REQUEST_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
+    /** The program has more ops, or deeper nests, larger vectors or larger constants, than the server takes. */
+    PROGRAM_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
     /** The run's results are larger than the server sends. */
     RESPONSE_TOO_LARGE(Code.RESOURCE_EXHAUSTED),
     /** The compile, the run or the workspace's silence went on for longer than the server allows. */
@@ -44,7 +46,11 @@ public enum Reason {
     OVERLOADED(Code.RESOURCE_EXHAUSTED),
     /** REST has no such method and path. */
     UNKNOWN_ROUTE(Code.NOT_FOUND),
-    /** A server on loopback was called by a name that is not its own, as a web page might. */
+    /** The call has no token or certificate that the server accepts. */
+    UNAUTHENTICATED(Code.UNAUTHENTICATED),
+    /** The caller may not compile, or may not run. */
+    RIGHT_MISSING(Code.PERMISSION_DENIED),
+    /** The call comes from another origin's web page, or by a name that is not the server's, as such a page's might. */
     FOREIGN_HOST(Code.PERMISSION_DENIED),
     /** No worker can take the request now; a retry may succeed. */
     SERVER_UNAVAILABLE(Code.UNAVAILABLE),

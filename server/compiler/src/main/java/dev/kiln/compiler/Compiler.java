@@ -1,5 +1,6 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.check.CheckLimits;
 import dev.kiln.compiler.check.CheckSupport;
 import dev.kiln.compiler.check.Verify;
 import dev.kiln.compiler.device.Backend;
@@ -50,10 +51,12 @@ import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.ProgramForm;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -65,11 +68,19 @@ public final class Compiler implements AutoCloseable {
     private static final int WARM_UP_ROUNDS = 8;
 
     private final Toolchain toolchain;
+    private Consumer<String> onStage = _ -> {};
+    private CheckLimits limits = new CheckLimits(Limits.getDefaultInstance());
     private Context context = newContext();
     private long contextBytes;
 
     public Compiler(Path libdevice) {
         toolchain = new Toolchain(libdevice);
+    }
+
+    /** From now on, refuses programs past these limits, and tells {@code onStage} the name of each stage that ends. */
+    public void supervise(Limits limits, Consumer<String> onStage) {
+        this.limits = new CheckLimits(limits);
+        this.onStage = onStage;
     }
 
     public static String mlirVersion() {
@@ -79,7 +90,7 @@ public final class Compiler implements AutoCloseable {
     /** A program's PTX. Host code is checked, but not compiled. */
     public CompileResponse compile(Program program, String chip, CompileOptions options) {
         var backend = new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, new Stages(options.getReturnStages()), unit -> {
+        return withUnit(program, new Stages(options.getReturnStages(), onStage), unit -> {
             normalize(unit, options);
             makeKernels(unit, Parallelize.choose(unit));
             CompileResponse.Builder response = CompileResponse.newBuilder();
@@ -98,7 +109,7 @@ public final class Compiler implements AutoCloseable {
     /** All that an executor needs to call {@code entry}, on a GPU of that chip or, for "", on the CPU device. */
     public Executable link(Program program, String entry, String chip, CompileOptions options) {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, new Stages(false), unit -> {
+        return withUnit(program, new Stages(false, onStage), unit -> {
             normalize(unit, options);
 
             List<ParallelLoop> loops = Parallelize.choose(unit);
@@ -123,7 +134,7 @@ public final class Compiler implements AutoCloseable {
 
     /** The warnings about a valid program, whether or not Kiln can compile it. */
     public List<Diagnostic> verify(Program program) {
-        return withUnit(program, new Stages(false), unit -> {
+        return withUnit(program, new Stages(false, onStage), unit -> {
             MatrixShapes.check(unit);
             return unit.warnings();
         });
@@ -131,13 +142,15 @@ public final class Compiler implements AutoCloseable {
 
     /** The same program in another form. */
     public Program convert(Program program, ProgramForm form) {
-        return withUnit(program, new Stages(false), unit -> ProgramWriter.write(unit, form));
+        return withUnit(program, new Stages(false, onStage), unit -> ProgramWriter.write(unit, form));
     }
 
-    private static void normalize(Unit unit, CompileOptions options) {
+    private void normalize(Unit unit, CompileOptions options) {
         unit.stages().end("read", unit.module()::toText);
         if (!options.getPipeline().isBlank()) {
             CallersPasses.run(unit, options.getPipeline());
+            limits.ofStructure(unit);
+            limits.ofSizes(unit);
             unit.stages().end("pipeline", unit.module()::toText);
         }
         unit.rememberOpNames();
@@ -173,6 +186,7 @@ public final class Compiler implements AutoCloseable {
 
     /** Reads and verifies a program, and puts MLIR's complaints, then and during {@code work}, in the user's terms. */
     private <T> T withUnit(Program program, Stages stages, Function<Unit, T> work) {
+        limits.ofRequest(program);
         retireContextIfFull(program);
         var sources = new SourceMap();
         Reason reason = Reason.INVALID_PROGRAM;
@@ -180,7 +194,9 @@ public final class Compiler implements AutoCloseable {
         Scope scope = context.open();
         try {
             var unit = new Unit(ProgramReader.read(program, scope, sources), sources, stages);
+            limits.ofStructure(unit);
             Verify.run(unit);
+            limits.ofSizes(unit);
             reason = Reason.UNSUPPORTED_PROGRAM;
             return work.apply(unit);
         } catch (MlirException e) {

@@ -2,6 +2,7 @@ package dev.kiln.worker;
 
 import dev.kiln.compiler.Compiler;
 import dev.kiln.internal.v1.Executable;
+import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.v1.Compile;
 import dev.kiln.protocol.v1.Convert;
 import dev.kiln.protocol.v1.Link;
@@ -10,6 +11,7 @@ import dev.kiln.protocol.v1.Request;
 import dev.kiln.protocol.v1.Verify;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.GetCapabilitiesResponse;
+import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.VerifyResponse;
 import java.io.IOException;
@@ -19,9 +21,10 @@ import java.nio.file.Path;
 final class CompileWorker implements Worker {
     private final Compiler compiler;
 
-    CompileWorker(Path libdevice) {
+    CompileWorker(Path libdevice, Limits limits, Journal journal) {
         compiler = new Compiler(libdevice);
         compiler.warmUp();
+        compiler.supervise(limits, stage -> journal.append(stage + "\n"));
     }
 
     @Override

@@ -63,7 +63,7 @@ final class Main {
         int journalFile = Libc.createMemoryFile("kiln-journal");
         Journal journal = new Journal(open(journalFile));
         Worker worker = switch (role) {
-            case COMPILER -> new CompileWorker(libdevice);
+            case COMPILER -> new CompileWorker(libdevice, limits, journal);
             case EXECUTOR -> new RunWorker(front, limits, open(memory), journal);
         };
         front.send(Hello.newBuilder()

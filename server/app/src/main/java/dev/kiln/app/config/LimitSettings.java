@@ -34,6 +34,10 @@ public final class LimitSettings {
                 .setMaxWorkspacesPerCaller(settings.maxWorkspacesPerCaller())
                 .setMaxIdleTime(Nanos.toDuration(settings.maxIdleTime().toNanos()))
                 .setMaxQueueLength(settings.maxQueueLength())
+                .setMaxOps(settings.maxOps())
+                .setMaxNesting(settings.maxNesting())
+                .setMaxVectorElements(settings.maxVectorSize())
+                .setMaxConstantBytes(settings.maxConstantSize().asLongValue())
                 .build();
     }
 

@@ -81,6 +81,29 @@ public interface Settings {
     @WithDefault("256")
     int maxQueueLength();
 
+    /** The most ops in a program. */
+    @WithDefault("1000000")
+    int maxOps();
+
+    /** How deep a program's ops may lie within each other. */
+    @WithDefault("256")
+    int maxNesting();
+
+    /** The most elements in a vector type. */
+    @WithDefault("65536")
+    long maxVectorSize();
+
+    /** The most that a program's constants and globals take together. */
+    @WithDefault("256M")
+    MemorySize maxConstantSize();
+
+    /** How long work that has crashed a child is refused. */
+    @WithDefault("5m")
+    Duration quarantineTime();
+
+    /** Where reproducers of crashes go. */
+    Path crashDirectory();
+
     /** The jar that children run. */
     Path workerJar();
 

@@ -33,6 +33,11 @@ public final class SettingsCheck {
         check.atLeast(0, "max-workspaces", settings.maxWorkspaces());
         check.atLeast(0, "max-workspaces-per-caller", settings.maxWorkspacesPerCaller());
         check.positive("max-queue-length", settings.maxQueueLength());
+        check.positive("max-ops", settings.maxOps());
+        check.positive("max-nesting", settings.maxNesting());
+        check.positive("max-vector-size", settings.maxVectorSize());
+        check.positive("max-constant-size", settings.maxConstantSize().asLongValue());
+        check.time("quarantine-time", settings.quarantineTime());
         check.time("max-compile-time", settings.maxCompileTime());
         check.time("max-run-time", settings.maxRunTime());
         check.time("max-idle-time", settings.maxIdleTime());

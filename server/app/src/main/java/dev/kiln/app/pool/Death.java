@@ -4,6 +4,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.Role;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,9 +25,9 @@ public record Death(
     /** SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. The JVM turns most faults into SIGABRT. */
     private static final Set<Integer> FAULTS = Set.of(4, 5, 6, 7, 8, 11);
 
-    /** Whether it died of what it was doing, and not at another's hand. */
+    /** Whether it died of what it was doing, and not at another's hand. Some of LLVM's fatal errors exit with 1. */
     public boolean crashed() {
-        return verdict == null && FAULTS.contains(status - SIGNALLED);
+        return verdict == null && (FAULTS.contains(status - SIGNALLED) || (role == Role.COMPILER && status == 1));
     }
 
     /** What to tell the caller, where nothing more is known of the work. */
@@ -35,9 +36,17 @@ public record Death(
             return verdict;
         }
         return crashed() && role == Role.COMPILER
-                ? new Failure(Reason.COMPILER_CRASHED, "the compiler crashed on this program")
+                ? new Failure(Reason.COMPILER_CRASHED, "the compiler crashed on this program, " + stage())
                 : new Failure(
                         Reason.WORKER_DIED, "the " + role + " " + describe(status) + " while it had this request");
+    }
+
+    /** Where a compiler was, from the names of the stages that it had finished. */
+    public String stage() {
+        List<String> finished = journal.text().lines().toList();
+        return finished.isEmpty()
+                ? "while reading and verifying it"
+                : "in the stage after '" + finished.getLast() + "'";
     }
 
     static String describe(int status) {

@@ -34,10 +34,12 @@ public final class Artifacts {
     public record Linked(String key, ByteString executable) {}
 
     private final Pool compilers;
+    private final Crashes crashes;
     private final SharingCache<Artifact> artifacts;
     private final SharingCache<Linked> executables;
 
-    Artifacts(Settings settings, Pools pools) {
+    Artifacts(Settings settings, Pools pools, Crashes crashes) {
+        this.crashes = crashes;
         compilers = pools.compilers();
         long half = settings.cacheSize().asLongValue() / 2;
         artifacts = new SharingCache<>(half, Artifact::bytes);
@@ -54,7 +56,11 @@ public final class Artifacts {
                 .get(
                         id,
                         visit.left(),
-                        abandoned -> compilers.submit(compileJob(id, source, chip, options), visit.until(abandoned)))
+                        abandoned -> crashes.submit(
+                                compilers,
+                                compileJob(id, source, chip, options),
+                                Suspect.ofCompile(source, chip),
+                                visit.until(abandoned)))
                 .thenApply(lookup -> {
                     CompileResponse response = lookup.value().response();
                     return lookup.hit()
@@ -106,7 +112,11 @@ public final class Artifacts {
                 .build();
         Job<Linked> job = Job.of(request, reply -> new Linked(key, reply.getExecutable()));
         return executables
-                .get(key, visit.left(), abandoned -> compilers.submit(job, visit.until(abandoned)))
+                .get(
+                        key,
+                        visit.left(),
+                        abandoned -> crashes.submit(
+                                compilers, job, Suspect.ofLink(source, entry, chip), visit.until(abandoned)))
                 .thenApply(SharingCache.Lookup::value);
     }
 

@@ -23,15 +23,21 @@ import java.util.concurrent.CompletableFuture;
 @Singleton
 public final class Programs {
     private final Pool compilers;
+    private final Crashes crashes;
 
-    Programs(Pools pools) {
+    Programs(Pools pools, Crashes crashes) {
+        this.crashes = crashes;
         compilers = pools.compilers();
     }
 
     /** The Verify call. It does not wait for the compiler. */
     public CompletableFuture<VerifyResponse> verify(VerifyRequest request, Visit visit) {
-        Verify.Builder verify = Verify.newBuilder().setProgram(Source.serialize(request.getProgram()));
-        return compilers.submit(Job.of(Request.newBuilder().setVerify(verify).build(), Reply::getVerified), visit);
+        Source source = Source.of(visit.caller(), request.getProgram(), "");
+        Request work = Request.newBuilder()
+                .setVerify(Verify.newBuilder().setProgram(source.bytes()))
+                .build();
+        Suspect suspect = Suspect.ofCompiler(source, "verify", "/v1/verify", _ -> request);
+        return crashes.submit(compilers, Job.of(work, Reply::getVerified), suspect, visit);
     }
 
     /** The Convert call. It blocks, so that a large answer is not parsed and written on the pool's thread. */
@@ -42,11 +48,12 @@ public final class Programs {
                     Reason.INVALID_REQUEST,
                     "form: give PROGRAM_FORM_MODULE, PROGRAM_FORM_MLIR_TEXT or PROGRAM_FORM_MLIR_BYTECODE");
         }
-        Convert.Builder convert = Convert.newBuilder()
-                .setProgram(Source.serialize(request.getProgram()))
-                .setForm(form);
-        ByteString program = compilers
-                .submit(Job.of(Request.newBuilder().setConvert(convert).build(), Reply::getConverted), visit)
+        Source source = Source.of(visit.caller(), request.getProgram(), "");
+        Request work = Request.newBuilder()
+                .setConvert(Convert.newBuilder().setProgram(source.bytes()).setForm(form))
+                .build();
+        Suspect suspect = Suspect.ofCompiler(source, "convert " + form, "/v1/convert", _ -> request);
+        ByteString program = crashes.submit(compilers, Job.of(work, Reply::getConverted), suspect, visit)
                 .join();
         return ConvertResponse.newBuilder()
                 .setProgram(Nesting.parseAnswer(program))

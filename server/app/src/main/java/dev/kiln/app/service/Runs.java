@@ -17,9 +17,11 @@ public final class Runs {
     private final Capabilities capabilities;
     private final Artifacts artifacts;
     private final Pool executors;
+    private final Crashes crashes;
     private final Limits limits;
 
-    Runs(Settings settings, Capabilities capabilities, Artifacts artifacts, Pools pools) {
+    Runs(Settings settings, Capabilities capabilities, Artifacts artifacts, Pools pools, Crashes crashes) {
+        this.crashes = crashes;
         this.capabilities = capabilities;
         this.artifacts = artifacts;
         executors = pools.executors();
@@ -37,6 +39,7 @@ public final class Runs {
                 .join();
         RunJob job = new RunJob(
                 linked, System.nanoTime() - start, device.getName(), arguments, request.getPlainValues(), limits);
-        return executors.submit(job, visit).join();
+        Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), request.getArgumentsList());
+        return crashes.submit(executors, job, suspect, visit).join();
     }
 }

@@ -30,11 +30,6 @@ public record Source(Caller owner, ByteString bytes, String pipeline, String dig
         return new Source(owner, UnsafeByteOperations.unsafeWrap(bytes), pipeline, digest);
     }
 
-    /** For a program that needs no digest. */
-    static ByteString serialize(Program program) {
-        return UnsafeByteOperations.unsafeWrap(toBytes(program));
-    }
-
     private static byte[] toBytes(Program program) {
         if (program.getFormCase() == Program.FormCase.FORM_NOT_SET) {
             throw new Failure(Reason.INVALID_REQUEST, "program: give one of module, mlir_text and mlir_bytecode");

@@ -3,7 +3,9 @@ package dev.kiln.app.workspace;
 import com.google.protobuf.ByteString;
 import dev.kiln.app.pool.SharedFile;
 import dev.kiln.app.service.Artifacts;
+import dev.kiln.app.service.Crashes;
 import dev.kiln.app.service.Source;
+import dev.kiln.app.service.Suspect;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Chunks;
@@ -29,11 +31,12 @@ final class Commands {
     /** {@code program} is an artifact's id or a program's digest. */
     private record Name(String program, String pipeline, String entry) {}
 
-    private record Known(int number, Artifacts.Linked linked) {}
+    private record Known(int number, Workspace.Program program) {}
 
     private final Workspace workspace;
     private final Device device;
     private final Artifacts artifacts;
+    private final Crashes crashes;
 
     /** The least recently used first. */
     private final SequencedMap<Name, Known> programs = new LinkedHashMap<>(16, 0.75f, true);
@@ -42,7 +45,8 @@ final class Commands {
     private Steps.Builder steps = Steps.newBuilder();
     private int nextSlot;
 
-    Commands(Workspace workspace, Device device, Artifacts artifacts) {
+    Commands(Workspace workspace, Device device, Artifacts artifacts, Crashes crashes) {
+        this.crashes = crashes;
         this.workspace = workspace;
         this.device = device;
         this.artifacts = artifacts;
@@ -106,16 +110,18 @@ final class Commands {
             flush();
             long start = System.nanoTime();
             Source source = artifacts.source(request, workspace.caller());
+            Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), null);
+            crashes.check(suspect);
             Artifacts.Linked linked =
                     workspace.await(visit -> artifacts.link(source, request.getEntry(), device.getChip(), visit));
             int number = programs.size() < MAX_PROGRAMS
                     ? programs.size()
                     : programs.pollFirstEntry().getValue().number();
-            known = new Known(number, linked);
+            known = new Known(number, new Workspace.Program(linked, suspect));
             programs.put(name, known);
             call.setKey(linked.key()).setExecutable(linked.executable()).setCompileNanos(System.nanoTime() - start);
         }
-        add(Step.newBuilder().setCall(call.setProgram(known.number)), new Workspace.Pending(known.linked, false));
+        add(Step.newBuilder().setCall(call.setProgram(known.number)), new Workspace.Pending(known.program, false));
     }
 
     private void checkDevice(String name) {

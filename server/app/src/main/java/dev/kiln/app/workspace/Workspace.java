@@ -8,7 +8,9 @@ import dev.kiln.app.pool.Child;
 import dev.kiln.app.pool.Death;
 import dev.kiln.app.pool.Tenant;
 import dev.kiln.app.service.Artifacts;
+import dev.kiln.app.service.Crashes;
 import dev.kiln.app.service.Faults;
+import dev.kiln.app.service.Suspect;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Answers;
@@ -49,18 +51,21 @@ final class Workspace implements Tenant {
     /**
      * What must be known of a step until it is answered.
      *
-     * @param linked a run's program
+     * @param program a run's
      * @param slot whether it holds a slot of the shared file
      */
-    record Pending(Artifacts.@Nullable Linked linked, boolean slot) {
+    record Pending(@Nullable Program program, boolean slot) {
         static final Pending PLAIN = new Pending(null, false);
         static final Pending UPLOAD = new Pending(null, true);
     }
+
+    record Program(Artifacts.Linked linked, Suspect suspect) {}
 
     private final Client client;
     private final Caller caller;
     private final Workspaces.Seat seat;
     private final Settings settings;
+    private final Crashes crashes;
     private final Deque<Pending> unanswered = new ArrayDeque<>();
 
     private @Nullable Child child;
@@ -78,7 +83,8 @@ final class Workspace implements Tenant {
     /** When the executor last began a step, or the client's silence began. */
     private long since = System.nanoTime();
 
-    Workspace(Client client, Caller caller, Workspaces.Seat seat, Settings settings) {
+    Workspace(Client client, Caller caller, Workspaces.Seat seat, Settings settings, Crashes crashes) {
+        this.crashes = crashes;
         this.client = client;
         this.caller = caller;
         this.seat = seat;
@@ -199,9 +205,13 @@ final class Workspace implements Tenant {
     public @Nullable Runnable hear(Reply reply, Child executor) {
         switch (reply.getOutcomeCase()) {
             case ANSWERS -> {
-                pass(reply.getAnswers());
+                List<Pending> steps = pass(reply.getAnswers());
                 if (reply.getLast()) {
-                    executor.kill(new Failure(Reason.PROGRAM_FAILED, "a fault has spoiled its device"));
+                    Failure fault = new Failure(Reason.PROGRAM_FAILED, "a fault has spoiled its device");
+                    blame(steps.getLast(), fault);
+                    executor.kill(fault);
+                } else {
+                    steps.forEach(this::acquit);
                 }
             }
             case DONE -> {
@@ -232,7 +242,21 @@ final class Workspace implements Tenant {
         return null;
     }
 
-    private void pass(StepAnswers answers) {
+    private void blame(Pending step, Failure failure) {
+        if (step.program != null) {
+            crashes.crashed(step.program.suspect, failure, "");
+        }
+    }
+
+    private void acquit(Pending step) {
+        if (step.program != null) {
+            crashes.survived(step.program.suspect);
+        }
+    }
+
+    /** Passes answers to the client, and gives their steps. */
+    private List<Pending> pass(StepAnswers answers) {
+        List<Pending> steps = new ArrayList<>();
         synchronized (this) {
             waitsForClient = true;
             since = System.nanoTime();
@@ -241,13 +265,15 @@ final class Workspace implements Tenant {
         client.send(answers.getResponse());
         synchronized (this) {
             for (int i = 0; i < answers.getCount(); i++) {
-                freeSlots += unanswered.remove().slot() ? 1 : 0;
+                steps.add(unanswered.remove());
+                freeSlots += steps.getLast().slot ? 1 : 0;
             }
             answered += answers.getCount();
             waitsForClient = false;
             since = System.nanoTime();
             notifyAll();
         }
+        return steps;
     }
 
     private void send(List<WorkspaceAnswer> answers) {
@@ -298,8 +324,11 @@ final class Workspace implements Tenant {
             finish(wasOpened ? lost(death.failure()) : death.failure());
             return;
         }
-        Artifacts.Linked linked = steps.get((int) position).linked();
-        Failure cause = linked == null ? death.failure() : Faults.ofRun(death, linked);
+        Pending fatal = steps.get((int) position);
+        Failure cause = fatal.program == null ? death.failure() : Faults.ofRun(death, fatal.program.linked);
+        if (death.crashed()) {
+            blame(fatal, cause);
+        }
         // The steps just before the fatal one may have ended well, but their answers died with it.
         List<WorkspaceAnswer> answers = new ArrayList<>(Collections.nCopies(
                 (int) position, answer(new Failure(Reason.WORKSPACE_LOST, "a later command failed"))));

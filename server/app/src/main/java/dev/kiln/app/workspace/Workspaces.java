@@ -7,6 +7,7 @@ import dev.kiln.app.pool.Pool;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Artifacts;
 import dev.kiln.app.service.Capabilities;
+import dev.kiln.app.service.Crashes;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Device;
@@ -49,10 +50,12 @@ public final class Workspaces {
     private final Settings settings;
     private final Capabilities capabilities;
     private final Artifacts artifacts;
+    private final Crashes crashes;
     private final Pool executors;
     private final Set<Seat> seats = new HashSet<>();
 
-    Workspaces(Settings settings, Capabilities capabilities, Artifacts artifacts, Pools pools) {
+    Workspaces(Settings settings, Capabilities capabilities, Artifacts artifacts, Crashes crashes, Pools pools) {
+        this.crashes = crashes;
         this.settings = settings;
         this.capabilities = capabilities;
         this.artifacts = artifacts;
@@ -72,10 +75,10 @@ public final class Workspaces {
                 for (WorkspaceCommand command : request.getCommandsList()) {
                     if (commands == null) {
                         Seat seat = seat(visit.caller(), command);
-                        workspace = new Workspace(client, visit.caller(), seat, settings);
+                        workspace = new Workspace(client, visit.caller(), seat, settings, crashes);
                         visit.left().thenRun(workspace::abandon);
                         executors.lease(workspace);
-                        commands = new Commands(workspace, seat.device(), artifacts);
+                        commands = new Commands(workspace, seat.device(), artifacts, crashes);
                     } else {
                         commands.add(command);
                     }

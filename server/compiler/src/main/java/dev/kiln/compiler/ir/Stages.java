@@ -4,20 +4,25 @@ import com.google.protobuf.Duration;
 import dev.kiln.v1.Stage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Keeps each stage's IR and time, for a caller who asks. The time to print the IR counts for no stage. */
 public final class Stages {
     private final boolean wanted;
+    private final Consumer<String> onEnd;
     private final List<Stage> ended = new ArrayList<>();
     private long started = System.nanoTime();
 
-    public Stages(boolean wanted) {
+    /** {@code onEnd} hears each stage's name, wanted or not. */
+    public Stages(boolean wanted, Consumer<String> onEnd) {
+        this.onEnd = onEnd;
         this.wanted = wanted;
     }
 
     /** Ends a stage, and starts the next. */
     public void end(String name, Supplier<String> ir) {
+        onEnd.accept(name);
         if (wanted) {
             var time = java.time.Duration.ofNanos(System.nanoTime() - started);
             ended.add(Stage.newBuilder()

@@ -1,0 +1,207 @@
+package dev.kiln.compiler.check;
+
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.mlir.Block;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import dev.kiln.v1.Limits;
+import dev.kiln.v1.Program;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Refuses a program that is past the server's limits, at the first moment at which that can be known. A limit of 0 is none. */
+public final class CheckLimits {
+    /** An op in generic form opens two brackets for its region, and its types and attributes open more. */
+    private static final int BRACKETS_PER_LEVEL = 4;
+
+    private static final Set<String> CONSTANTS = Set.of("arith.constant", "llvm.mlir.constant");
+
+    /** In an LLVM type's text: the start of an array or a vector, another start, an end, or a number's width. */
+    private static final Pattern LLVM_PART =
+            Pattern.compile("\"[^\"]*\"|(?:array|vector)<(\\d+) ?x|(<)|(>)|(?:i|b?f)(\\d+)|(ptr)");
+
+    private final Limits limits;
+
+    public CheckLimits(Limits limits) {
+        this.limits = limits;
+    }
+
+    /** Before a program is read: messages can be counted, and deep text would overflow the parser's stack. */
+    public void ofRequest(Program program) {
+        if (limits.getMaxOps() > 0 && program.hasModule()) {
+            checkOps(count(program.getModule().getOperationsList()));
+        }
+        if (limits.getMaxNesting() > 0) {
+            checkBrackets(program.getMlirText());
+        }
+    }
+
+    /** Before a program is verified, which is slow for a deep one. */
+    public void ofStructure(Unit unit) {
+        int ops = unit.module().walk().size() - 1;
+        checkOps(ops);
+        if (limits.getMaxNesting() > 0 && ops > limits.getMaxNesting()) {
+            checkNesting(unit, unit.module(), 0);
+        }
+    }
+
+    /** For a verified program, before any pass expands its vectors or its constants. */
+    public void ofSizes(Unit unit) {
+        Set<Type> seen = new HashSet<>();
+        double constantBytes = 0;
+        for (Operation op : unit.module().walk()) {
+            List<Value> values = new ArrayList<>(op.results());
+            op.blocks().forEach(block -> values.addAll(block.arguments()));
+            for (Value value : values) {
+                Type type = value.type();
+                if (seen.add(type) && type.isVector() && isPast(elements(type), limits.getMaxVectorElements())) {
+                    throw past(
+                            unit,
+                            op,
+                            "has a " + type + ", with more elements",
+                            "max-vector-size",
+                            limits.getMaxVectorElements());
+                }
+            }
+            constantBytes += constantBytes(op);
+            if (isPast(constantBytes, limits.getMaxConstantBytes())) {
+                throw past(
+                        unit,
+                        op,
+                        "brings the program's constants and globals to more bytes",
+                        "max-constant-size",
+                        limits.getMaxConstantBytes());
+            }
+        }
+    }
+
+    private static long count(List<dev.kiln.v1.Operation> ops) {
+        long count = ops.size();
+        for (var op : ops) {
+            for (var region : op.getRegionsList()) {
+                for (var block : region.getBlocksList()) {
+                    count += count(block.getOperationsList());
+                }
+            }
+        }
+        return count;
+    }
+
+    private void checkOps(long ops) {
+        if (isPast((double) ops, limits.getMaxOps())) {
+            throw new Failure(
+                    Reason.PROGRAM_TOO_LARGE,
+                    "the program has " + ops + " ops, but kiln.max-ops is " + limits.getMaxOps());
+        }
+    }
+
+    private void checkBrackets(String text) {
+        long most = (long) BRACKETS_PER_LEVEL * limits.getMaxNesting();
+        int depth = 0;
+        for (int i = 0; i < text.length(); i++) {
+            switch (text.charAt(i)) {
+                case '"' -> i = endOfString(text, i);
+                case '/' -> i = text.startsWith("//", i) ? endOfLine(text, i) : i;
+                case '(', '[', '{' -> depth++;
+                case '<' -> depth += text.startsWith("<=", i) ? 0 : 1;
+                case '-' -> i += text.startsWith("->", i) ? 1 : 0;
+                case ')', ']', '}', '>' -> depth = Math.max(depth - 1, 0);
+                default -> {}
+            }
+            if (depth > most) {
+                throw new Failure(
+                        Reason.PROGRAM_TOO_LARGE,
+                        "line %d: more than %d brackets are open, which is %d times kiln.max-nesting"
+                                .formatted(text.substring(0, i + 1).lines().count(), most, BRACKETS_PER_LEVEL));
+            }
+        }
+    }
+
+    private static int endOfString(String text, int start) {
+        int i = start + 1;
+        while (i < text.length() && text.charAt(i) != '"') {
+            i += text.charAt(i) == '\\' ? 2 : 1;
+        }
+        return i;
+    }
+
+    private static int endOfLine(String text, int start) {
+        int i = start;
+        while (i < text.length() && text.charAt(i) != '\n' && text.charAt(i) != '\r') {
+            i++;
+        }
+        return i;
+    }
+
+    private void checkNesting(Unit unit, Operation op, int depth) {
+        if (depth > limits.getMaxNesting()) {
+            throw past(unit, op, "is nested deeper", "max-nesting", limits.getMaxNesting());
+        }
+        for (Block block : op.blocks()) {
+            block.operations().forEach(inner -> checkNesting(unit, inner, depth + 1));
+        }
+    }
+
+    /** In floating point, like all sizes here, since a type's may not fit a long. */
+    private static double constantBytes(Operation op) {
+        if (CONSTANTS.contains(op.name())) {
+            return bytes(op.result().type());
+        }
+        if (op.is("memref.global")) {
+            return bytes(op.attribute("type").asType());
+        }
+        return op.is("llvm.mlir.global") ? bytes(op.attribute("global_type").asType()) : 0;
+    }
+
+    private static double bytes(Type type) {
+        if (type.isShaped()) {
+            return elements(type) * bytes(type.element());
+        }
+        if (type.isComplex()) {
+            return 2 * bytes(type.part());
+        }
+        if (type.isIndex()) {
+            return Long.BYTES;
+        }
+        return type.isScalar() ? Math.ceilDiv(type.width(), Byte.SIZE) : llvmBytes(type.toString());
+    }
+
+    /** Without padding. */
+    private static double llvmBytes(String type) {
+        Deque<Double> repeats = new ArrayDeque<>(List.of(1.0));
+        double bytes = 0;
+        for (Matcher part = LLVM_PART.matcher(type); part.find(); ) {
+            if (part.group(1) != null || part.group(2) != null) {
+                repeats.push(repeats.getFirst() * (part.group(1) == null ? 1 : Double.parseDouble(part.group(1))));
+            } else if (part.group(3) != null && repeats.size() > 1) {
+                repeats.pop();
+            } else if (part.group(4) != null || part.group(5) != null) {
+                double bits = part.group(4) == null ? Long.SIZE : Double.parseDouble(part.group(4));
+                bytes += repeats.getFirst() * Math.ceil(bits / Byte.SIZE);
+            }
+        }
+        return bytes;
+    }
+
+    private static double elements(Type type) {
+        return type.shape().stream().mapToDouble(size -> Math.max(size, 0)).reduce(1, (a, b) -> a * b);
+    }
+
+    private static boolean isPast(double amount, long limit) {
+        return limit > 0 && amount > limit;
+    }
+
+    private static Failure past(Unit unit, Operation op, String excess, String setting, long limit) {
+        return Failure.at(
+                Reason.PROGRAM_TOO_LARGE, unit.sources().site(op), excess + " than kiln." + setting + ", " + limit);
+    }
+}
