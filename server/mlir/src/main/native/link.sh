@@ -21,8 +21,13 @@ declare -r stamp=$({
 echo "Linking $library"
 mkdir -p "$out"
 printf '{ global: %s local: *; };\n' "$(printf '%s; ' "${functions[@]}")" >"$out/exports"
+# Some of MLIR's passes start every back end that LLVM has. Empty starters keep out all but the two that Kiln uses.
+for target in $("$llvm/bin/llvm-config" --targets-built); do
+    [[ $target == @(X86|NVPTX) ]] ||
+        printf "extern \"C\" void LLVMInitialize$target%s() {}\n" Target TargetInfo TargetMC AsmParser AsmPrinter
+done >"$out/no_back_ends.cpp"
 g++ -std=c++17 -O1 -DNDEBUG -fPIC -fno-exceptions -w -isystem "$llvm/include" -shared -s -o "$library.new" \
-    "$here"/*.cpp -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
+    "$here"/*.cpp "$out/no_back_ends.cpp" -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
     -Wl,--version-script="$out/exports" -Wl,--gc-sections -Wl,-z,defs \
     "$llvm"/lib/lib{MLIR,LLVM,Polly}*.a -l:libz.so.1 -l:libzstd.so.1
 mv "$library.new" "$library"
