@@ -10,6 +10,10 @@
   <artifactId>kiln-app</artifactId>
   <description>The front: endpoints, the artifact cache, and the pools of child processes.</description>
 
+  <properties>
+    <prometheus.version>1.4.3</prometheus.version>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -37,6 +41,43 @@
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-grpc</artifactId>
     </dependency>
+    <!-- Plain libraries, since Quarkus's extensions for metrics and traces would load at every start. -->
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-core</artifactId>
+      <version>${prometheus.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>${prometheus.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-extension-autoconfigure</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-exporter-otlp</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.opentelemetry</groupId>
+          <artifactId>opentelemetry-exporter-sender-okhttp</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-exporter-sender-jdk</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-exporter-sender-grpc-managed-channel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-logging-json</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-smallrye-health</artifactId>
@@ -57,6 +98,38 @@
 
   <build>
     <plugins>
+      <!-- The protos' comments, which generated classes lack, for the OpenAPI document. -->
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <configuration>
+          <sourceDirectories>
+            <sourceDirectory>${kiln.root}/proto/api/src/main/protobuf</sourceDirectory>
+          </sourceDirectories>
+          <includes>
+            <include>kiln/v1/*.proto</include>
+          </includes>
+          <ignoreProjectDependencies>true</ignoreProjectDependencies>
+          <importDependencies>
+            <importDependency>
+              <groupId>com.google.protobuf</groupId>
+              <artifactId>protobuf-java</artifactId>
+              <version>${protobuf.version}</version>
+            </importDependency>
+          </importDependencies>
+          <javaEnabled>false</javaEnabled>
+          <failOnMissingTargets>false</failOnMissingTargets>
+          <outputDescriptorFile>${project.build.outputDirectory}/dev/kiln/app/endpoint/comments.binpb</outputDescriptorFile>
+          <outputDescriptorIncludeSourceInfo>true</outputDescriptorIncludeSourceInfo>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>io.quarkus</groupId>
         <artifactId>quarkus-maven-plugin</artifactId>

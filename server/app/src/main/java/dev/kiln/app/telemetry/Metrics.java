@@ -1,0 +1,145 @@
+package dev.kiln.app.telemetry;
+
+import io.prometheus.metrics.core.metrics.Counter;
+import io.prometheus.metrics.core.metrics.GaugeWithCallback;
+import io.prometheus.metrics.core.metrics.Histogram;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.Unit;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+
+/**
+ * Every metric. Anyone who can reach the port may read them, and each label value is kept for ever, so no label may hold
+ * a caller's name or text.
+ */
+public final class Metrics {
+    /** A value that its owner keeps, and that is read at each scrape. */
+    public static final class Level {
+        private final Map<List<String>, LongSupplier> sources = new ConcurrentHashMap<>();
+
+        private Level(String name, String help, String... labels) {
+            GaugeWithCallback.builder()
+                    .name(name)
+                    .help(help)
+                    .labelNames(labels)
+                    .callback(gauge -> sources.forEach(
+                            (values, source) -> gauge.call((double) source.getAsLong(), values.toArray(String[]::new))))
+                    .register(REGISTRY);
+        }
+
+        /** Reads the value with these labels from {@code source}, from now on. */
+        public void follow(LongSupplier source, String... labels) {
+            sources.put(List.of(labels), source);
+        }
+    }
+
+    private static final PrometheusRegistry REGISTRY = new PrometheusRegistry();
+    private static final double[] SECONDS = {
+        0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 300
+    };
+
+    public static final Level READY = new Level("kiln_ready", "1 while the server is ready, and else 0.");
+    public static final Level WORKERS =
+            new Level("kiln_workers", "Compilers and executors that are idle, busy or starting.", "pool", "state");
+    public static final Level QUEUE_LENGTH = new Level("kiln_queue_length", "Requests that wait for a worker.", "pool");
+    public static final Level WORKSPACES = new Level("kiln_workspaces", "Open workspaces.");
+    public static final Level HELD_MEMORY =
+            new Level("kiln_held_memory_bytes", "What callers hold, on the host and on all devices.", "side");
+    public static final Level DEVICE_MEMORY = new Level("kiln_device_memory_bytes", "A GPU's memory.", "device");
+    public static final Level DEVICE_MEMORY_USED = new Level(
+            "kiln_device_memory_used_bytes", "What all processes use of a GPU's memory, by its driver.", "device");
+    private static final Level CACHE_SIZE = new Level("kiln_cache_size_bytes", "What a cache holds.", "tier");
+
+    private static final Counter REQUESTS =
+            counter("kiln_requests_total", "Calls that have ended.", "method", "protocol", "outcome");
+    private static final Counter RESTARTS =
+            counter("kiln_worker_restarts_total", "Workers that ended while the server ran.", "pool", "cause");
+    private static final Counter CACHE_LOOKUPS =
+            counter("kiln_cache_lookups_total", "Look-ups in a cache.", "tier", "result");
+    private static final Counter CACHE_ERRORS =
+            counter("kiln_cache_errors_total", "Reads and writes of a cache that failed or met a bad entry.", "tier");
+
+    private static final Histogram REQUEST_TIME =
+            times("kiln_request_duration_seconds", "A call's time in the server.", "method");
+    private static final Histogram QUEUE_TIME =
+            times("kiln_queue_duration_seconds", "A request's wait for a worker.", "pool");
+    private static final Histogram WORK_TIME =
+            times("kiln_work_duration_seconds", "A request's time with its worker.", "pool");
+    private static final Histogram STAGE_TIME =
+            times("kiln_stage_duration_seconds", "The time of one stage of a compile or a run.", "stage");
+
+    private Metrics() {}
+
+    /** {@code tier} is memory, disk or shared. */
+    public static void cacheLookup(String tier, boolean hit) {
+        CACHE_LOOKUPS.labelValues(tier, hit ? "hit" : "miss").inc();
+    }
+
+    public static void cacheError(String tier) {
+        CACHE_ERRORS.labelValues(tier).inc();
+    }
+
+    public static void cacheSize(String tier, LongSupplier bytes) {
+        CACHE_SIZE.follow(bytes, tier);
+    }
+
+    /** Counts from zero, since Prometheus sees no increase in a series' first value. */
+    public static void expectRestarts(String pool, String cause) {
+        RESTARTS.initLabelValues(pool, cause);
+    }
+
+    public static void restart(String pool, String cause) {
+        RESTARTS.labelValues(pool, cause).inc();
+    }
+
+    static void request(String method, String protocol, String outcome, long nanos) {
+        REQUESTS.labelValues(method, protocol, outcome).inc();
+        REQUEST_TIME.labelValues(method).observe(Unit.nanosToSeconds(nanos));
+    }
+
+    static void job(String pool, long queueNanos, long workNanos) {
+        QUEUE_TIME.labelValues(pool).observe(Unit.nanosToSeconds(queueNanos));
+        WORK_TIME.labelValues(pool).observe(Unit.nanosToSeconds(workNanos));
+    }
+
+    static void stage(String stage, long nanos) {
+        STAGE_TIME.labelValues(stage).observe(Unit.nanosToSeconds(nanos));
+    }
+
+    /** All of them, in Prometheus's text format. */
+    static byte[] scrape() {
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        try {
+            PrometheusTextFormatWriter.create().write(text, REGISTRY.scrape());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toByteArray();
+    }
+
+    private static Counter counter(String name, String help, String... labels) {
+        return Counter.builder()
+                .name(name)
+                .help(help)
+                .labelNames(labels)
+                .withoutExemplars()
+                .register(REGISTRY);
+    }
+
+    private static Histogram times(String name, String help, String label) {
+        return Histogram.builder()
+                .name(name)
+                .help(help)
+                .labelNames(label)
+                .classicOnly()
+                .classicUpperBounds(SECONDS)
+                .withoutExemplars()
+                .register(REGISTRY);
+    }
+}
