@@ -3,15 +3,18 @@ package dev.kiln.testing;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The packaged server, as a process on free loopback ports. It ends with this JVM at the latest. */
+/** The packaged server, as a process on free loopback ports, with an empty cache of its own. It ends with this JVM at the latest. */
 public final class TestServer implements AutoCloseable {
     private static final Pattern READY = Pattern.compile("Kiln is ready: gRPC on ([^,]+), REST on ([^,]+),");
 
@@ -48,10 +51,16 @@ public final class TestServer implements AutoCloseable {
         command.environment().putAll(Map.of("KILN_HOST", "127.0.0.1", "KILN_HTTP_PORT", "0", "KILN_GRPC_PORT", "0"));
         command.environment()
                 .put("KILN_CRASH_DIRECTORY", root().resolve("target/crashes").toString());
-        command.environment().putAll(settings);
         try {
+            Path cache = Files.createTempDirectory("kiln-test-cache-");
+            command.environment().put("KILN_CACHE_DIRECTORY", cache.toString());
+            command.environment().remove("KILN_SHARED_CACHE_URL");
+            command.environment().putAll(settings);
             Process process = command.start();
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(process)));
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                stop(process);
+                delete(cache);
+            }));
             BufferedReader log = process.inputReader();
             MatchResult ready = awaitReady(log);
             Thread.ofPlatform().daemon().start(() -> log.lines().forEach(System.err::println));
@@ -97,6 +106,16 @@ public final class TestServer implements AutoCloseable {
             earlier.append(line).append('\n');
         }
         throw new IllegalStateException("the server did not start:\n" + earlier);
+    }
+
+    private static void delete(Path directory) {
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static void stop(Process process) {

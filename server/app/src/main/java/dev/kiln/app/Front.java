@@ -1,6 +1,7 @@
 package dev.kiln.app;
 
 import com.google.common.base.Throwables;
+import dev.kiln.app.cache.Cache;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.config.SettingsCheck;
 import dev.kiln.app.endpoint.WarmUp;
@@ -17,6 +18,7 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** Runs once Quarkus has opened the ports: starts the children, warms up, says that the server is ready, and waits. */
@@ -26,12 +28,21 @@ public final class Front implements QuarkusApplication {
 
     private final Settings settings;
     private final Pools pools;
+    private final Cache cache;
     private final Capabilities capabilities;
     private final WarmUp warmUp;
     private final GrpcServer grpc;
     private final HttpServer http;
 
-    Front(Settings settings, Pools pools, Capabilities capabilities, WarmUp warmUp, GrpcServer grpc, HttpServer http) {
+    Front(
+            Settings settings,
+            Pools pools,
+            Capabilities capabilities,
+            WarmUp warmUp,
+            GrpcServer grpc,
+            HttpServer http,
+            Cache cache) {
+        this.cache = cache;
         this.settings = settings;
         this.pools = pools;
         this.capabilities = capabilities;
@@ -42,7 +53,8 @@ public final class Front implements QuarkusApplication {
 
     @Override
     public int run(String... args) throws UnknownHostException {
-        List<String> problems = SettingsCheck.problems(settings);
+        List<String> problems = Stream.concat(SettingsCheck.problems(settings).stream(), cache.problems().stream())
+                .toList();
         if (!problems.isEmpty()) {
             problems.forEach(LOG::error);
             return 1;

@@ -31,7 +31,7 @@ public interface Settings {
     @WithDefault("1")
     int spares();
 
-    /** The most that the cache of compiled programs holds. */
+    /** The most that the cache holds in memory. */
     @WithDefault("256M")
     MemorySize cacheSize();
 

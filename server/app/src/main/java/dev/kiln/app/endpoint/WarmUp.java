@@ -20,6 +20,7 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLConnection;
+import java.util.UUID;
 import org.eclipse.microprofile.health.Readiness;
 import org.jboss.logging.Logger;
 
@@ -28,6 +29,9 @@ import org.jboss.logging.Logger;
 public final class WarmUp {
     private static final Logger LOG = Logger.getLogger(WarmUp.class);
     private static final int COMPILES = 10;
+
+    /** Makes the programs new to the disk cache, whose answers would warm little. */
+    private static final UUID START = UUID.randomUUID();
 
     private final Health health;
 
@@ -95,6 +99,7 @@ public final class WarmUp {
 
     private static Program program(int number) {
         return Program.newBuilder().setMlirText("""
+                // %s
                 func.func @main(%%warm_up: memref<1xf32>) {
                   %%number = arith.constant %d.0 : f32
                   affine.parallel (%%i) = (0) to (1) {
@@ -102,6 +107,6 @@ public final class WarmUp {
                   }
                   return
                 }
-                """.formatted(number)).build();
+                """.formatted(START, number)).build();
     }
 }

@@ -1,9 +1,10 @@
 package dev.kiln.app.service;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.app.cache.Cache;
+import dev.kiln.app.cache.Kind;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Visit;
-import dev.kiln.app.config.Settings;
 import dev.kiln.app.pool.Job;
 import dev.kiln.app.pool.Pool;
 import dev.kiln.app.pool.Pools;
@@ -12,48 +13,50 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.v1.Compile;
 import dev.kiln.protocol.v1.Link;
+import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.RunRequest;
 import jakarta.inject.Singleton;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Compiles programs, and keeps what comes of it: PTX for Compile, and executables for Run. */
 @Singleton
 public final class Artifacts {
-    /** {@code response} is ready to send for a hit. */
-    private record Artifact(Source source, CompileResponse response) {
-        int bytes() {
-            return source.bytes().size() + source.pipeline().length() + response.getSerializedSize();
-        }
-    }
+    /** A response is kept as it is sent for a hit. */
+    private static final Kind<CompileResponse> COMPILED = new Kind<>(
+            "compiled",
+            Kind.Scope.BUILD,
+            CompileResponse::getSerializedSize,
+            CompileResponse::toByteString,
+            CompileResponse::parseFrom);
+
+    private static final Kind<ByteString> EXECUTABLE = Kind.ofBytes("executable", Kind.Scope.PROCESSOR);
 
     /** One function's code for one device. */
     public record Linked(String key, ByteString executable) {}
 
     private final Pool compilers;
     private final Crashes crashes;
-    private final SharingCache<Artifact> artifacts;
-    private final SharingCache<Linked> executables;
+    private final Cache cache;
 
-    Artifacts(Settings settings, Pools pools, Crashes crashes) {
+    Artifacts(Pools pools, Crashes crashes, Cache cache) {
         this.crashes = crashes;
+        this.cache = cache;
         compilers = pools.compilers();
-        long half = settings.cacheSize().asLongValue() / 2;
-        artifacts = new SharingCache<>(half, Artifact::bytes);
-        executables = new SharingCache<>(half, linked -> linked.executable().size());
     }
 
     /** The Compile call. It does not wait for the compiler. */
     public CompletableFuture<CompileResponse> compile(CompileRequest request, Visit visit) {
         String chip = Chips.require(request.getTarget().getChip()).name();
         CompileOptions options = request.getOptions();
-        Source source = Source.of(visit.caller(), request.getProgram(), options.getPipeline());
-        String id = source.digest() + "-" + chip + (options.getReturnStages() ? "-stages" : "");
-        return artifacts
-                .get(
+        Source source = Source.of(visit.caller(), request.getProgram(), options);
+        String id = source.artifactId(chip, options);
+        return cache.get(
+                        COMPILED,
                         id,
                         visit.left(),
                         abandoned -> crashes.submit(
@@ -62,65 +65,77 @@ public final class Artifacts {
                                 Suspect.ofCompile(source, chip),
                                 visit.until(abandoned)))
                 .thenApply(lookup -> {
-                    CompileResponse response = lookup.value().response();
+                    cache.put(Source.KIND, source.digest(), source);
                     return lookup.hit()
-                            ? response
-                            : response.toBuilder().clearCacheHit().build();
+                            ? lookup.value()
+                            : lookup.value().toBuilder().clearCacheHit().build();
                 });
     }
 
-    /** What a run is of. */
+    /** What a run is of. It may block. */
     public Source source(RunRequest request, Caller caller) {
         if (request.getOptions().getReturnStages()) {
             throw new Failure(Reason.INVALID_REQUEST, "options.return_stages: only Compile returns stages");
         }
-        String pipeline = request.getOptions().getPipeline();
-        Source source = switch (request.getSourceCase()) {
-            case PROGRAM -> Source.of(caller, request.getProgram(), pipeline);
-            case ARTIFACT_ID -> source(request.getArtifactId(), caller);
+        return switch (request.getSourceCase()) {
+            case PROGRAM -> Source.of(caller, request.getProgram(), request.getOptions());
+            case ARTIFACT_ID -> withOptions(source(request.getArtifactId(), caller), request.getOptions());
             case SOURCE_NOT_SET -> throw new Failure(Reason.INVALID_REQUEST, "give program or artifact_id");
         };
-        if (!pipeline.isEmpty() && !pipeline.equals(source.pipeline())) {
-            throw new Failure(
-                    Reason.INVALID_REQUEST,
-                    "options.pipeline: the artifact has another pipeline; leave this one out, or send the program");
-        }
-        return source;
     }
 
     /** Another caller's id is no different from one that never was. */
     private Source source(String artifactId, Caller caller) {
-        Artifact artifact = artifacts.find(artifactId);
-        if (artifact == null || !artifact.source().owner().equals(caller)) {
-            throw new Failure(
-                    Reason.ARTIFACT_NOT_FOUND,
-                    "artifact_id: the cache does not hold '" + artifactId + "'; send the program again");
-        }
-        return artifact.source();
+        return Optional.of(Source.digestOf(artifactId))
+                .filter(digest -> !digest.isEmpty())
+                .flatMap(digest -> cache.find(Source.KIND, digest))
+                .filter(source -> source.owner().equals(caller))
+                .orElseThrow(() -> new Failure(
+                        Reason.ARTIFACT_NOT_FOUND,
+                        "artifact_id: the cache does not hold '" + artifactId + "'; send the program again"));
+    }
+
+    /** A run may repeat its artifact's options, but not change them. */
+    private static Source withOptions(Source artifact, CompileOptions options) {
+        Source.forCode(options).getAllFields().forEach((field, value) -> {
+            if (!value.equals(artifact.options().getField(field))) {
+                throw new Failure(
+                        Reason.INVALID_REQUEST,
+                        "options.%s: the artifact has another %<s; leave this one out, or send the program"
+                                .formatted(field.getName()));
+            }
+        });
+        return artifact;
     }
 
     /** The code of the function that a run names, for a chip or, if that is empty, for the CPU device. */
     public CompletableFuture<Linked> link(Source source, String function, String chip, Visit visit) {
         String entry = function.isEmpty() ? "main" : function;
         String key = source.digest() + "-" + chip + "-" + entry;
-        Request request = Request.newBuilder()
-                .setLink(Link.newBuilder()
-                        .setProgram(source.bytes())
-                        .setOptions(CompileOptions.newBuilder().setPipeline(source.pipeline()))
-                        .setEntry(entry)
-                        .setChip(chip))
-                .build();
-        Job<Linked> job = Job.of(request, reply -> new Linked(key, reply.getExecutable()));
-        return executables
-                .get(
+        return cache.get(
+                        EXECUTABLE,
                         key,
                         visit.left(),
                         abandoned -> crashes.submit(
-                                compilers, job, Suspect.ofLink(source, entry, chip), visit.until(abandoned)))
-                .thenApply(SharingCache.Lookup::value);
+                                compilers,
+                                linkJob(source, entry, chip),
+                                Suspect.ofLink(source, entry, chip),
+                                visit.until(abandoned)))
+                .thenApply(lookup -> new Linked(key, lookup.value()));
     }
 
-    private static Job<Artifact> compileJob(String id, Source source, String chip, CompileOptions options) {
+    private static Job<ByteString> linkJob(Source source, String entry, String chip) {
+        Request request = Request.newBuilder()
+                .setLink(Link.newBuilder()
+                        .setProgram(source.bytes())
+                        .setOptions(source.options())
+                        .setEntry(entry)
+                        .setChip(chip))
+                .build();
+        return Job.of(request, Reply::getExecutable);
+    }
+
+    private static Job<CompileResponse> compileJob(String id, Source source, String chip, CompileOptions options) {
         Request request = Request.newBuilder()
                 .setCompile(Compile.newBuilder()
                         .setProgram(source.bytes())
@@ -129,11 +144,9 @@ public final class Artifacts {
                 .build();
         return Job.of(
                 request,
-                reply -> new Artifact(
-                        source,
-                        reply.getCompiled().toBuilder()
-                                .setArtifactId(id)
-                                .setCacheHit(true)
-                                .build()));
+                reply -> reply.getCompiled().toBuilder()
+                        .setArtifactId(id)
+                        .setCacheHit(true)
+                        .build());
     }
 }

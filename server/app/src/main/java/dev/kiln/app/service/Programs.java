@@ -32,7 +32,7 @@ public final class Programs {
 
     /** The Verify call. It does not wait for the compiler. */
     public CompletableFuture<VerifyResponse> verify(VerifyRequest request, Visit visit) {
-        Source source = Source.of(visit.caller(), request.getProgram(), "");
+        Source source = Source.of(visit.caller(), request.getProgram());
         Request work = Request.newBuilder()
                 .setVerify(Verify.newBuilder().setProgram(source.bytes()))
                 .build();
@@ -48,7 +48,7 @@ public final class Programs {
                     Reason.INVALID_REQUEST,
                     "form: give PROGRAM_FORM_MODULE, PROGRAM_FORM_MLIR_TEXT or PROGRAM_FORM_MLIR_BYTECODE");
         }
-        Source source = Source.of(visit.caller(), request.getProgram(), "");
+        Source source = Source.of(visit.caller(), request.getProgram());
         Request work = Request.newBuilder()
                 .setConvert(Convert.newBuilder().setProgram(source.bytes()).setForm(form))
                 .build();

@@ -2,7 +2,6 @@ package dev.kiln.app.service;
 
 import com.google.protobuf.Message;
 import dev.kiln.v1.Argument;
-import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.RunRequest;
@@ -42,7 +41,7 @@ public record Suspect(
                 program -> CompileRequest.newBuilder()
                         .setProgram(program)
                         .setTarget(Target.newBuilder().setChip(chip))
-                        .setOptions(CompileOptions.newBuilder().setPipeline(source.pipeline()))
+                        .setOptions(source.options())
                         .build());
     }
 
@@ -65,7 +64,7 @@ public record Suspect(
             Source source, String entry, String chip, List<Argument> arguments) {
         return program -> RunRequest.newBuilder()
                 .setProgram(program)
-                .setOptions(CompileOptions.newBuilder().setPipeline(source.pipeline()))
+                .setOptions(source.options())
                 .setEntry(entry)
                 .setDevice(chip.isEmpty() ? "cpu" : "cuda")
                 .addAllArguments(arguments)

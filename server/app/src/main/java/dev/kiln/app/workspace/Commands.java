@@ -13,6 +13,7 @@ import dev.kiln.protocol.v1.Call;
 import dev.kiln.protocol.v1.Step;
 import dev.kiln.protocol.v1.Steps;
 import dev.kiln.protocol.v1.Upload;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.UploadCommand;
@@ -28,8 +29,8 @@ final class Commands {
     /** How many programs the executor keeps for a workspace. Their artifact ids work even if the cache drops them. */
     private static final int MAX_PROGRAMS = 256;
 
-    /** {@code program} is an artifact's id or a program's digest. */
-    private record Name(String program, String pipeline, String entry) {}
+    /** A program and its artifact id have one name. {@code repeated} are options that a run gave beside an id. */
+    private record Name(String digest, CompileOptions repeated, String entry) {}
 
     private record Known(int number, Workspace.Program program) {}
 
@@ -99,10 +100,12 @@ final class Commands {
 
     private void run(RunRequest request) throws IOException {
         checkDevice(request.getDevice());
-        String pipeline = request.getOptions().getPipeline();
-        Name name = request.hasArtifactId() && !request.getOptions().getReturnStages()
-                ? new Name(request.getArtifactId(), pipeline, request.getEntry())
-                : new Name(artifacts.source(request, workspace.caller()).digest(), "", request.getEntry());
+        Name name = request.hasArtifactId()
+                ? new Name(Source.digestOf(request.getArtifactId()), request.getOptions(), request.getEntry())
+                : new Name(
+                        artifacts.source(request, workspace.caller()).digest(),
+                        CompileOptions.getDefaultInstance(),
+                        request.getEntry());
         Call.Builder call =
                 Call.newBuilder().addAllArguments(request.getArgumentsList()).setPlainValues(request.getPlainValues());
         Known known = programs.get(name);

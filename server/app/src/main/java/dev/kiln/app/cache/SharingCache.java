@@ -1,4 +1,4 @@
-package dev.kiln.app.service;
+package dev.kiln.app.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  * is abandoned only when all of them have left, which Caffeine's own loading cannot do. Failures are not kept.
  */
 final class SharingCache<V> {
-    /** A value, and whether it came without this caller having it made. */
-    record Lookup<V>(V value, boolean hit) {}
-
     private static final int ENTRY_OVERHEAD_BYTES = 512;
 
     private static final class Making<V> {
@@ -41,6 +38,15 @@ final class SharingCache<V> {
     @Nullable
     V find(String key) {
         return made.getIfPresent(key);
+    }
+
+    /** The value that is held for the key, which is this one if there was none. */
+    V offer(String key, V value) {
+        return made.get(key, _ -> value);
+    }
+
+    long bytes() {
+        return made.policy().eviction().orElseThrow().weightedSize().orElse(0);
     }
 
     /**

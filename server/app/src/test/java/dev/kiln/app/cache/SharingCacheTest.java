@@ -1,8 +1,7 @@
-package dev.kiln.app.service;
+package dev.kiln.app.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kiln.app.service.SharingCache.Lookup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
