@@ -96,6 +96,19 @@ class RestTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"http://OWN, 200", "http://page.test, 403", "http://127.0.0.1:1, 403", "null, 403"})
+    void post_byOriginHeader_runsOnlyForItsOwnPage(String origin, int code) throws Exception {
+        RestClient client = new RestClient(server);
+        String body = JsonFormat.printer().print(Requests.runIncrement(1));
+
+        var response =
+                client.send(client.json("/v1/run", body).header("Origin", origin.replace("OWN", server.httpAddress())));
+
+        assertThat(response.statusCode()).isEqualTo(code);
+        assertThat(response.headers().firstValue("Access-Control-Allow-Origin")).isEmpty();
+    }
+
+    @ParameterizedTest
     @CsvSource({"localhost:8080, 200", "[::1]:8080, 200", "page.test:8080, 403"})
     void get_byHostHeader_answersOnlyToItsOwnNames(String host, int code) throws Exception {
         int port = URI.create("http://" + server.httpAddress()).getPort();

@@ -30,6 +30,12 @@ class StartTest {
     }
 
     @Test
+    void serve_beyondLoopbackWithoutAuthentication_stopsAndSaysWhatToSet() {
+        assertThatThrownBy(() -> TestServer.start(Map.of("KILN_HOST", "0.0.0.0")))
+                .hasMessageContainingAll("kiln.tokens-file", "kiln.allow-anyone-to-run-code=true");
+    }
+
+    @Test
     void serve_grpcPortInUse_stops() throws Exception {
         try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
             assertThatThrownBy(() -> TestServer.start(Map.of("KILN_GRPC_PORT", String.valueOf(taken.getLocalPort()))))

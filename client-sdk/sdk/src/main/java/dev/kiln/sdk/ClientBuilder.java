@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
-import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -38,7 +37,7 @@ public final class ClientBuilder {
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
     private final String address;
-    private @Nullable ChannelCredentials tls;
+    private TlsChannelCredentials.@Nullable Builder tls;
     private @Nullable Supplier<String> tokens;
     private int maxAttempts = 4;
 
@@ -52,20 +51,35 @@ public final class ClientBuilder {
 
     /** Uses TLS, and trusts the JVM's certificate authorities. */
     public ClientBuilder tls() {
-        tls = TlsChannelCredentials.create();
+        tls = secured();
         return this;
     }
 
     /** Uses TLS, and trusts only the certificates in this PEM file. */
     public ClientBuilder tls(Path trustedCertificates) {
         try {
-            tls = TlsChannelCredentials.newBuilder()
-                    .trustManager(trustedCertificates.toFile())
-                    .build();
+            secured().trustManager(trustedCertificates.toFile());
             return this;
         } catch (IOException e) {
             throw new UncheckedIOException("cannot read the certificates in " + trustedCertificates, e);
         }
+    }
+
+    /** Uses TLS, and shows the server this certificate chain. Both files are PEM, and the key is unencrypted PKCS #8. */
+    public ClientBuilder clientCertificate(Path certificate, Path key) {
+        try {
+            secured().keyManager(certificate.toFile(), key.toFile());
+            return this;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot read " + certificate + " and " + key, e);
+        }
+    }
+
+    private TlsChannelCredentials.Builder secured() {
+        if (tls == null) {
+            tls = TlsChannelCredentials.newBuilder();
+        }
+        return tls;
     }
 
     /** Sends this bearer token with every call. Space around it, as a file leaves, is dropped. Beyond loopback it needs TLS. */
@@ -95,7 +109,7 @@ public final class ClientBuilder {
             throw new IllegalStateException("a token would go to " + address + " in the clear; call tls()");
         }
         ManagedChannel channel = Grpc.newChannelBuilder(
-                        address, tls == null ? InsecureChannelCredentials.create() : tls)
+                        address, tls == null ? InsecureChannelCredentials.create() : tls.build())
                 .maxInboundMetadataSize(MAX_TRAILER_BYTES)
                 .defaultServiceConfig(retries())
                 .disableServiceConfigLookUp()

@@ -33,6 +33,10 @@ public final class KilnException extends RuntimeException {
     static KilnException from(StatusRuntimeException cause, String server) {
         com.google.rpc.Status status = StatusProto.fromStatusAndTrailers(cause.getStatus(), cause.getTrailers());
         StringBuilder message = new StringBuilder(cause.getStatus().getCode() + ": " + status.getMessage());
+        if (status.getMessage().startsWith("gRPC message exceeds maximum size")) {
+            // The server's gRPC library refuses this before Kiln sees it.
+            message.append("; the limit is the server's kiln.max-request-size");
+        }
         if (status.getDetailsCount() == 0) {
             Throwable transport = cause.getCause();
             message.append(" (calling " + server + (transport == null ? "" : ": " + transport.getMessage()) + ")");

@@ -1,6 +1,7 @@
 package dev.kiln.app;
 
 import com.google.common.base.Throwables;
+import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.cache.Cache;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.config.SettingsCheck;
@@ -13,12 +14,9 @@ import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import io.quarkus.vertx.http.HttpServer;
-import java.net.InetAddress;
-import java.net.URI;
-import java.net.UnknownHostException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
-import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** Runs once Quarkus has opened the ports: starts the children, warms up, says that the server is ready, and waits. */
@@ -27,6 +25,7 @@ public final class Front implements QuarkusApplication {
     private static final Logger LOG = Logger.getLogger(Front.class);
 
     private final Settings settings;
+    private final Authenticator authenticator;
     private final Pools pools;
     private final Cache cache;
     private final Capabilities capabilities;
@@ -36,6 +35,7 @@ public final class Front implements QuarkusApplication {
 
     Front(
             Settings settings,
+            Authenticator authenticator,
             Pools pools,
             Capabilities capabilities,
             WarmUp warmUp,
@@ -44,6 +44,7 @@ public final class Front implements QuarkusApplication {
             Cache cache) {
         this.cache = cache;
         this.settings = settings;
+        this.authenticator = authenticator;
         this.pools = pools;
         this.capabilities = capabilities;
         this.warmUp = warmUp;
@@ -52,9 +53,10 @@ public final class Front implements QuarkusApplication {
     }
 
     @Override
-    public int run(String... args) throws UnknownHostException {
-        List<String> problems = Stream.concat(SettingsCheck.problems(settings).stream(), cache.problems().stream())
-                .toList();
+    public int run(String... args) {
+        List<String> problems = new ArrayList<>(SettingsCheck.problems(settings));
+        problems.addAll(cache.problems());
+        problems.addAll(authenticator.start());
         if (!problems.isEmpty()) {
             problems.forEach(LOG::error);
             return 1;
@@ -65,9 +67,6 @@ public final class Front implements QuarkusApplication {
                     "Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort());
             return 1;
         }
-        if (!InetAddress.getByName(settings.host()).isLoopbackAddress()) {
-            LOG.warnf("Whoever can reach %s can run native code here as this user.", settings.host());
-        }
         try {
             pools.start().join();
         } catch (CompletionException e) {
@@ -75,7 +74,7 @@ public final class Front implements QuarkusApplication {
             return 1;
         }
         String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
-        warmUp.run(URI.create("http://" + host + ":" + http.getPort()), grpc.getPort());
+        warmUp.run(host, http.getPort(), grpc.getPort());
         // Whoever starts a server on free ports reads them from this line.
         LOG.infof(
                 "Kiln is ready: gRPC on %s:%d, REST on %s:%d, devices %s",

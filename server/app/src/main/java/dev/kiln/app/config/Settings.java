@@ -104,6 +104,32 @@ public interface Settings {
     /** Where reproducers of crashes go. */
     Path crashDirectory();
 
+    /** How long calls and workspaces may go on after the server is told to stop. */
+    @WithDefault("25s")
+    Duration drainTime();
+
+    /** API tokens: a line of name, rights and token for each. */
+    Optional<Path> tokensFile();
+
+    /** The URL of an OpenID Connect issuer whose access tokens are accepted. */
+    Optional<String> oidcIssuer();
+
+    /** The audience that those tokens must have. */
+    Optional<String> oidcAudience();
+
+    /** The server's certificate chain, as PEM. With it, both ports speak only TLS. */
+    Optional<Path> tlsCertificate();
+
+    /** That certificate's key, as PEM. */
+    Optional<Path> tlsKey();
+
+    /** The authorities, as PEM, of which every caller must have a certificate. */
+    Optional<Path> tlsClientCa();
+
+    /** If "true", the server may listen beyond loopback without authentication. */
+    @WithDefault("false")
+    String allowAnyoneToRunCode();
+
     /** The jar that children run. */
     Path workerJar();
 

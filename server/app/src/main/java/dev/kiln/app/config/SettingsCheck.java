@@ -37,6 +37,9 @@ public final class SettingsCheck {
         check.positive("max-nesting", settings.maxNesting());
         check.positive("max-vector-size", settings.maxVectorSize());
         check.positive("max-constant-size", settings.maxConstantSize().asLongValue());
+        if (!settings.drainTime().isZero()) {
+            check.time("drain-time", settings.drainTime());
+        }
         check.time("quarantine-time", settings.quarantineTime());
         check.time("max-compile-time", settings.maxCompileTime());
         check.time("max-run-time", settings.maxRunTime());

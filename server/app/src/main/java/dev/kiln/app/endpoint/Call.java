@@ -1,6 +1,7 @@
 package dev.kiln.app.endpoint;
 
 import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -20,7 +21,12 @@ final class Call {
 
     private final Caller caller;
 
-    Call(Caller caller) {
+    private final Ledger ledger;
+    private final long requestBytes;
+
+    Call(Caller caller, Ledger ledger, long requestBytes) {
+        this.ledger = ledger;
+        this.requestBytes = requestBytes;
         this.caller = caller;
     }
 
@@ -33,13 +39,26 @@ final class Call {
     <T> void run(
             Executor thread, Function<Visit, CompletionStage<T>> work, Consumer<T> answer, Consumer<Failure> fail) {
         var _ = CompletableFuture.completedFuture(true)
-                .thenComposeAsync(_ -> work.apply(new Visit(caller, left)), thread)
+                .thenComposeAsync(_ -> start(work), thread)
                 .thenAccept(answer)
                 .whenComplete((_, problem) -> {
                     if (problem != null && !left.isDone()) {
                         fail.accept(asFailure(problem));
                     }
                 });
+    }
+
+    /** The request stays in memory while it waits, so it counts as the caller's. */
+    private <T> CompletionStage<T> start(Function<Visit, CompletionStage<T>> work) {
+        Visit visit = new Visit(caller, left);
+        if (requestBytes <= Rpc.SMALL_BYTES) {
+            return work.apply(visit);
+        }
+        Ledger.Account account = ledger.open(caller);
+        account.hold(requestBytes, 0).ifPresent(refusal -> {
+            throw new Failure(Reason.OUT_OF_MEMORY, "the request has " + requestBytes + " bytes, but " + refusal);
+        });
+        return CompletableFuture.completedFuture(visit).thenCompose(work).whenComplete((_, _) -> account.close());
     }
 
     static Failure asFailure(Throwable problem) {

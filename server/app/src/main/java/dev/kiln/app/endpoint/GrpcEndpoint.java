@@ -2,16 +2,13 @@ package dev.kiln.app.endpoint;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
-import dev.kiln.app.caller.Caller;
+import dev.kiln.app.auth.Right;
 import dev.kiln.app.workspace.Workspaces;
 import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.BindableService;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
-import io.grpc.stub.ServerCallStreamObserver;
-import io.grpc.stub.ServerCalls;
-import io.grpc.stub.StreamObserver;
 import io.quarkus.grpc.GrpcService;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,11 +20,13 @@ import java.util.List;
 @GrpcService
 public class GrpcEndpoint implements BindableService {
     private final Api api;
+    private final Gate gate;
     private final Workspaces workspaces;
 
-    GrpcEndpoint(Api api, Workspaces workspaces) {
+    GrpcEndpoint(Api api, Gate gate, Workspaces workspaces) {
         this.workspaces = workspaces;
         this.api = api;
+        this.gate = gate;
     }
 
     @Override
@@ -37,7 +36,7 @@ public class GrpcEndpoint implements BindableService {
         methods.add(ServerMethodDefinition.create(
                 KilnServiceGrpc.getOpenWorkspaceMethod().toBuilder(Wire.BYTES, Wire.BYTES)
                         .build(),
-                (call, _) -> WorkspaceStream.start(call, Caller.ANONYMOUS, workspaces)));
+                (call, headers) -> new WorkspaceStream(gate, workspaces, call).enter(Right.RUN, call, headers)));
         ServiceDescriptor.Builder descriptor =
                 ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME).setSchemaDescriptor(Schema.withErrors());
         methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
@@ -46,23 +45,10 @@ public class GrpcEndpoint implements BindableService {
         return service.build();
     }
 
-    private static <R extends Message> ServerMethodDefinition<ByteString, R> bind(Rpc<?, R> rpc) {
+    private <R extends Message> ServerMethodDefinition<ByteString, R> bind(Rpc<?, R> rpc) {
         return ServerMethodDefinition.create(
                 rpc.method().toBuilder(Wire.BYTES, rpc.method().getResponseMarshaller())
                         .build(),
-                ServerCalls.asyncUnaryCall((request, observer) -> serve(rpc, request, observer)));
-    }
-
-    private static <R extends Message> void serve(Rpc<?, R> rpc, ByteString request, StreamObserver<R> observer) {
-        Call call = new Call(Caller.ANONYMOUS);
-        ((ServerCallStreamObserver<R>) observer).setOnCancelHandler(call::leave);
-        call.run(
-                rpc.threadFor(request.size()),
-                visit -> rpc.start(Wire.parse(request, rpc.newRequest()), visit),
-                response -> {
-                    observer.onNext(response);
-                    observer.onCompleted();
-                },
-                failure -> observer.onError(Wire.error(failure)));
+                (call, headers) -> new UnaryCall<>(gate, rpc, call).enter(rpc.right(), call, headers));
     }
 }

@@ -18,6 +18,7 @@ final class Health implements HealthCheck {
     private final Pools pools;
     private final GrpcHealthStorage grpc;
     private volatile boolean warm;
+    private volatile boolean draining;
 
     Health(Pools pools, GrpcHealthStorage grpc) {
         this.pools = pools;
@@ -47,8 +48,13 @@ final class Health implements HealthCheck {
         publish();
     }
 
+    void markDraining() {
+        draining = true;
+        publish();
+    }
+
     private boolean ready() {
-        return warm && pools.ready();
+        return !draining && warm && pools.ready();
     }
 
     private synchronized void publish() {

@@ -1,26 +1,23 @@
 package dev.kiln.app.endpoint;
 
-import com.google.common.net.InetAddresses;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
-import dev.kiln.app.caller.Caller;
+import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import io.vertx.core.Context;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
-import io.vertx.core.net.HostAndPort;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -30,24 +27,31 @@ import java.util.stream.Collectors;
 final class RestEndpoint {
     private static final String JSON = "application/json";
     private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
+    private static final String CALLER = "kiln.caller";
     private static final int CONTENT_TOO_LARGE = 413;
 
     private final Settings settings;
     private final Api api;
+    private final Gate gate;
+    private final Authenticator authenticator;
 
-    RestEndpoint(Settings settings, Api api) {
+    RestEndpoint(Settings settings, Api api, Gate gate, Authenticator authenticator) {
+        this.gate = gate;
+        this.authenticator = authenticator;
         this.settings = settings;
         this.api = api;
     }
 
-    void addRoutes(@Observes Router router) throws UnknownHostException {
+    void addRoutes(@Observes Router router) {
         router.route("/v1/*").failureHandler(context -> refuse(context, failure(context)));
-        if (InetAddress.getByName(settings.host()).isLoopbackAddress()) {
-            router.route("/v1/*").handler(this::requireOwnHost);
-        }
+        Origins origins = new Origins(settings.host(), authenticator.isOnLoopback(), authenticator.isOn());
+        router.route("/v1/*")
+                .handler(context -> origins.refusal(context.request())
+                        .ifPresentOrElse(refusal -> refuse(context, refusal), context::next));
         BodyHandler bodies =
                 BodyHandler.create(false).setBodyLimit(settings.maxRequestSize().asLongValue());
         for (Rpc<?, ?> rpc : api.methods()) {
+            router.route(rpc.verb(), rpc.path()).handler(context -> enter(rpc, context));
             if (hasBody(rpc)) {
                 router.route(rpc.verb(), rpc.path()).handler(RestEndpoint::requireJson);
                 router.route(rpc.verb(), rpc.path()).handler(bodies);
@@ -57,21 +61,29 @@ final class RestEndpoint {
         router.route().last().handler(this::refuseRoute);
     }
 
-    /** A web page can point its own DNS name at loopback, and is then no longer another origin. */
-    private void requireOwnHost(RoutingContext context) {
-        HostAndPort authority = context.request().authority();
-        String host = authority == null ? settings.host() : authority.host();
-        if (host.equalsIgnoreCase("localhost")
-                || host.equalsIgnoreCase(settings.host())
-                || InetAddresses.isUriInetAddress(host)) {
-            context.next();
-        } else {
-            refuse(
-                    context,
-                    new Failure(
-                            Reason.FOREIGN_HOST,
-                            "Host: this server answers to localhost and to IP addresses, not to '" + host + "'"));
-        }
+    /** The body waits in the socket until the caller is known. */
+    private void enter(Rpc<?, ?> rpc, RoutingContext context) {
+        HttpServerRequest request = context.request();
+        Context loop = context.vertx().getOrCreateContext();
+        Thread own = Thread.currentThread();
+        request.pause();
+        context.addEndHandler(_ -> gate.leave());
+        gate.enter(
+                rpc.right(),
+                request.getHeader(HttpHeaders.AUTHORIZATION),
+                request.sslSession(),
+                caller -> {
+                    Runnable proceed = () -> {
+                        request.resume();
+                        context.put(CALLER, caller).next();
+                    };
+                    if (Thread.currentThread().equals(own)) {
+                        proceed.run();
+                    } else {
+                        loop.runOnContext(_ -> proceed.run());
+                    }
+                },
+                failure -> refuse(context, failure));
     }
 
     /** A browser sends this type to another origin only with that origin's leave, which Kiln never gives. */
@@ -130,8 +142,8 @@ final class RestEndpoint {
         return request;
     }
 
-    private static <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
-        Call call = new Call(Caller.ANONYMOUS);
+    private <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
+        Call call = gate.newCall(context.get(CALLER), context.body().length());
         context.addEndHandler(end -> {
             if (end.failed()) {
                 call.leave();
@@ -153,6 +165,9 @@ final class RestEndpoint {
                 context.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
             }
             request.resume();
+        }
+        if (failure.reason() == Reason.UNAUTHENTICATED && !context.response().headWritten()) {
+            context.response().putHeader("WWW-Authenticate", "Bearer");
         }
         send(context, httpStatus(failure.reason().code()), Json.print(failure.toStatus()));
     }

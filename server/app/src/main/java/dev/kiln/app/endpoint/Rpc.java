@@ -1,6 +1,7 @@
 package dev.kiln.app.endpoint;
 
 import com.google.protobuf.Message;
+import dev.kiln.app.auth.Right;
 import dev.kiln.app.caller.Visit;
 import io.grpc.MethodDescriptor;
 import io.vertx.core.http.HttpMethod;
@@ -8,35 +9,44 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One method of the API, as both ports serve it.
  *
  * @param path in Vert.x's syntax, where {@code :name} fills the request's field of that name
+ * @param right null if every caller may use it
  */
 record Rpc<Q extends Message, R extends Message>(
         MethodDescriptor<Q, R> method,
         HttpMethod verb,
         String path,
+        @Nullable Right right,
         boolean blocks,
         BiFunction<Q, Visit, CompletionStage<R>> work) {
     /** A request this small takes a moment to parse and digest, and fits in a socket's buffer. */
-    private static final int SMALL_BYTES = 64 << 10;
+    static final int SMALL_BYTES = 64 << 10;
 
     static <Q extends Message, R extends Message> Rpc<Q, R> async(
             MethodDescriptor<Q, R> method,
             HttpMethod verb,
             String path,
+            @Nullable Right right,
             BiFunction<Q, Visit, CompletionStage<R>> work) {
-        return new Rpc<>(method, verb, path, false, work);
+        return new Rpc<>(method, verb, path, right, false, work);
     }
 
     static <Q extends Message, R extends Message> Rpc<Q, R> blocking(
-            MethodDescriptor<Q, R> method, HttpMethod verb, String path, BiFunction<Q, Visit, R> work) {
+            MethodDescriptor<Q, R> method,
+            HttpMethod verb,
+            String path,
+            @Nullable Right right,
+            BiFunction<Q, Visit, R> work) {
         return new Rpc<>(
                 method,
                 verb,
                 path,
+                right,
                 true,
                 (request, visit) -> CompletableFuture.completedFuture(work.apply(request, visit)));
     }

@@ -3,15 +3,22 @@ package dev.kiln.app.endpoint;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.Message;
+import dev.kiln.app.auth.Authenticator;
+import dev.kiln.app.auth.Tls;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.KilnServiceGrpc;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.Tensor;
+import io.grpc.ChannelCredentials;
+import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
+import io.grpc.TlsChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.stub.MetadataUtils;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,7 +27,10 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLConnection;
+import java.security.GeneralSecurityException;
 import java.util.UUID;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
 import org.eclipse.microprofile.health.Readiness;
 import org.jboss.logging.Logger;
 
@@ -34,28 +44,43 @@ public final class WarmUp {
     private static final UUID START = UUID.randomUUID();
 
     private final Health health;
+    private final Authenticator authenticator;
+    private final Tls tls;
 
-    WarmUp(@Readiness Health health) {
+    WarmUp(@Readiness Health health, Authenticator authenticator, Tls tls) {
+        this.authenticator = authenticator;
+        this.tls = tls;
         this.health = health;
     }
 
     /** A failure costs only speed, so the server is ready afterwards either way. */
-    public void run(URI rest, int grpcPort) {
-        try {
-            overGrpc(new InetSocketAddress(rest.getHost(), grpcPort));
-            for (int i = COMPILES; i < 2 * COMPILES; i++) {
-                post(rest.resolve("/v1/compile"), compileRequest(i));
+    public void run(String host, int httpPort, int grpcPort) {
+        URI rest = URI.create((tls.self().isPresent() ? "https://" : "http://") + host + ":" + httpPort);
+        authenticator.asServer(authorization -> {
+            try {
+                overGrpc(new InetSocketAddress(rest.getHost(), grpcPort), authorization);
+                for (int i = COMPILES; i < 2 * COMPILES; i++) {
+                    post(rest.resolve("/v1/compile"), compileRequest(i), authorization);
+                }
+                post(rest.resolve("/v1/run"), runRequest(), authorization);
+            } catch (IOException | GeneralSecurityException | StatusRuntimeException e) {
+                LOG.warnf("The first calls will be slow, since the warm-up failed: %s", e.getMessage());
             }
-            post(rest.resolve("/v1/run"), runRequest());
-        } catch (IOException | StatusRuntimeException e) {
-            LOG.warnf("The first calls will be slow, since the warm-up failed: %s", e.getMessage());
-        }
+        });
         health.markWarm();
     }
 
-    private static void overGrpc(InetSocketAddress address) {
-        ManagedChannel channel =
-                NettyChannelBuilder.forAddress(address).usePlaintext().build();
+    private void overGrpc(InetSocketAddress address, String authorization) {
+        ChannelCredentials credentials = tls.self()
+                .map(trust -> TlsChannelCredentials.newBuilder()
+                        .trustManager(trust.getTrustManagers())
+                        .build())
+                .orElseGet(InsecureChannelCredentials::create);
+        Metadata headers = new Metadata();
+        headers.put(GatedListener.AUTHORIZATION, authorization);
+        ManagedChannel channel = NettyChannelBuilder.forAddress(address, credentials)
+                .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                .build();
         try {
             KilnServiceGrpc.KilnServiceBlockingStub kiln = KilnServiceGrpc.newBlockingStub(channel);
             for (int i = 0; i < COMPILES; i++) {
@@ -67,8 +92,14 @@ public final class WarmUp {
         }
     }
 
-    private static void post(URI uri, Message request) throws IOException {
+    private void post(URI uri, Message request, String authorization) throws IOException, GeneralSecurityException {
         URLConnection call = uri.toURL().openConnection(Proxy.NO_PROXY);
+        if (call instanceof HttpsURLConnection secure) {
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(null, tls.self().orElseThrow().getTrustManagers(), null);
+            secure.setSSLSocketFactory(context.getSocketFactory());
+        }
+        call.setRequestProperty("Authorization", authorization);
         call.setRequestProperty("Content-Type", "application/json");
         call.setDoOutput(true);
         try (OutputStream body = call.getOutputStream()) {

@@ -9,6 +9,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import java.io.IOException;
@@ -56,7 +57,8 @@ final class Wire {
         }
     }
 
-    static StatusRuntimeException error(Failure failure) {
-        return StatusProto.toStatusRuntimeException(Trailers.fit(failure));
+    static void close(ServerCall<?, ?> call, Failure failure) {
+        StatusRuntimeException error = StatusProto.toStatusRuntimeException(Trailers.fit(failure));
+        call.close(error.getStatus(), error.getTrailers());
     }
 }

@@ -10,7 +10,6 @@ import dev.kiln.v1.OpenWorkspaceRequest;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -18,10 +17,11 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One OpenWorkspace call. It reads only a little ahead of the workspace, so HTTP/2 holds back a client that is faster. */
-final class WorkspaceStream extends ServerCall.Listener<ByteString> implements Client {
+final class WorkspaceStream extends GatedListener implements Client {
     private static final long READ_AHEAD_BYTES = 2 << 20;
     private static final int MESSAGE_OVERHEAD_BYTES = 256;
 
+    private final Workspaces workspaces;
     private final ServerCall<ByteString, ByteString> call;
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
     private final Queue<ByteString> requests = new ArrayDeque<>();
@@ -31,23 +31,29 @@ final class WorkspaceStream extends ServerCall.Listener<ByteString> implements C
     private boolean answered;
     private boolean ended;
 
-    private WorkspaceStream(ServerCall<ByteString, ByteString> call) {
+    WorkspaceStream(Gate gate, Workspaces workspaces, ServerCall<ByteString, ByteString> call) {
+        super(gate);
+        this.workspaces = workspaces;
         this.call = call;
     }
 
-    static WorkspaceStream start(ServerCall<ByteString, ByteString> call, Caller caller, Workspaces workspaces) {
-        WorkspaceStream stream = new WorkspaceStream(call);
-        stream.readOn();
+    @Override
+    void admitted(Caller caller) {
+        readOn();
         Thread.ofVirtual().name("workspace").start(() -> {
             try {
-                workspaces.serve(stream, new Visit(caller, stream.left));
+                workspaces.serve(this, new Visit(caller, left));
             } catch (RuntimeException | OutOfMemoryError e) {
-                if (!stream.left.isDone()) {
-                    stream.end(Call.asFailure(e));
+                if (!left.isDone()) {
+                    end(Call.asFailure(e));
                 }
             }
         });
-        return stream;
+    }
+
+    @Override
+    void fail(Failure failure) {
+        end(failure);
     }
 
     @Override
@@ -91,8 +97,7 @@ final class WorkspaceStream extends ServerCall.Listener<ByteString> implements C
         if (failure == null) {
             call.close(Status.OK, new Metadata());
         } else {
-            StatusRuntimeException error = Wire.error(failure);
-            call.close(error.getStatus(), error.getTrailers());
+            Wire.close(call, failure);
         }
     }
 
@@ -142,7 +147,7 @@ final class WorkspaceStream extends ServerCall.Listener<ByteString> implements C
     }
 
     @Override
-    public void onCancel() {
+    void cancelled() {
         left.complete(true);
         stop();
     }

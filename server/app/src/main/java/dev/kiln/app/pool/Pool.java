@@ -47,6 +47,9 @@ public final class Pool {
     private static final Duration SURPLUS_LIFE = Duration.ofMinutes(1);
     private static final int MAX_SURPLUS = 8;
 
+    /** Fewer failures in a row may be bad luck, which no caller need hear of. */
+    private static final int HOPELESS_STARTS = 3;
+
     /**
      * How a pool is to be.
      *
@@ -118,8 +121,8 @@ public final class Pool {
     private boolean open;
     private boolean closed;
 
-    /** Whether the last try to start a child failed. */
-    private boolean failing;
+    /** How many tries to start a child have failed since one succeeded. */
+    private int failedStarts;
 
     /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
     Pool(Plan plan, Starter starter, Ledger ledger, Runnable onChange) {
@@ -144,7 +147,7 @@ public final class Pool {
 
     /** The number of warm children. While no new one can start, those that workspaces have do not count. */
     public synchronized int live() {
-        return failing ? pooled() : members.size();
+        return failedStarts >= HOPELESS_STARTS ? pooled() : members.size();
     }
 
     /** Gives the job to a child when its caller's turn comes. The result completes on that child's listener. */
@@ -346,8 +349,7 @@ public final class Pool {
         }
         boolean hopeless;
         synchronized (this) {
-            failing = true;
-            hopeless = jobs.running() == 0;
+            hopeless = ++failedStarts >= HOPELESS_STARTS && jobs.running() == 0;
         }
         changed();
         if (hopeless) {
@@ -364,7 +366,7 @@ public final class Pool {
         boolean full;
         synchronized (this) {
             starting--;
-            failing = false;
+            failedStarts = 0;
             members.add(member);
             idle.addLast(member);
             full = members.size() >= plan.size + plan.spares;

@@ -6,9 +6,7 @@ import dev.kiln.app.config.Settings;
 import dev.kiln.protocol.Role;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
-import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Event;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -65,7 +63,8 @@ public final class Pools {
         return started.isDone() && !started.isCompletedExceptionally() && compilers.live() > 0 && executors.live() > 0;
     }
 
-    void stop(@Observes ShutdownEvent event) {
+    /** Ends the children, and with them all work. */
+    public void stop() {
         compilers.close();
         executors.close();
     }
