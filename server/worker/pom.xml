@@ -58,6 +58,20 @@
               <silent>true</silent>
             </configuration>
           </execution>
+          <execution>
+            <!-- A confined child can write no file, so JCuda cannot unpack these itself. -->
+            <id>natives</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeClassifiers>linux-x86_64</includeClassifiers>
+              <includes>lib/libJCudaDriver-*,lib/libJCusparse-*</includes>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <silent>true</silent>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

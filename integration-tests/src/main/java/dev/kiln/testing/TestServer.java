@@ -23,8 +23,10 @@ public final class TestServer implements AutoCloseable {
 
     private final Process process;
     private final MatchResult ready;
+    private final String startLog;
 
-    private TestServer(Process process, MatchResult ready) {
+    private TestServer(Process process, MatchResult ready, String startLog) {
+        this.startLog = startLog;
         this.process = process;
         this.ready = ready;
     }
@@ -62,9 +64,10 @@ public final class TestServer implements AutoCloseable {
                 delete(cache);
             }));
             BufferedReader log = process.inputReader();
-            MatchResult ready = awaitReady(log);
+            StringBuilder earlier = new StringBuilder();
+            MatchResult ready = awaitReady(log, earlier);
             Thread.ofPlatform().daemon().start(() -> log.lines().forEach(System.err::println));
-            return new TestServer(process, ready);
+            return new TestServer(process, ready, earlier.toString());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -85,6 +88,11 @@ public final class TestServer implements AutoCloseable {
         return ready.group(2);
     }
 
+    /** What it logged before it was ready. */
+    public String startLog() {
+        return startLog;
+    }
+
     /** The front, whose children are the compilers and executors. */
     public ProcessHandle process() {
         return process.toHandle();
@@ -95,8 +103,7 @@ public final class TestServer implements AutoCloseable {
         stop(process);
     }
 
-    private static MatchResult awaitReady(BufferedReader log) throws IOException {
-        StringBuilder earlier = new StringBuilder();
+    private static MatchResult awaitReady(BufferedReader log, StringBuilder earlier) throws IOException {
         for (String line = log.readLine(); line != null; line = log.readLine()) {
             Matcher ready = READY.matcher(line);
             if (ready.find()) {

@@ -10,18 +10,22 @@ final class FakeDriver {
 
     /** Puts the library in a directory, which is for LD_LIBRARY_PATH. */
     static String build(Path directory) throws Exception {
-        String source = "src/test/resources/dev/kiln/server/fake_cuda.c";
+        compile("fake_cuda.c", directory.resolve("libcuda.so.1"));
+        return directory.toString();
+    }
+
+    /** Makes a shared library of one of this package's C files. */
+    static void compile(String source, Path library) throws Exception {
         Process compiler = new ProcessBuilder(
                         "gcc",
                         "-shared",
                         "-fPIC",
-                        "-Wl,-soname,libcuda.so.1",
+                        "-Wl,-soname," + library.getFileName(),
                         "-o",
-                        directory + "/libcuda.so.1",
-                        source)
+                        library.toString(),
+                        "src/test/resources/dev/kiln/server/" + source)
                 .inheritIO()
                 .start();
         assertThat(compiler.waitFor()).isZero();
-        return directory.toString();
     }
 }

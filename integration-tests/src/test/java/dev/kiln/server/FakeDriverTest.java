@@ -37,6 +37,8 @@ class FakeDriverTest {
         server = TestServer.start(Map.of(
                 "LD_LIBRARY_PATH",
                 FakeDriver.build(driver),
+                "KILN_WORKER_ENVIRONMENT",
+                "FAKE_CUDA_DEVICES",
                 "FAKE_CUDA_DEVICES",
                 "2",
                 "KILN_EXECUTORS",

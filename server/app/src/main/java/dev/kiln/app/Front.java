@@ -6,6 +6,7 @@ import dev.kiln.app.cache.Cache;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.config.SettingsCheck;
 import dev.kiln.app.endpoint.WarmUp;
+import dev.kiln.app.pool.ChildFiles;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Capabilities;
 import dev.kiln.v1.Device;
@@ -28,6 +29,7 @@ public final class Front implements QuarkusApplication {
     private final Authenticator authenticator;
     private final Pools pools;
     private final Cache cache;
+    private final ChildFiles childFiles;
     private final Capabilities capabilities;
     private final WarmUp warmUp;
     private final GrpcServer grpc;
@@ -41,7 +43,9 @@ public final class Front implements QuarkusApplication {
             WarmUp warmUp,
             GrpcServer grpc,
             HttpServer http,
-            Cache cache) {
+            Cache cache,
+            ChildFiles childFiles) {
+        this.childFiles = childFiles;
         this.cache = cache;
         this.settings = settings;
         this.authenticator = authenticator;
@@ -56,6 +60,7 @@ public final class Front implements QuarkusApplication {
     public int run(String... args) {
         List<String> problems = new ArrayList<>(SettingsCheck.problems(settings));
         problems.addAll(cache.problems());
+        problems.addAll(childFiles.problems());
         problems.addAll(authenticator.start());
         if (!problems.isEmpty()) {
             problems.forEach(LOG::error);
@@ -68,7 +73,10 @@ public final class Front implements QuarkusApplication {
             return 1;
         }
         try {
-            pools.start().join();
+            pools.start()
+                    .join()
+                    .getConfinementGapsList()
+                    .forEach(gap -> LOG.warn("Programs are not fully confined: " + gap));
         } catch (CompletionException e) {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;

@@ -2,6 +2,7 @@ package dev.kiln.worker;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.protocol.Confinement;
 import dev.kiln.protocol.Connection;
 import dev.kiln.protocol.Failures;
 import dev.kiln.protocol.Journal;
@@ -9,6 +10,7 @@ import dev.kiln.protocol.Role;
 import dev.kiln.protocol.v1.Hello;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
+import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
 import java.io.EOFException;
 import java.io.IOException;
@@ -18,6 +20,8 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /** A child's entry point. Its standard error is the server's. */
@@ -32,9 +36,15 @@ final class Main {
         Front front = new Front(connect(Path.of(args[1])));
         Libc.disableCoreDumps();
         Libc.ignoreInterrupts();
+        Confinement confinement = Confinement.valueOf(args[3]);
+        List<String> gaps = confine(confinement);
+        if (confinement == Confinement.REQUIRED && !gaps.isEmpty()) {
+            System.err.println("kiln.confinement is required, but " + String.join("; and ", gaps));
+            Runtime.getRuntime().halt(1);
+        }
         Thread.ofPlatform().name(role.toString()).stackSize(STACK_BYTES).start(() -> {
             try {
-                serve(role, Path.of(args[2]), front);
+                serve(role, Path.of(args[2]), front, gaps);
             } catch (EOFException frontEnded) {
                 // As ordinary an end as the one below.
             } catch (IOException | RuntimeException | Error e) {
@@ -57,7 +67,24 @@ final class Main {
         }
     }
 
-    private static void serve(Role role, Path libdevice, Front front) throws IOException {
+    /** Adds seccomp to what {@link Confine} did, and says what is still not enforced. */
+    private static List<String> confine(Confinement confinement) throws IOException {
+        if (confinement == Confinement.OFF) {
+            return List.of("kiln.confinement is off, so programs can do all that the server's user can");
+        }
+        List<String> gaps = new ArrayList<>();
+        if (System.getenv(Confine.LANDLOCKED) == null) {
+            gaps.add("the kernel does not offer Landlock, so programs can use the files of the server's user,"
+                    + " and through /proc its processes' memory");
+        }
+        if (!Seccomp.enforce()) {
+            gaps.add("the kernel does not offer seccomp, so programs can use the network, start programs and"
+                    + " signal processes");
+        }
+        return gaps;
+    }
+
+    private static void serve(Role role, Path libdevice, Front front, List<String> gaps) throws IOException {
         Limits limits = front.receive(Limits.parser());
         int memory = Libc.createMemoryFile("kiln-tensors");
         int journalFile = Libc.createMemoryFile("kiln-journal");
@@ -66,8 +93,12 @@ final class Main {
             case COMPILER -> new CompileWorker(libdevice, limits, journal);
             case EXECUTOR -> new RunWorker(front, limits, open(memory), journal);
         };
+        GetCapabilitiesResponse.Builder capabilities = worker.capabilities().toBuilder();
+        if (role == Role.EXECUTOR) {
+            capabilities.setConfined(gaps.isEmpty()).addAllConfinementGaps(gaps);
+        }
         front.send(Hello.newBuilder()
-                .setCapabilities(worker.capabilities())
+                .setCapabilities(capabilities)
                 .setMemoryDescriptor(memory)
                 .setJournalDescriptor(journalFile)
                 .build());

@@ -49,7 +49,7 @@ final class Tiers {
 
     /** A server whose user has no home still starts, unless the operator has named a directory. */
     private void openDisk() {
-        Path directory = settings.cacheDirectory().orElseGet(Tiers::usersDirectory);
+        Path directory = CacheSettings.directory(settings);
         try {
             if (!directory.isAbsolute() && settings.cacheDirectory().isEmpty()) {
                 throw new IOException("this user has no home");
@@ -70,18 +70,6 @@ final class Tiers {
         return Files.isDirectory(directory)
                 && Files.isWritable(directory)
                 && directory.toFile().getUsableSpace() == 0;
-    }
-
-    private static Path usersDirectory() {
-        return fromEnvironment("XDG_CACHE_HOME")
-                .orElseGet(() -> fromEnvironment("HOME")
-                        .orElse(Path.of(System.getProperty("user.home")))
-                        .resolve(".cache"))
-                .resolve("kiln");
-    }
-
-    private static Optional<Path> fromEnvironment(String variable) {
-        return Optional.ofNullable(System.getenv(variable)).map(Path::of).filter(Path::isAbsolute);
     }
 
     private void openShared(String url, Vertx vertx) {

@@ -32,4 +32,18 @@ public interface CacheSettings {
     /** How long it keeps an entry that is not used. */
     @WithDefault("7d")
     Duration sharedCacheLifetime();
+
+    /** The disk cache's directory, with the default filled in. That is relative if the user has no home. */
+    static Path directory(CacheSettings settings) {
+        return settings.cacheDirectory()
+                .orElseGet(() -> fromEnvironment("XDG_CACHE_HOME")
+                        .orElseGet(() -> fromEnvironment("HOME")
+                                .orElse(Path.of(System.getProperty("user.home")))
+                                .resolve(".cache"))
+                        .resolve("kiln"));
+    }
+
+    private static Optional<Path> fromEnvironment(String variable) {
+        return Optional.ofNullable(System.getenv(variable)).map(Path::of).filter(Path::isAbsolute);
+    }
 }

@@ -8,7 +8,6 @@ import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
 import jakarta.enterprise.event.Event;
 import jakarta.inject.Singleton;
-import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -22,11 +21,11 @@ public final class Pools {
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
-    Pools(Settings settings, Ledger ledger, Event<Changed> changes) {
+    Pools(Settings settings, ChildCommand command, Ledger ledger, Event<Changed> changes) {
         Limits limits = LimitSettings.of(settings);
         Function<Role, Pool> pool = role -> new Pool(
                 plan(settings, role),
-                () -> Child.start(socket -> command(settings, role, socket), limits),
+                () -> Child.start(socket -> command.of(role, socket), limits),
                 ledger,
                 () -> changes.fire(new Changed()));
         compilers = pool.apply(Role.COMPILER);
@@ -80,27 +79,5 @@ public final class Pools {
                 settings.maxQueueLength(),
                 compiles ? settings.maxCompileTime() : settings.maxRunTime(),
                 settings.maxCompileMemory().asLongValue());
-    }
-
-    private static ProcessBuilder command(Settings settings, Role role, Path socket) {
-        ProcessBuilder command = new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                // As for the front, in scripts/serve.
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:CompileThresholdScaling=0.05",
-                "-Xms32m",
-                // These leave no file behind after a crash.
-                "-XX:+SuppressFatalErrorMessage",
-                "-XX:-UsePerfData",
-                "--enable-native-access=ALL-UNNAMED",
-                "--sun-misc-unsafe-memory-access=allow",
-                "-jar",
-                settings.workerJar().toString(),
-                role.name(),
-                socket.toString(),
-                settings.libdevice().toString());
-        command.environment().put("KILN_MLIR_LIBRARY", settings.mlirLibrary().toString());
-        return command.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT);
     }
 }

@@ -60,6 +60,7 @@ public final class CheckSupport {
                 throw unit.unsupported(op, "has a name that Kiln's runtime needs for itself");
             }
         }
+        CheckHostCode.ofModule(unit);
         unit.hostOps().forEach(op -> checkHost(unit, op));
         for (Operation module : unit.deviceModules()) {
             module.walk().stream().filter(op -> !isForKernels(op)).forEach(op -> checkAnywhere(unit, op));
@@ -75,6 +76,7 @@ public final class CheckSupport {
             return;
         }
         checkAnywhere(unit, op);
+        CheckHostCode.ofOp(unit, op);
         if (op.name().startsWith("gpu.") && !HOST_GPU_OPS.contains(op.name()) && !SparseOps.isSparse(op)) {
             throw unit.unsupported(op, "is not supported in host code");
         }

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.check.CheckImports;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
@@ -44,7 +45,7 @@ public final class CpuBackend implements Backend {
             String name = op.name();
             boolean lacking = name.startsWith("nvvm.")
                     ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches() && !CpuStandIns.covers(op)
-                    : op.is("llvm.inline_asm") || op.is("llvm.call_intrinsic");
+                    : op.is("llvm.inline_asm") || op.is("llvm.call_intrinsic") || op.hasAttribute("llvm.module_asm");
             if (lacking) {
                 throw unit.unsupported(op, "needs a GPU; the CPU device does not have it");
             }
@@ -91,6 +92,11 @@ public final class CpuBackend implements Backend {
         }
         module.variables().forEach(Global::internalize);
         module.runPasses("default<O2>");
+    }
+
+    @Override
+    public byte[] emit(LlvmModule module) {
+        return CheckImports.ofCpuKernels(module.emit());
     }
 
     private static void redirect(Global function) {

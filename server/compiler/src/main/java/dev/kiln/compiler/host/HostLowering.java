@@ -1,6 +1,7 @@
 package dev.kiln.compiler.host;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.compiler.check.CheckImports;
 import dev.kiln.compiler.device.DeviceLowering.Image;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.RuntimeCalls;
@@ -60,7 +61,9 @@ public final class HostLowering {
             if (llvm.variables().stream().anyMatch(variable -> !variable.isConstant())) {
                 executable.setStateful(true);
             }
-            executable.setHostObject(ByteString.copyFrom(llvm.emit())).addAllSites(unit.sites());
+            executable
+                    .setHostObject(ByteString.copyFrom(CheckImports.ofHostCode(llvm.emit())))
+                    .addAllSites(unit.sites());
         } catch (LlvmException e) {
             throw unit.unsupported(module, "has host code that LLVM refused: " + e.getMessage());
         }

@@ -1,0 +1,87 @@
+package dev.kiln.app.pool;
+
+import dev.kiln.app.config.ConfinementSettings;
+import dev.kiln.app.config.Settings;
+import dev.kiln.protocol.Confinement;
+import dev.kiln.protocol.Role;
+import jakarta.inject.Singleton;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The command that starts a child, and its environment. */
+@Singleton
+final class ChildCommand {
+    private static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+    /** Where libraries are, how file names are encoded, and the driver's own settings. */
+    private static final Pattern PASSED_ON = Pattern.compile("LD_LIBRARY_PATH|LANG|LC_ALL|LC_CTYPE|CUDA_\\w+");
+
+    private static final List<String> OPTIONS = List.of(
+            // As for the front, in scripts/serve.
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-Xms32m",
+            // These leave no file behind after a crash.
+            "-XX:+SuppressFatalErrorMessage",
+            "-XX:-UsePerfData",
+            "--enable-native-access=ALL-UNNAMED");
+
+    private final Settings settings;
+    private final ConfinementSettings confinement;
+    private final ChildFiles files;
+
+    ChildCommand(Settings settings, ConfinementSettings confinement, ChildFiles files) {
+        this.settings = settings;
+        this.confinement = confinement;
+        this.files = files;
+    }
+
+    ProcessBuilder of(Role role, Path socket) {
+        List<String> words = new ArrayList<>();
+        if (confinement.confinement() != Confinement.OFF) {
+            words.addAll(confine(role, socket));
+        }
+        words.addAll(work(role, socket));
+        ProcessBuilder command = new ProcessBuilder(words);
+        List<String> named = confinement.workerEnvironment().orElse(List.of());
+        command.environment().keySet().removeIf(name -> !PASSED_ON.matcher(name).matches() && !named.contains(name));
+        command.environment().put("KILN_MLIR_LIBRARY", settings.mlirLibrary().toString());
+        if (confinement.confinement() != Confinement.OFF) {
+            // The driver's cache is a directory of machine code, through which one caller could run code as another.
+            command.environment().putIfAbsent("CUDA_CACHE_DISABLE", "1");
+        }
+        return command.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    private List<String> confine(Role role, Path socket) {
+        List<String> words = java("-cp", settings.workerJar().toString(), "dev.kiln.worker.Confine");
+        files.readable().forEach(path -> words.addAll(List.of("read", path.toString())));
+        files.writable(role).forEach(path -> words.addAll(List.of("write", path.toString())));
+        words.addAll(List.of("socket", socket.toAbsolutePath().toString(), "--"));
+        return words;
+    }
+
+    private List<String> work(Role role, Path socket) {
+        return java(
+                "-XX:CompileThresholdScaling=0.05",
+                "--sun-misc-unsafe-memory-access=allow",
+                // JCuda would otherwise unpack its libraries into a directory that all executors can write.
+                "-Djava.library.path=" + settings.workerJar().resolveSibling("lib"),
+                "-jar",
+                settings.workerJar().toString(),
+                role.name(),
+                socket.toString(),
+                settings.libdevice().toString(),
+                confinement.confinement().name());
+    }
+
+    private static List<String> java(String... arguments) {
+        List<String> words = new ArrayList<>(List.of(JAVA));
+        words.addAll(OPTIONS);
+        words.addAll(List.of(arguments));
+        return words;
+    }
+}

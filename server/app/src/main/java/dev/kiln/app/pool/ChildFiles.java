@@ -1,0 +1,158 @@
+package dev.kiln.app.pool;
+
+import dev.kiln.app.config.CacheSettings;
+import dev.kiln.app.config.ConfinementSettings;
+import dev.kiln.app.config.Settings;
+import dev.kiln.protocol.Confinement;
+import dev.kiln.protocol.Role;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.config.Config;
+
+/** The files that a confined child may use. Those that this machine lacks are skipped by the child. */
+@Singleton
+public final class ChildFiles {
+    /** Shared libraries, and what the C library, the JVM and NVIDIA's driver read about the machine. */
+    private static final List<String> SYSTEM = List.of(
+            "/lib",
+            "/lib64",
+            "/usr/lib",
+            "/usr/lib64",
+            "/usr/local/lib",
+            "/usr/local/cuda",
+            "/usr/local/nvidia",
+            "/usr/share/nvidia",
+            "/run/nvidia/driver/usr",
+            "/etc/nvidia",
+            "/etc/ld.so.cache",
+            "/etc/localtime",
+            "/proc",
+            "/sys",
+            "/dev/random",
+            "/dev/urandom");
+
+    /** The settings that name what no child may read. */
+    private static final List<String> PRIVATE = List.of(
+            "kiln.tokens-file",
+            "kiln.tls-key",
+            "kiln.shared-cache-key-file",
+            "kiln.shared-cache-password-file",
+            "kiln.crash-directory");
+
+    private final ConfinementSettings confinement;
+    private final List<Path> readable = new ArrayList<>();
+    private final Map<String, Path> secrets = new TreeMap<>();
+
+    ChildFiles(Settings settings, ConfinementSettings confinement, CacheSettings cache, Config config)
+            throws IOException {
+        this.confinement = confinement;
+        SYSTEM.forEach(name -> readable.add(Path.of(name)));
+        readable.addAll(javaRuntime());
+        readable.addAll(libraryDirectories());
+        Path worker = settings.workerJar();
+        readable.addAll(List.of(worker, worker.resolveSibling("lib"), settings.mlirLibrary(), settings.libdevice()));
+        readable.addAll(confinement.workerReadablePaths().orElse(List.of()));
+        for (String setting : PRIVATE) {
+            config.getOptionalValue(setting, Path.class).ifPresent(path -> secrets.put(setting, path));
+        }
+        if (cache.diskCacheSize().asLongValue() > 0) {
+            secrets.put("kiln.cache-directory", CacheSettings.directory(cache));
+        }
+    }
+
+    /** One line for each bad setting. */
+    public List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        Map.of(
+                        "kiln.worker-readable-paths", confinement.workerReadablePaths(),
+                        "kiln.worker-writable-paths", confinement.workerWritablePaths())
+                .forEach((setting, paths) -> paths.stream()
+                        .flatMap(List::stream)
+                        .filter(path -> !Files.exists(path))
+                        .forEach(path -> problems.add(setting + " has '" + path + "', which does not exist")));
+        if (confinement.confinement() != Confinement.OFF) {
+            secrets.forEach((setting, secret) -> Stream.concat(readable.stream(), writable(Role.EXECUTOR).stream())
+                    .filter(open -> real(secret).startsWith(real(open)))
+                    .findFirst()
+                    .ifPresent(open ->
+                            problems.add("%s is '%s', which programs could read, since workers may read '%s'; move it"
+                                    .formatted(setting, secret, open))));
+        }
+        return problems;
+    }
+
+    List<Path> readable() {
+        return readable;
+    }
+
+    /** Looks for the devices anew each time, since they may appear after the server has started. */
+    List<Path> writable(Role role) {
+        List<Path> paths = new ArrayList<>(List.of(Path.of("/dev/null"), Path.of("/dev/zero")));
+        if (role == Role.EXECUTOR) {
+            paths.addAll(matching(Path.of("/dev"), "{nvidia*,dxg}"));
+            // The driver names its threads there, and does not start if it cannot.
+            paths.add(Path.of("/proc/self/task"));
+        }
+        paths.addAll(confinement.workerWritablePaths().orElse(List.of()));
+        return paths;
+    }
+
+    /** Debian keeps a JDK's configuration in /etc, and links to it. */
+    private static List<Path> javaRuntime() throws IOException {
+        Path home = Path.of(System.getProperty("java.home"));
+        List<Path> paths = new ArrayList<>(List.of(home));
+        for (Path part : matching(home, "{conf,lib}")) {
+            try (Stream<Path> files = Files.walk(part)) {
+                files.filter(Files::isSymbolicLink).forEach(paths::add);
+            }
+        }
+        return paths;
+    }
+
+    /** Where the dynamic linker looks, but for the working directory, which an empty entry of its path means. */
+    private static List<Path> libraryDirectories() throws IOException {
+        List<String> names = new ArrayList<>(Arrays.asList(
+                System.getenv().getOrDefault("LD_LIBRARY_PATH", "").split(":")));
+        for (Path list : matching(Path.of("/etc/ld.so.conf.d"), "*.conf")) {
+            if (Files.isReadable(list)) {
+                names.addAll(Files.readAllLines(list, StandardCharsets.ISO_8859_1));
+            }
+        }
+        return names.stream()
+                .filter(name -> name.startsWith("/"))
+                .map(name -> Path.of(name.strip()))
+                .toList();
+    }
+
+    private static List<Path> matching(Path directory, String glob) {
+        List<Path> found = new ArrayList<>();
+        if (Files.isDirectory(directory)) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, glob)) {
+                files.forEach(found::add);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return found;
+    }
+
+    /** With links resolved, as far as the path exists. */
+    private static Path real(Path path) {
+        try {
+            return path.toFile().getCanonicalFile().toPath();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
