@@ -7,6 +7,7 @@ import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.ConvertRequest;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.FunctionInfo;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.GetOpRequest;
@@ -73,6 +74,14 @@ public final class AsyncKilnClient {
                 KilnServiceGrpc.getVerifyMethod(),
                 VerifyRequest.newBuilder().setProgram(message(program)).build(),
                 VerifyResponse::getDiagnosticsList);
+    }
+
+    /** See {@link KilnClient#functions}. */
+    public CompletableFuture<List<FunctionInfo>> functions(Program program) {
+        return connection.send(
+                KilnServiceGrpc.getVerifyMethod(),
+                VerifyRequest.newBuilder().setProgram(message(program)).build(),
+                VerifyResponse::getFunctionsList);
     }
 
     /** See {@link KilnClient#convert}. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.FunctionInfo;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.OpInfo;
 import dev.kiln.v1.ProgramForm;
@@ -92,6 +93,11 @@ public final class KilnClient implements AutoCloseable {
     /** Checks that a program is valid MLIR, whether or not Kiln can compile it. Returns warnings; errors throw. */
     public List<Diagnostic> verify(Program program) {
         return await(async.verify(program));
+    }
+
+    /** Checks a program as {@link #verify} does, and tells what each of its host functions takes and returns. */
+    public List<FunctionInfo> functions(Program program) {
+        return await(async.functions(program));
     }
 
     /** The same program as text, bytecode, or ops that {@link ModuleBuilder#forProgram} reads. */

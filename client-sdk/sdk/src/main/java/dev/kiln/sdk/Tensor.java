@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * IllegalStateException}.
  */
 public final class Tensor extends Argument {
+    /** The largest array that a JVM allocates. */
+    static final int MAX_BYTES = Integer.MAX_VALUE - 8;
+
     private final Dense dense;
 
     private Tensor(Dense dense) {
@@ -143,6 +146,20 @@ public final class Tensor extends Argument {
         return new Tensor(new Dense(dense.type(), sizes, dense.data()));
     }
 
+    /**
+     * The same numbers and shape in another element type. Floating-point numbers are rounded to the nearest.
+     *
+     * @throws IllegalArgumentException that names the first element that would lose more than that: one out of range, one
+     *     that would become 0, an integer that would be rounded, a fraction, or an imaginary part
+     */
+    public Tensor as(Type elementType) {
+        Scalar type = scalarOf(elementType);
+        return type == dense.type()
+                ? this
+                : filled(type, size(), to -> new Conversion(dense.type(), bytes(), type, to).run())
+                        .withShape(shape());
+    }
+
     public Type elementType() {
         return Type.mlir(dense.type().mlirName());
     }
@@ -251,10 +268,16 @@ public final class Tensor extends Argument {
 
     private static Tensor filled(Scalar type, int elements, Consumer<ByteBuffer> fill) {
         long bytes = (long) elements * type.bytes();
-        require(bytes <= Integer.MAX_VALUE, "a tensor holds less than 2 GiB, but this one needs " + bytes + " bytes");
+        require(bytes <= MAX_BYTES, "a tensor holds less than 2 GiB, but this one needs " + bytes + " bytes");
         ByteBuffer to = ByteBuffer.allocate((int) bytes).order(ByteOrder.LITTLE_ENDIAN);
         fill.accept(to);
-        return new Tensor(new Dense(type, List.of((long) elements), UnsafeByteOperations.unsafeWrap(to.array())));
+        return owning(type, to.array());
+    }
+
+    /** Takes little-endian bytes that nothing else will change. */
+    static Tensor owning(Scalar type, byte[] data) {
+        long elements = data.length / type.bytes();
+        return new Tensor(new Dense(type, List.of(elements), UnsafeByteOperations.unsafeWrap(data)));
     }
 
     static Scalar scalarOf(Type type) {

@@ -21,6 +21,7 @@ import dev.kiln.compiler.parallel.LoopBounds;
 import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.program.ProgramReader;
 import dev.kiln.compiler.program.ProgramWriter;
+import dev.kiln.compiler.program.Signatures;
 import dev.kiln.compiler.rewrite.Bufferize;
 import dev.kiln.compiler.rewrite.CallersPasses;
 import dev.kiln.compiler.rewrite.ExpandAtomics;
@@ -50,10 +51,10 @@ import dev.kiln.mlir.llvm.Llvm;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
-import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.ProgramForm;
+import dev.kiln.v1.VerifyResponse;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -93,6 +94,7 @@ public final class Compiler implements AutoCloseable {
         return withUnit(program, new Stages(options.getReturnStages(), onStage), unit -> {
             normalize(unit, options);
             makeKernels(unit, Parallelize.choose(unit));
+            unit.setMarksLines(options.getLineInfo());
             CompileResponse.Builder response = CompileResponse.newBuilder();
             for (Image image : lowerKernels(unit, backend)) {
                 response.addModules(DeviceModule.newBuilder()
@@ -132,11 +134,14 @@ public final class Compiler implements AutoCloseable {
         });
     }
 
-    /** The warnings about a valid program, whether or not Kiln can compile it. */
-    public List<Diagnostic> verify(Program program) {
+    /** A valid program's warnings and functions, whether or not Kiln can compile it. */
+    public VerifyResponse verify(Program program) {
         return withUnit(program, new Stages(false, onStage), unit -> {
             MatrixShapes.check(unit);
-            return unit.warnings();
+            return VerifyResponse.newBuilder()
+                    .addAllDiagnostics(unit.warnings())
+                    .addAllFunctions(Signatures.of(unit))
+                    .build();
         });
     }
 

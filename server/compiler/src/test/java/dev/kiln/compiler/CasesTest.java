@@ -88,7 +88,8 @@ class CasesTest {
                 CompileOptions.newBuilder().setReturnStages(true).build();
         for (Stage stage : COMPILER.compile(program, chip, stages).getStagesList()) {
             if (!stage.getName().matches("(llvm|ptx):.*")) {
-                assertThat(COMPILER.verify(TestCompiler.text(stage.getIr()))).isEmpty();
+                assertThat(COMPILER.verify(TestCompiler.text(stage.getIr())).getDiagnosticsList())
+                        .isEmpty();
             }
         }
         for (DeviceModule module : response.getModulesList()) {

@@ -52,7 +52,8 @@ class LimitsTest {
             llvm.mlir.global @g() : !llvm.array<$ x struct<(i16, array<2 x f32>)>>              | 100 | max-constant-size
             """)
     void verify_oneStepPastALimit_namesIt(String template, int most, String setting) {
-        assertThat(COMPILER.verify(text(template.replace("$", "" + most)))).isEmpty();
+        assertThat(COMPILER.verify(text(template.replace("$", "" + most))).getDiagnosticsList())
+                .isEmpty();
         for (long past : new long[] {most + 1, 1L << 31}) {
             assertThat(refusal(() -> COMPILER.verify(text(template.replace("$", "" + past)))))
                     .contains("kiln." + setting, "' op ");
@@ -84,8 +85,9 @@ class LimitsTest {
         IntFunction<Program> deep = depth -> text("module {".repeat(depth + 1) + "}".repeat(depth + 1));
         String brackets = "({[<".repeat(10);
 
-        assertThat(COMPILER.verify(deep.apply(4))).isEmpty();
-        assertThat(COMPILER.verify(text("// " + brackets + "\nmodule attributes {a.b = \"\\\"" + brackets + "\"} {}")))
+        assertThat(COMPILER.verify(deep.apply(4)).getDiagnosticsList()).isEmpty();
+        assertThat(COMPILER.verify(text("// " + brackets + "\nmodule attributes {a.b = \"\\\"" + brackets + "\"} {}"))
+                        .getDiagnosticsList())
                 .isEmpty();
         assertThat(refusal(() -> COMPILER.verify(deep.apply(5)))).contains("kiln.max-nesting");
         assertThat(refusal(() -> COMPILER.verify(deep.apply(1_000_000)))).contains("line 1", "kiln.max-nesting");

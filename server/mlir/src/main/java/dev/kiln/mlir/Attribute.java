@@ -137,6 +137,10 @@ public final class Attribute extends Handle {
         return new Type(scope, MlirC.mlirTypeAttrGetValue.call(as(MlirC.mlirAttributeIsAType)));
     }
 
+    public Location asLocation() {
+        return new Location(scope, MlirC.mlirLocationFromAttribute.call(as(MlirC.mlirAttributeIsALocation)));
+    }
+
     public AffineMap asAffineMap() {
         return new AffineMap(scope, MlirC.mlirAffineMapAttrGetValue.call(as(MlirC.mlirAttributeIsAAffineMap)));
     }

@@ -61,9 +61,7 @@ final class CompileWorker implements Worker {
     }
 
     private VerifyResponse verify(Verify work) throws IOException {
-        return VerifyResponse.newBuilder()
-                .addAllDiagnostics(compiler.verify(Program.parseFrom(work.getProgram())))
-                .build();
+        return compiler.verify(Program.parseFrom(work.getProgram()));
     }
 
     private Program convert(Convert work) throws IOException {

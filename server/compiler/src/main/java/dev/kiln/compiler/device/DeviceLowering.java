@@ -58,6 +58,9 @@ public final class DeviceLowering {
         }
         String name = module.symbol();
         unit.stages().end("nvvm:" + name, module::toText);
+        if (unit.marksLines()) {
+            SourceLines.mark(unit, module);
+        }
 
         Complexity complexity = Complexity.of(ops, loops);
 

@@ -28,6 +28,7 @@ public final class Unit {
     private final Map<String, Description> descriptions = new HashMap<>();
     private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
+    private boolean marksLines;
 
     public Unit(Operation module, SourceMap sources, Stages stages) {
         this.stages = stages;
@@ -49,6 +50,15 @@ public final class Unit {
 
     public SourceMap sources() {
         return sources;
+    }
+
+    /** Whether device code is to say which line each instruction came from. */
+    public boolean marksLines() {
+        return marksLines;
+    }
+
+    public void setMarksLines(boolean marksLines) {
+        this.marksLines = marksLines;
     }
 
     /** Has diagnostics name the ops that the module has now, whatever those are lowered to. */

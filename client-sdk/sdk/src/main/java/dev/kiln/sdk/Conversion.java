@@ -1,0 +1,90 @@
+package dev.kiln.sdk;
+
+import dev.kiln.internal.Elements;
+import dev.kiln.internal.Scalar;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+
+/** Copies a tensor's elements into another type, and refuses what {@link Tensor#as} says it does. */
+final class Conversion {
+    private final Scalar from;
+    private final Scalar to;
+    private final ByteBuffer source;
+    private final ByteBuffer target;
+    private final ByteBuffer written;
+    private int position;
+
+    Conversion(Scalar from, ByteBuffer source, Scalar to, ByteBuffer target) {
+        this.from = from;
+        this.to = to;
+        this.source = source;
+        this.target = target;
+        written = target.duplicate().order(target.order());
+    }
+
+    void run() {
+        for (; source.hasRemaining(); position++) {
+            double imaginary = 0;
+            if (Elements.isFloating(from)) {
+                putReal(Elements.getFloat(from, source));
+                imaginary = Elements.parts(from) == 2 ? Elements.getFloat(from, source) : 0;
+            } else {
+                putInteger(Elements.getInt(from, source));
+            }
+            if (Elements.parts(to) == 2) {
+                putReal(imaginary);
+            } else if (imaginary != 0) {
+                throw refusal(imaginary + "i in its imaginary part", "would drop");
+            }
+        }
+    }
+
+    private void putReal(double value) {
+        if (Elements.isFloating(to)) {
+            if (round(value) == 0 && value != 0) {
+                throw refusal(value, "would turn into 0");
+            }
+        } else if (Double.isFinite(value) && value == Math.rint(value)) {
+            putExactly(new BigDecimal(value).toBigInteger());
+        } else {
+            throw refusal(value, "cannot hold: it is not a whole number");
+        }
+    }
+
+    private void putInteger(long bits) {
+        BigInteger value = from == Scalar.UI64 ? new BigInteger(Long.toUnsignedString(bits)) : BigInteger.valueOf(bits);
+        if (!Elements.isFloating(to)) {
+            putExactly(value);
+            return;
+        }
+        double rounded = round(value.doubleValue());
+        if (!new BigDecimal(rounded).toBigInteger().equals(value)) {
+            throw refusal(value, "would round to " + new BigDecimal(rounded).toPlainString());
+        }
+    }
+
+    private void putExactly(BigInteger value) {
+        boolean fits = to == Scalar.UI64
+                ? value.signum() >= 0 && value.bitLength() <= Long.SIZE
+                : value.bitLength() < Long.SIZE && Elements.fitsInt(to, value.longValue());
+        if (!fits) {
+            throw refusal(value, "has no room for");
+        }
+        Elements.putInt(to, target, value.longValue());
+    }
+
+    /** Writes a number of a floating type, and returns what it became. */
+    private double round(double value) {
+        if (!Elements.fitsFloat(to, value)) {
+            throw refusal(value, "has no room for");
+        }
+        Elements.putFloat(to, target, value);
+        return Elements.getFloat(to, written);
+    }
+
+    private IllegalArgumentException refusal(Object value, String loss) {
+        return new IllegalArgumentException(
+                "element " + position + " has " + value + ", which " + to.mlirName() + " " + loss);
+    }
+}
