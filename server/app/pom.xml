@@ -105,6 +105,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${kiln.root}/examples/programs</directory>
+        <includes>
+          <include>*.mlir</include>
+        </includes>
+        <targetPath>playground/examples</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <!-- The protos' comments, which generated classes lack, for the OpenAPI document. -->
       <plugin>
@@ -135,6 +147,35 @@
             <goals>
               <goal>generate</goal>
             </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The playground's editor: the few files that it loads, of a jar that is several times larger. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>codemirror</artifactId>
+                  <version>5.65.19</version>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+              <includes>**/LICENSE,**/lib/codemirror.*,**/addon/mode/simple.js,**/addon/edit/matchbrackets.js</includes>
+              <outputDirectory>${project.build.outputDirectory}/playground/codemirror</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <silent>true</silent>
+            </configuration>
           </execution>
         </executions>
       </plugin>

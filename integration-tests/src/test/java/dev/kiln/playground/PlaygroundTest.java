@@ -1,0 +1,226 @@
+package dev.kiln.playground;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+
+import com.microsoft.playwright.Browser;
+import com.microsoft.playwright.BrowserContext;
+import com.microsoft.playwright.BrowserType;
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Playwright;
+import com.microsoft.playwright.assertions.PlaywrightAssertions;
+import dev.kiln.manual.Shell;
+import dev.kiln.testing.TestServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.assertj.core.api.Assertions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The playground in Chromium. */
+class PlaygroundTest {
+    private static final int PATIENCE_MILLISECONDS = Integer.getInteger("patience", 60_000);
+
+    @AutoClose
+    static final Playwright PLAYWRIGHT =
+            Playwright.create(new Playwright.CreateOptions().setEnv(Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1")));
+
+    static final Browser BROWSER = PLAYWRIGHT
+            .chromium()
+            .launch(new BrowserType.LaunchOptions().setExecutablePath(Shell.tool("KILN_CHROMIUM")));
+
+    @AutoClose
+    final BrowserContext context = BROWSER.newContext(new Browser.NewContextOptions()
+            .setViewportSize(1360, 860)
+            .setPermissions(List.of("clipboard-read", "clipboard-write")));
+
+    final Page page = context.newPage();
+    final List<String> faults = new ArrayList<>();
+    String home = "http://" + TestServer.shared().httpAddress() + "/";
+
+    @BeforeEach
+    void watch() {
+        PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLISECONDS);
+        page.setDefaultTimeout(PATIENCE_MILLISECONDS);
+        page.onPageError(faults::add);
+        page.onRequest(request -> {
+            if (!request.url().startsWith(home)) {
+                faults.add("a request to " + request.url());
+            }
+        });
+    }
+
+    @AfterEach
+    void noScriptFailedAndNothingCameFromOutside() {
+        Assertions.assertThat(faults).isEmpty();
+    }
+
+    @Test
+    void examples_each_compileAndRunWithTheirInputs() {
+        open();
+        Map<String, String> firstCells = Map.of(
+                "saxpy",
+                "12",
+                "thread_ids",
+                "0",
+                "parallel_exp",
+                "1",
+                "parallel_sum",
+                "499500",
+                "softmax",
+                "0\\.032058.*",
+                "matrix_multiply",
+                "6",
+                "coo_spmv",
+                "42",
+                "mandelbrot",
+                "0");
+        assertThat(page.locator("#example option:enabled")).hasCount(firstCells.size());
+
+        firstCells.forEach((name, cell) -> {
+            choose(name);
+            page.click("#run");
+            assertThat(page.locator("#results td").first()).hasText(Pattern.compile("^" + cell + "$"));
+        });
+    }
+
+    @Test
+    void run_ofAPicture_drawsItsHeatMap() {
+        open();
+        choose("mandelbrot");
+        page.click("#run");
+        Locator map = page.locator("#results canvas");
+        String pixel = "(map, [x, y]) => map.getContext('2d').getImageData(x, y, 1, 1).data.join()";
+
+        Assertions.assertThat(map.evaluate(pixel, List.of(0, 0))).isEqualTo("20,12,40,255");
+        Assertions.assertThat(map.evaluate(pixel, List.of(240, 120))).isEqualTo("252,246,176,255");
+        // The README's picture is a copy of this one.
+        line("source", "affine.store").click();
+        page.screenshot(new Page.ScreenshotOptions()
+                .setPath(TestServer.root().resolve("integration-tests/target/playground.png")));
+    }
+
+    @Test
+    void lines_clickedOnEitherSide_shadeTheirCounterparts() {
+        open();
+        line("source", "arith.mulf").click();
+        assertThat(shaded("ptx")).containsText(new String[] {"mul.rn.f32"});
+
+        line("ptx", "add.rn.f32").click();
+        assertThat(shaded("source")).containsText("arith.addf");
+    }
+
+    @Test
+    void typing_aMistakeAndThenItsMend_marksItInPlaceAndRecovers() {
+        open();
+        type("func.func @main(%x: i32) {\n%y = arith.addf %x, %x : i32\nreturn }");
+        assertThat(page.locator("#source .mark-error")).hasText("arith.addf");
+        assertThat(page.locator("#diagnostics")).containsText("2:6: 'arith.addf' op");
+
+        type("func.func @main(%x: i64) -> i64 { vector.print str \"<b>bold</b>\"\nreturn %x : i64 }");
+        assertThat(page.locator("#diagnostics li")).hasCount(0);
+        page.getByLabel("arg0: i64").fill("9007199254740993");
+        page.keyboard().press("Control+Enter");
+        assertThat(page.locator("#results td")).hasText("9007199254740993");
+        assertThat(page.locator("#results pre")).hasText("<b>bold</b>");
+
+        page.getByLabel("arg0: i64").fill("[1, [2]]");
+        page.click("#run");
+        assertThat(page.locator("#results .error")).containsText("arg0: write a number");
+    }
+
+    @Test
+    void tabs_ofStagesAndOps_showIrTimesAndDocumentation() {
+        open();
+        assertThat(page.locator("#kernels")).containsText(Pattern.compile("saxpy .*bytes of shared memory"));
+
+        page.getByText("Stages").click();
+        page.locator("#stages button", new Page.LocatorOptions().setHasText(Pattern.compile("nvvm:kernels[\\d.]+ ms")))
+                .click();
+        assertThat(page.locator("#stage")).containsText("nvvm.read.ptx.sreg");
+
+        page.getByText("Op reference").click();
+        page.fill("#op-search", "gpu thread_id");
+        assertThat(page.locator("#op")).containsText("upper_bound");
+        assertThat(page.locator("#op h3")).containsText("gpu.thread_id");
+    }
+
+    @Test
+    void link_openedAfresh_restoresProgramAndInputsAndRunsNothing() {
+        open();
+        type("// é 'quoted'\nfunc.func @twice(%x: f32) -> f32 { %y = arith.addf %x, %x : f32\nreturn %y : f32 }");
+        assertThat(page.locator("#entry")).hasValue("twice");
+        page.getByLabel("arg0: f32").fill("21");
+        String link = copied("#share");
+
+        Page other = context.newPage();
+        other.navigate(link);
+        assertThat(other.getByLabel("arg0: f32")).hasValue("21");
+        assertThat(other.locator("#source")).containsText("// é 'quoted'");
+        assertThat(other.locator("#results")).containsText("Press Run");
+
+        other.navigate(link.substring(0, link.length() - 9));
+        assertThat(other.locator("#results")).containsText("This link is cut short");
+    }
+
+    @Test
+    void curl_ofAProgramWithShellSyntax_runsItAsItIs(@TempDir Path directory) throws IOException {
+        open();
+        type("func.func @main() { vector.print str \"it's $HOME `id`\"\nreturn } //\n// END");
+        assertThat(page.locator("#arguments input")).hasCount(0);
+
+        Assertions.assertThat(
+                        new Shell(directory).run(copied("#curl"), Map.of()).output())
+                .contains("\"stdout\":\"it's $HOME `id`\"");
+    }
+
+    private void open() {
+        page.navigate(home);
+        assertThat(page.locator("#status")).containsText("Compiled in");
+    }
+
+    private void choose(String example) {
+        page.selectOption("#example", example);
+        assertThat(page.locator("#source")).containsText(firstLine(example));
+        assertThat(page.locator("#status")).containsText("Compiled in");
+    }
+
+    private static String firstLine(String example) {
+        try {
+            return Files.readAllLines(TestServer.root().resolve("examples/programs/" + example + ".mlir"))
+                    .getFirst();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void type(String program) {
+        page.click("#source .CodeMirror");
+        page.keyboard().press("Control+A");
+        page.keyboard().insertText(program);
+    }
+
+    private String copied(String button) {
+        page.click(button);
+        assertThat(page.locator("#status")).hasText("Copied");
+        return (String) page.evaluate("navigator.clipboard.readText()");
+    }
+
+    private Locator line(String editor, String text) {
+        return page.locator("#" + editor + " .CodeMirror-line", new Page.LocatorOptions().setHasText(text))
+                .first();
+    }
+
+    private Locator shaded(String editor) {
+        return page.locator("#" + editor + " .linked ~ .CodeMirror-line");
+    }
+}
