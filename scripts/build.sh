@@ -6,7 +6,7 @@ fingerprint() {
   {
     echo "$JAVA_HOME $KILN_LLVM_HOME"
     find "$root" -mindepth 1 \( -name target -o -name .git -o -name .kiln \) -prune -o -type f \
-      \( -name pom.xml -o -path '*/src/main/*' -o -path '*/.mvn/*' \) -printf '%p %s %T@\n' | sort
+      \( -name pom.xml -o -path '*/src/main/*' -o -path '*/examples/programs/*' -o -path '*/.mvn/*' \) -printf '%p %s %T@\n' | sort
   } | sha256sum
 }
 

@@ -14,10 +14,14 @@ misuse() {
   exit 2
 }
 
+# Whether $command is one of those in Java, which read their own options.
+is_cli() { [[ $command =~ ^(compile|run|convert|ops|devices|completion)$ ]]; }
+
 # read_command KNOWN WORD...: sets $command, and turns its options into settings.
 read_command() {
-  local known=$1 word option port
-  command=${2-help}
+  local word option port
+  known=$1 command=${2-help}
+  is_cli && return
   shift $(($# > 1 ? 2 : 1))
   for word in "$command" "$@"; do
     case $word in help | -h | --help) usage && exit ;; esac
@@ -37,9 +41,17 @@ read_command() {
 serve() { exec "$root/scripts/serve"; }
 
 client() {
-  "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
+  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
     -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.05 \
     -Dkiln.root="$root" -cp "$client_jar" "$@"
+}
+
+cli() {
+  local terminal=false
+  [[ -t 2 && ${TERM-} != dumb ]] && terminal=true
+  # Java reads arguments and file names in the locale's encoding, which for none is ASCII.
+  [[ ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} =~ ^(C|POSIX)$ ]] && export LC_ALL=C.UTF-8
+  client -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known help" dev.kiln.cli.Main "$@"
 }
 
 demo() {

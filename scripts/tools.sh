@@ -94,7 +94,6 @@ need_build_tools() {
   need_maven
   need_mlir
   need_libdevice
-  say "using JDK $JAVA_HOME, MLIR $KILN_LLVM_HOME and $KILN_LIBDEVICE"
 }
 
 need_ptxas() {
@@ -104,6 +103,31 @@ need_ptxas() {
 
 need_buf() {
   obtain KILN_BUF buf bin/buf "$(command -v buf)" || die "buf is missing. Install it or micromamba, or set KILN_BUF to it."
+}
+
+find_python() {
+  local python
+  for python in ${KILN_PYTHON:-/usr/bin/python3 "$(command -v python3)"}; do
+    "$python" -c 'import grpc, google.protobuf, numpy' 2>/dev/null && export KILN_PYTHON=$python && return
+  done
+  return 1
+}
+
+find_users_tools() {
+  have curl && have jq && have protoc && have grpc_python_plugin && find_python &&
+    [[ -f $(dirname "$(command -v protoc)")/../include/google/protobuf/duration.proto ]]
+}
+
+# What the tests of the manual, the playground and .npy files use as a user would.
+need_users_tools() {
+  local packages=(curl jq protobuf-compiler protobuf-compiler-grpc libprotobuf-dev python3-grpcio python3-protobuf python3-numpy)
+  find_users_tools || { apt_install "${packages[@]}" && find_users_tools; } ||
+    die "the manual's tests lack a tool. Run 'sudo apt-get install ${packages[*]}'."
+  pick KILN_CHROMIUM "$(command -v chromium)" "$(command -v google-chrome)" ||
+    { apt_install chromium && pick KILN_CHROMIUM /usr/bin/chromium; } ||
+    die "Chromium is missing. Install it, or set KILN_CHROMIUM to it."
+  obtain KILN_GRPCURL grpcurl bin/grpcurl "$(command -v grpcurl)" ||
+    die "grpcurl is missing. Install it or micromamba, or set KILN_GRPCURL to it."
 }
 
 # The benchmark skips a peer that is missing, and says so.

@@ -20,7 +20,8 @@ class SdkPageTest {
                 .replace("localhost:9000", TestServer.shared().grpcAddress());
         Path source = Files.writeString(
                 directory.resolve("Page.java"),
-                snippets.get(0) + "class Page { public static void main(String[] args) {\n" + statements + "}}");
+                snippets.get(0) + "class Page { public static void main(String[] args) throws Exception {\n"
+                        + statements + "}}");
 
         Process java = new ProcessBuilder(
                         System.getProperty("java.home") + "/bin/java",
@@ -29,6 +30,7 @@ class SdkPageTest {
                         "-cp",
                         System.getProperty("java.class.path"),
                         source.toString())
+                .directory(TestServer.root().toFile())
                 .redirectError(directory.resolve("errors").toFile())
                 .start();
         List<String> printed = java.inputReader().lines().toList();

@@ -23,6 +23,7 @@ class ArchitectureTest {
             v1       | ''
             internal | v1
             sdk      | v1 internal
+            cli      | v1 internal sdk
             examples | v1 sdk
             mlir     | ''
             compiler | v1 internal mlir
@@ -67,10 +68,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void processes_always_areStartedByTheFrontAlone() {
+    void processes_always_areStartedByTheFrontOrTheCommandLine() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.kiln.app..")
+                .resideOutsideOfPackages("dev.kiln.app..", "dev.kiln.cli")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(ProcessBuilder.class, Process.class)

@@ -1,0 +1,101 @@
+package dev.kiln.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kiln.v1.CompileOptions;
+import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.DeviceModule;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "compile", description = "Print a program's PTX.")
+final class Compile extends ClientCommand {
+    @Parameters(paramLabel = "FILE", description = ProgramFile.HELP)
+    String file = "";
+
+    @Option(names = "--chip", paramLabel = "CHIP", description = "The GPU, such as sm_90. The default is sm_80.")
+    @Nullable
+    String chip;
+
+    @Option(names = "--pipeline", paramLabel = "PASSES", description = "MLIR passes to run first: canonicalize,cse")
+    @Nullable
+    String pipeline;
+
+    @Option(names = "--module", paramLabel = "NAME", description = "Only this gpu.module's PTX.")
+    @Nullable
+    String module;
+
+    @Option(names = "--line-info", description = "Mark the PTX with the program's lines.")
+    boolean lineInfo;
+
+    @Option(names = "--stages", description = "Print the IR after each stage too, to standard error.")
+    boolean stages;
+
+    @Option(
+            names = {"-o", "--out"},
+            paramLabel = "FILE",
+            description = "Write here, not to standard output.")
+    @Nullable
+    Path out;
+
+    @Override
+    void execute() throws IOException {
+        ProgramFile source = read(file);
+        CompileOptions options = source.options(pipeline).toBuilder()
+                .mergeFrom(CompileOptions.newBuilder()
+                        .setReturnStages(stages)
+                        .setLineInfo(lineInfo)
+                        .build())
+                .build();
+        CompileResponse compiled =
+                server.client().compile(source.program(), chip == null ? source.chip() : chip, options);
+        diagnostics.print(compiled.getDiagnosticsList());
+        List<DeviceModule> chosen = choose(compiled.getModulesList());
+        if (json) {
+            write(
+                    (Json.print(compiled.toBuilder()
+                                            .clearModules()
+                                            .addAllModules(chosen)
+                                            .build()) + "\n")
+                            .getBytes(UTF_8),
+                    out);
+            return;
+        }
+        compiled.getStagesList()
+                .forEach(stage -> System.err.printf(
+                        "// ----- after %s, %.2f ms%n%s%n",
+                        stage.getName(), Summary.milliseconds(stage.getTime()), stage.getIr()));
+        if (chosen.size() != 1) {
+            System.err.println("kiln: note: "
+                    + (chosen.isEmpty()
+                            ? "the program has no kernel and no parallel loop, so there is no PTX"
+                            : "this is the PTX of " + names(chosen) + "; a driver takes one, which --module picks"));
+        }
+        write(
+                chosen.stream()
+                        .map(DeviceModule::getPtx)
+                        .collect(Collectors.joining())
+                        .getBytes(UTF_8),
+                out);
+    }
+
+    private List<DeviceModule> choose(List<DeviceModule> all) {
+        List<DeviceModule> chosen = all.stream()
+                .filter(each -> module == null || each.getName().equals(module))
+                .toList();
+        if (module != null && chosen.isEmpty()) {
+            throw new Problem("--module: the program has " + names(all) + ", not '" + module + "'");
+        }
+        return chosen;
+    }
+
+    private static List<String> names(List<DeviceModule> modules) {
+        return modules.stream().map(DeviceModule::getName).toList();
+    }
+}

@@ -1,0 +1,59 @@
+package dev.kiln.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kiln.sdk.Program;
+import dev.kiln.v1.ProgramForm;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "convert", description = "Check a program, and print it in another form.")
+final class Convert extends ClientCommand {
+    enum Form {
+        TEXT,
+        BYTECODE,
+        JSON,
+        BINARY
+    }
+
+    @Parameters(paramLabel = "FILE", description = ProgramFile.HELP)
+    String file = "";
+
+    @Option(
+            names = "--to",
+            paramLabel = "FORM",
+            description = "MLIR's text (the default) or bytecode, or ops as messages in json or binary.")
+    @Nullable
+    Form to;
+
+    @Option(
+            names = {"-o", "--out"},
+            paramLabel = "FILE",
+            description = "Write here, not to standard output.")
+    @Nullable
+    Path out;
+
+    @Override
+    void execute() throws IOException {
+        Program program = read(file).program();
+        Form form = to != null ? to : json ? Form.JSON : Form.TEXT;
+        ProgramForm asked = switch (form) {
+            case TEXT -> ProgramForm.PROGRAM_FORM_MLIR_TEXT;
+            case BYTECODE -> ProgramForm.PROGRAM_FORM_MLIR_BYTECODE;
+            case JSON, BINARY -> ProgramForm.PROGRAM_FORM_MODULE;
+        };
+        var converted = server.client().convert(program, asked).toProto();
+        write(
+                switch (json ? Form.JSON : form) {
+                    case TEXT -> converted.getMlirTextBytes().toByteArray();
+                    case BYTECODE -> converted.getMlirBytecode().toByteArray();
+                    case JSON -> (Json.print(converted) + "\n").getBytes(UTF_8);
+                    case BINARY -> converted.toByteArray();
+                },
+                out);
+    }
+}

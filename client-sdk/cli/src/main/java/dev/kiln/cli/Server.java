@@ -1,0 +1,88 @@
+package dev.kiln.cli;
+
+import dev.kiln.sdk.ClientBuilder;
+import dev.kiln.sdk.KilnClient;
+import io.grpc.Status.Code;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The server that a command calls: the one that its options name, or else one of its own. */
+final class Server implements AutoCloseable {
+    @Option(
+            names = "--server",
+            paramLabel = "HOST:PORT",
+            defaultValue = "${env:KILN_SERVER}",
+            order = 60,
+            description =
+                    "A server's gRPC address (or KILN_SERVER). By default the command starts a server of its own.")
+    @Nullable
+    String address;
+
+    @Option(names = "--tls", order = 61, description = "Use TLS, and trust Java's certificate authorities.")
+    boolean tls;
+
+    @Option(
+            names = "--ca-file",
+            paramLabel = "PEM",
+            defaultValue = "${env:KILN_CA_FILE}",
+            order = 62,
+            description = "Use TLS, and trust these certificates (or KILN_CA_FILE).")
+    @Nullable
+    Path certificates;
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            order = 63,
+            description = "Send the bearer token in this file (or the one in KILN_TOKEN).")
+    @Nullable
+    Path tokenFile;
+
+    private @Nullable OwnServer own;
+    private @Nullable KilnClient client;
+
+    /** Connects at the first call, so that a fault in a file is told without a wait. */
+    KilnClient client() throws IOException {
+        if (client == null) {
+            if (address == null || address.isBlank()) {
+                own = OwnServer.start();
+                client = own.client();
+            } else {
+                client = connect(address);
+            }
+        }
+        return client;
+    }
+
+    private KilnClient connect(String target) throws IOException {
+        String token = tokenFile == null ? System.getenv().getOrDefault("KILN_TOKEN", "") : Files.readString(tokenFile);
+        try {
+            ClientBuilder builder = KilnClient.builder(target);
+            if (certificates != null) {
+                builder.tls(certificates);
+            } else if (tls) {
+                builder.tls();
+            }
+            return (tokenFile == null && token.isEmpty() ? builder : builder.token(token)).build();
+        } catch (IllegalArgumentException e) {
+            throw new Problem(String.valueOf(e.getMessage()));
+        } catch (IllegalStateException e) {
+            throw new Problem(
+                    Code.FAILED_PRECONDITION,
+                    "a token would go to " + target + " in the clear; give --tls or --ca-file");
+        }
+    }
+
+    @Override
+    public void close() {
+        if (client != null) {
+            client.close();
+        }
+        if (own != null) {
+            own.close();
+        }
+    }
+}
