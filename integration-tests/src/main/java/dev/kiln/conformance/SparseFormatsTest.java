@@ -161,6 +161,31 @@ class SparseFormatsTest extends OnEachDevice {
     }
 
     @Test
+    void spmv_indexThatChangesBetweenProducts_isCheckedAgain() {
+        Program program = mlir("""
+            func.func @main(%i: memref<3xi32>, %v: memref<3xf32>, %y: memref<3xf32>, %turns: index) {
+              %c0 = arith.constant 0 : index
+              %c1 = arith.constant 1 : index
+              %c3 = arith.constant 3 : index
+              %A = gpu.create_coo %c3, %c3, %c3, %i, %i, %v : memref<3xi32>, memref<3xi32>, memref<3xf32>
+              %X = gpu.create_dn_tensor %v, %c3 : index into memref<3xf32>
+              %Y = gpu.create_dn_tensor %y, %c3 : index into memref<3xf32>
+              scf.for %turn = %c0 to %turns step %c1 {
+                gpu.spmv %A, %X, %Y, %v : memref<3xf32> into f32
+                gpu.spmv %A, %X, %Y, %v : memref<3xf32> into f32
+                linalg.add ins(%i, %i : memref<3xi32>, memref<3xi32>) outs(%i : memref<3xi32>)
+              }
+              return
+            }""");
+        Tensor indices = Tensor.of(new int[] {0, 1, 0});
+        Tensor values = Tensor.of(new float[] {1, 2, 3});
+        Tensor zeros = Tensor.of(new float[3]);
+
+        Data.assertValues(run(program, indices, values, zeros, Data.size(2)).argument(2), 16, 8, 12);
+        refused("INDEX_OUT_OF_BOUNDS", () -> run(program, indices, values, zeros, Data.size(3)), "entry 1", "row 4");
+    }
+
+    @Test
     void spmm_shapesThatDisagree_areAnErrorThatNamesThem() {
         Kind kind = kind("csr");
         StoredMatrix matrix = new StoredMatrix(random, kind, 4, 3, 5);

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -49,18 +50,31 @@ final class Tools {
 
     /** What a tool that takes {@code OPTION INPUT -o OUTPUT} makes of this text. */
     static byte[] convert(Path tool, String option, String text) {
+        return run(tool, List.of(option), text).file;
+    }
+
+    /** What {@code ptxas -v} says of some PTX. */
+    static String report(String ptx, String chip) {
+        return run(PTXAS.orElseThrow(), List.of("--gpu-name=" + chip, "-v"), ptx).log;
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // It is only taken apart.
+    private record Output(byte[] file, String log) {}
+
+    private static Output run(Path tool, List<String> options, String text) {
         try {
             Path input = Files.writeString(Files.createTempFile("kiln", ".in"), text);
             Path output = Files.createTempFile("kiln", ".out");
             try {
-                Process process = new ProcessBuilder("" + tool, option, "" + input, "-o", "" + output)
-                        .redirectErrorStream(true)
-                        .start();
+                List<String> command = new ArrayList<>(List.of("" + tool, "" + input, "-o", "" + output));
+                command.addAll(options);
+                Process process =
+                        new ProcessBuilder(command).redirectErrorStream(true).start();
                 String log = new String(process.getInputStream().readAllBytes(), UTF_8);
                 assertThat(process.onExit().join().exitValue())
-                        .as("%s %s: %s", tool, option, log)
+                        .as("%s %s: %s", tool, options, log)
                         .isZero();
-                return Files.readAllBytes(output);
+                return new Output(Files.readAllBytes(output), log);
             } finally {
                 Files.delete(input);
                 Files.deleteIfExists(output);

@@ -16,7 +16,9 @@ import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SourceMap;
 import dev.kiln.compiler.ir.Stages;
+import dev.kiln.compiler.ir.Tuning;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.matmul.MatrixProducts;
 import dev.kiln.compiler.parallel.LoopBounds;
 import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.program.ProgramReader;
@@ -92,6 +94,7 @@ public final class Compiler implements AutoCloseable {
     public CompileResponse compile(Program program, String chip, CompileOptions options) {
         var backend = new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(options.getReturnStages(), onStage), unit -> {
+            unit.setTuning(Tuning.of(options, Chips.require(chip).name()));
             normalize(unit, options);
             makeKernels(unit, Parallelize.choose(unit));
             unit.setMarksLines(options.getLineInfo());
@@ -112,6 +115,7 @@ public final class Compiler implements AutoCloseable {
     public Executable link(Program program, String entry, String chip, CompileOptions options) {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(false, onStage), unit -> {
+            unit.setTuning(Tuning.of(options, chip));
             normalize(unit, options);
 
             List<ParallelLoop> loops = Parallelize.choose(unit);
@@ -174,7 +178,7 @@ public final class Compiler implements AutoCloseable {
     }
 
     private static void makeKernels(Unit unit, List<ParallelLoop> loops) {
-        Parallelize.map(unit, loops);
+        Parallelize.map(unit, MatrixProducts.run(unit, loops));
         SparseKernels.run(unit);
         LowerMatrices.run(unit);
         ExpandMath.run(unit);

@@ -25,6 +25,9 @@ final class Buffer {
     boolean hostIsCurrent;
     boolean deviceIsCurrent;
 
+    /** How often either side has been announced as written. */
+    long writes;
+
     /** Whether the budget has the host's side. Most resident buffers never touch it, and so cost no pages. */
     private boolean counted;
 

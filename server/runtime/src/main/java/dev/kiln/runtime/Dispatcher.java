@@ -44,6 +44,9 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_ALLOCATE -> {
                 return memory.allocate(words.next());
             }
+            case RUNTIME_CALL_MULTIPROCESSORS -> {
+                return device.describe().getMultiprocessors();
+            }
             case RUNTIME_CALL_SPARSE -> {
                 return sparse.serve(words::next);
             }

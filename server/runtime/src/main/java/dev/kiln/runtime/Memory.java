@@ -96,6 +96,7 @@ final class Memory implements AutoCloseable {
             buffer.hostIsCurrent = true;
         }
         buffer.deviceIsCurrent &= !writes;
+        buffer.writes += writes ? 1 : 0;
     }
 
     /** Brings the device's side of a buffer up to date, and returns where {@code address} lies there. */
@@ -112,7 +113,14 @@ final class Memory implements AutoCloseable {
             buffer.deviceIsCurrent = true;
         }
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
+        buffer.writes += writes ? 1 : 0;
         return twin + (address - buffer.start);
+    }
+
+    /** Equal from call to call for as long as nothing may have changed the buffer at {@code address}. */
+    Object version(long address) {
+        Buffer buffer = find(address);
+        return buffer == null ? new Object() : List.of(buffer, buffer.writes);
     }
 
     /** A transfer waits for earlier kernels, whose time is not its own. */

@@ -30,6 +30,11 @@ record SparseMachine(LoadedProgram program, Device device, Memory memory) implem
     }
 
     @Override
+    public Object version(long address) {
+        return memory.version(address);
+    }
+
+    @Override
     public void copy(long to, long from, long bytes) {
         device.copy(to, from, bytes);
     }

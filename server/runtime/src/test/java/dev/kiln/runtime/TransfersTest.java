@@ -101,6 +101,41 @@ class TransfersTest {
     }
 
     @Test
+    void run_manySumsIntoAMemref_neverWaitsForOne() {
+        String sums = """
+                %total = memref.subview %y[0] [1] [1] : memref<4xi32> to memref<i32>
+                affine.for %round = 0 to 100 {
+                  linalg.reduce { arith.addi } ins(%x : memref<4xi32>) outs(%total : memref<i32>) dimensions = [0]
+                }
+                """;
+
+        assertThat(run(sums)).containsExactly(1001, 2, 3, 4);
+        assertThat(transfers()).containsExactly("upload", "upload", "download");
+    }
+
+    @Test
+    void run_manyProductsOfOneSparseMatrix_waitsOnlyForTheFirst() {
+        String products = """
+                %c4 = arith.constant 4 : index
+                %c5 = arith.constant 5 : index
+                %v = memref.alloc() : memref<5xf32>
+                %w = memref.alloc() : memref<5xf32>
+                %A = gpu.create_coo %c5, %c5, %c4, %x, %y, %v : memref<4xi32>, memref<4xi32>, memref<5xf32>
+                %V = gpu.create_dn_tensor %v, %c5 : index into memref<5xf32>
+                %W = gpu.create_dn_tensor %w, %c5 : index into memref<5xf32>
+                affine.for %round = 0 to 100 {
+                  gpu.spmv %A, %V, %W, %v : memref<5xf32> into f32
+                }
+                """;
+
+        run(products);
+
+        assertThat(transfers())
+                .as("both indices in, and the check's verdict in and out")
+                .containsExactly("upload", "upload", "upload", "download");
+    }
+
+    @Test
     void run_thatFails_freesAllDeviceMemory() {
         assertThatThrownBy(() -> run(ADD + "%no = arith.constant false\n cf.assert %no, \"stop\""))
                 .isInstanceOf(Failure.class)

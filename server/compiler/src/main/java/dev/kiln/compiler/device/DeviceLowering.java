@@ -1,6 +1,7 @@
 package dev.kiln.compiler.device;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.compiler.ir.MapParameters;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.StockPasses;
@@ -56,6 +57,7 @@ public final class DeviceLowering {
         if (backend.expand(module, ops)) {
             ops = lower(unit, module);
         }
+        module.body().operations().forEach(MapParameters::passByValue);
         String name = module.symbol();
         unit.stages().end("nvvm:" + name, module::toText);
         if (unit.marksLines()) {

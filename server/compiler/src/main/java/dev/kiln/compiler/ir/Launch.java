@@ -28,14 +28,16 @@ public record Launch(
     }
 
     /** Launches a row of {@code blocks} blocks, each a row of {@code threads} threads. */
-    public static void emit(Emitter at, Operation kernel, Value blocks, int threads, List<Value> arguments) {
+    public static void emit(
+            Emitter at, Operation kernel, Value blocks, int threads, int sharedBytes, List<Value> arguments) {
         List<Value> one = List.of(at.index(1));
         List<Value> none = List.of();
         List<Value> block = List.of(at.index(threads));
+        List<Value> shared = sharedBytes == 0 ? none : List.of(at.integer("i32", sharedBytes));
         List<String> path = List.of(kernel.block().owner().symbol(), kernel.symbol());
         at.create(at.state("gpu.launch_func")
                 .attribute("kernel", Attribute.symbol(at.scope(), path))
                 .operandGroups(List.of(
-                        none, List.of(blocks), one, one, block, one, one, none, none, none, none, arguments, none)));
+                        none, List.of(blocks), one, one, block, one, one, none, none, none, shared, arguments, none)));
     }
 }

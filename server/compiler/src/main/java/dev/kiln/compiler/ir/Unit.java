@@ -29,6 +29,7 @@ public final class Unit {
     private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
     private boolean marksLines;
+    private Tuning tuning = new Tuning(true, Optional.empty());
 
     public Unit(Operation module, SourceMap sources, Stages stages) {
         this.stages = stages;
@@ -66,6 +67,14 @@ public final class Unit {
         if (!sources.hasMessages()) {
             module.walk().forEach(sources::remember);
         }
+    }
+
+    public Tuning tuning() {
+        return tuning;
+    }
+
+    public void setTuning(Tuning tuning) {
+        this.tuning = tuning;
     }
 
     public List<Operation> deviceModules() {

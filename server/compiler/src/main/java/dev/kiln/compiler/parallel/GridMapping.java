@@ -9,6 +9,8 @@ import dev.kiln.compiler.ir.ParallelLoop.Range;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -32,17 +34,19 @@ final class GridMapping {
         Emitter host = Emitter.before(loop.op());
         var kernel = new NewKernel(unit, loop.op(), "_parallel");
         boolean reduces = !loop.initial().isEmpty();
+        Optional<Tail> tail = reduces && unit.tuning().fastPaths() ? Tail.of(loop) : Optional.empty();
         Value threads;
         List<Value> parts;
         String fastest;
-        if (Teams.suit(loop)) {
+        boolean fast = unit.tuning().fastPaths();
+        if (fast && Teams.suit(loop)) {
             var spread = new Spread(loop, Layout.scalar(loop));
             Value turns = spread.size(host);
             threads = host.multiply(turns, Teams.size(host, turns));
             parts = new Teams(kernel, spread.size(kernel.body())).emit(loop, spread);
             fastest = "a warp for each turn, or a block if there are fewer than " + Teams.MIN_TURNS_FOR_WARPS;
         } else {
-            Layout layout = Layout.of(loop);
+            Layout layout = fast ? Layout.of(loop) : Layout.scalar(loop);
             var spread = new Spread(loop, layout);
             int turnsEach = reduces ? MIN_REDUCING_TURNS : 1;
             threads = host.divideUp(spread.size(host), host.index(turnsEach));
@@ -54,15 +58,16 @@ final class GridMapping {
         List<Value> partials = writeBlockTotals(host, kernel, loop, parts, MAX_REDUCING_BLOCKS);
         kernel.launch(
                 host, blocks, "Runs a parallel loop on any number of blocks along x. Kiln launches " + fastest + ".");
-        loop.op()
-                .replaceWith(
-                        reduces
-                                ? loop.combine(host, loop.initial(), total(unit, host, loop, partials, blocks))
-                                : List.of());
+        if (reduces) {
+            total(unit, host, loop, partials, blocks, tail);
+        } else {
+            loop.op().erase();
+        }
     }
 
-    /** The second stage. */
-    private static List<Value> total(Unit unit, Emitter host, ParallelLoop loop, List<Value> partials, Value blocks) {
+    /** The second stage, which takes the loop's place. */
+    private static void total(
+            Unit unit, Emitter host, ParallelLoop loop, List<Value> partials, Value blocks, Optional<Tail> tail) {
         ParallelLoop sum = ParallelLoop.emitWith(
                 host,
                 List.of(Range.upTo(host, blocks)),
@@ -78,7 +83,8 @@ final class GridMapping {
         kernel.explain(blocks, "the number of blocks of the first stage");
         partials.forEach(partial -> kernel.explain(partial, "what the first stage's blocks wrote"));
         List<Value> parts = new Spread(sum, Layout.scalar(sum)).emit(kernel.body(), kernel.thread(), kernel.threads());
-        List<Value> results = writeBlockTotals(host, kernel, sum, parts, 1);
+        tail.ifPresent(ops -> withBlockTotals(kernel, sum, parts, ops::emit));
+        List<Value> results = tail.isPresent() ? List.of() : writeBlockTotals(host, kernel, sum, parts, 1);
         sum.op().erase();
         kernel.launch(host, host.index(1), "Finishes a parallel loop's reductions. Launch one block.");
         List<Value> totals = results.stream()
@@ -87,7 +93,17 @@ final class GridMapping {
         for (List<Value> buffers : List.of(partials, results)) {
             buffers.forEach(buffer -> host.statement("memref.dealloc", List.of(buffer)));
         }
-        return totals;
+        tail.ifPresentOrElse(Tail::erase, () -> loop.op().replaceWith(loop.combine(host, loop.initial(), totals)));
+    }
+
+    /** Combines the parts of a block's threads, and gives its first thread the totals. */
+    private static void withBlockTotals(
+            NewKernel kernel, ParallelLoop loop, List<Value> parts, BiConsumer<Emitter, List<Value>> first) {
+        Emitter at = kernel.body();
+        List<Value> totals = Collectives.overBlock(at, kernel, loop, Collectives.overWarp(at, loop, parts));
+        at.when(
+                at.compare(Compare.EQUAL, at.id("gpu.thread_id", "x"), at.index(0)),
+                then -> first.accept(then, totals));
     }
 
     /** Returns a new buffer for each reduction, where each block leaves its total. */
@@ -96,12 +112,10 @@ final class GridMapping {
         if (parts.isEmpty()) {
             return List.of();
         }
-        Emitter at = kernel.body();
-        List<Value> totals = Collectives.overBlock(at, kernel, loop, Collectives.overWarp(at, loop, parts));
-        List<Value> buffers = totals.stream()
-                .map(total -> host.allocate("memref.alloc", maxBlocks, total.type()))
+        List<Value> buffers = parts.stream()
+                .map(part -> host.allocate("memref.alloc", maxBlocks, part.type()))
                 .toList();
-        at.when(at.compare(Compare.EQUAL, at.id("gpu.thread_id", "x"), at.index(0)), first -> {
+        withBlockTotals(kernel, loop, parts, (first, totals) -> {
             List<Value> block = List.of(first.id("gpu.block_id", "x"));
             IntStream.range(0, totals.size()).forEach(i -> {
                 first.store(totals.get(i), buffers.get(i), block);

@@ -17,10 +17,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /** A kernel that is being generated. Its code may use the host's values; {@link #launch} makes them its arguments. */
-final class NewKernel {
+public final class NewKernel {
     static final int THREADS = 256;
 
     private final Unit unit;
+    private final int blockSize;
     private final Operation function;
     private final Emitter body;
     private final Map<Value, Value> inside = new HashMap<>();
@@ -29,7 +30,12 @@ final class NewKernel {
 
     /** An empty kernel for {@code loop}, named after its function. */
     NewKernel(Unit unit, Operation loop, String suffix) {
+        this(unit, loop, suffix, THREADS);
+    }
+
+    public NewKernel(Unit unit, Operation loop, String suffix, int blockSize) {
         this.unit = unit;
+        this.blockSize = blockSize;
         Operation module = unit.generatedModule();
         Emitter at = Emitter.atEnd(module.body(), loop.location());
         function = at.create(at.state("gpu.func")
@@ -37,47 +43,59 @@ final class NewKernel {
                         "sym_name",
                         at.string(Symbols.fresh(module, Symbols.functionOf(loop).symbol() + suffix)))
                 .attribute("gpu.kernel", Attribute.unit(at.scope()))
-                .attribute("known_block_size", Attribute.denseI32(at.scope(), THREADS, 1, 1))
+                .attribute("known_block_size", Attribute.denseI32(at.scope(), blockSize, 1, 1))
                 .regions(1));
         body = at.inNewBlock(function, 0, List.of());
     }
 
-    Operation function() {
+    public Operation function() {
         return function;
     }
 
-    Emitter body() {
+    public Emitter body() {
         return body;
     }
 
     /** This thread's number in the grid. */
     Value thread() {
         return body.add(
-                body.multiply(body.id("gpu.block_id", "x"), body.index(THREADS)), body.id("gpu.thread_id", "x"));
+                body.multiply(body.id("gpu.block_id", "x"), body.index(blockSize)), body.id("gpu.thread_id", "x"));
     }
 
     /** How many threads the grid has. */
     Value threads() {
-        return body.multiply(body.id("gpu.grid_dim", "x"), body.index(THREADS));
+        return body.multiply(body.id("gpu.grid_dim", "x"), body.index(blockSize));
     }
 
     /** Says what a host value stands for, in case it becomes an argument. */
-    void explain(Value value, String meaning) {
+    public void explain(Value value, String meaning) {
         meanings.put(value, meaning);
     }
 
-    /** Ends the kernel, and launches it at {@code host}. */
+    /** Passes a host value as a parameter of another type. These come before all others. */
+    public Value addParameter(Value value, Type type) {
+        arguments.add(value);
+        return function.body().addArgument(type);
+    }
+
     void launch(Emitter host, Value blocks, String description) {
+        launch(host, blocks, 0, description);
+    }
+
+    /** Ends the kernel, and launches it at {@code host} with so much dynamic shared memory. */
+    public void launch(Emitter host, Value blocks, int sharedBytes, String description) {
         body.statement("gpu.return", List.of());
         Emitter start = Emitter.atStart(function.body(), function.location());
         function.walk().forEach(op -> bringOperands(op, start));
         function.setAttribute(
-                "function_type", Attribute.of(Type.function(host.scope(), Emitter.types(arguments), List.of())));
+                "function_type",
+                Attribute.of(Type.function(
+                        host.scope(), Emitter.types(function.body().arguments()), List.of())));
         unit.describe(
                 function,
                 new Unit.Description(
                         description, arguments.stream().map(this::meaning).toList()));
-        Launch.emit(host, function, blocks, THREADS, arguments);
+        Launch.emit(host, function, blocks, blockSize, sharedBytes, arguments);
     }
 
     private void bringOperands(Operation op, Emitter start) {

@@ -39,7 +39,7 @@ public final class SparseKernels {
         for (Operation matrix : matrices) {
             if (products.isEmpty()) {
                 // Whoever compiles only a matrix wants the PTX of its product.
-                pass.equip(matrix, forProduct(matrix, true, false));
+                pass.equip(matrix, pass.forProduct(matrix, true, false));
             }
             products.forEach(product -> pass.equipFor(matrix, product));
         }
@@ -65,7 +65,10 @@ public final class SparseKernels {
     }
 
     /** The runtime takes the most special kernel that fits a product, of those that the matrix has. */
-    private static SparseKernel forProduct(Operation matrix, boolean vector, boolean transposed) {
+    private SparseKernel forProduct(Operation matrix, boolean vector, boolean transposed) {
+        if (!unit.tuning().fastPaths()) {
+            return SPARSE_KERNEL_SCATTER;
+        }
         Format format = Format.of(matrix).orElseThrow();
         boolean plainTypes = SparseOps.memrefs(matrix).stream()
                 .map(memref -> memref.type().element())

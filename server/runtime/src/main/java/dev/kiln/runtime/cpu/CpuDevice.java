@@ -39,6 +39,7 @@ public final class CpuDevice implements Device {
             .setMaxBlockSize(LaunchLimits.MAX_BLOCK)
             .setMaxGridSize(LaunchLimits.MAX_GRID)
             .setMaxSharedMemoryBytes(MAX_SHARED_BYTES)
+            .setMultiprocessors(1)
             .build();
 
     private final SupportCode support;

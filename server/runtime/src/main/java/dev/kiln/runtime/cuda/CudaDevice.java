@@ -7,6 +7,7 @@ import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
 
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Reason;
@@ -61,6 +62,7 @@ final class CudaDevice implements Device {
                 .setMaxBlockSize(attributes(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X))
                 .setMaxGridSize(attributes(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X))
                 .setMaxSharedMemoryBytes(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN))
+                .setMultiprocessors(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))
                 .build();
         pool = new Pool(description.getName(), memory);
     }

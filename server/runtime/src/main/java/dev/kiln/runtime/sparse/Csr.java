@@ -3,6 +3,7 @@ package dev.kiln.runtime.sparse;
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.RunError;
 import java.util.Arrays;
+import java.util.function.LongConsumer;
 
 /** A real matrix on the heap, sorted by row and then by column, with no entry twice. */
 @SuppressWarnings("ArrayRecordComponent") // Nothing compares these, and copies would double the memory.
@@ -10,14 +11,17 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
     /** The longest array that a JVM is sure to have. */
     private static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
 
+    static final int ENTRY_BYTES = Integer.BYTES + Double.BYTES;
+
     public int height() {
         return positions.length - 1;
     }
 
-    /** Sorts a matrix of any format, and adds up its repeats. */
-    static Csr of(Matrix matrix, Mode mode, Machine machine) {
+    /** Sorts a matrix of any format, and adds up its repeats. {@code reserve} hears of all bytes before they are taken. */
+    static Csr of(Matrix matrix, Mode mode, Machine machine, LongConsumer reserve) {
         Shape shape = matrix.shape(mode);
         int height = limited(shape.rows());
+        reserve.accept((long) height * Integer.BYTES + (long) limited(matrix.valueCount()) * ENTRY_BYTES);
         int[] starts = new int[height + 2];
         int[] columns = new int[limited(matrix.valueCount())];
         double[] values = new double[columns.length];
@@ -31,7 +35,7 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
             columns[place] = (int) (swaps ? row : column);
             values[place] = stored.real(value);
         });
-        var sorted = new Builder(height, limited(shape.columns()));
+        var sorted = new Builder(height, limited(shape.columns()), reserve);
         for (int row = 0; row < height; row++) {
             for (int i = starts[row]; i < starts[row + 1]; i++) {
                 sorted.add(columns[i], values[i]);
@@ -42,8 +46,8 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
     }
 
     /** Has an entry wherever a term falls, even if the terms cancel. */
-    Csr times(Csr other) {
-        var product = new Builder(height(), other.width);
+    Csr times(Csr other, LongConsumer reserve) {
+        var product = new Builder(height(), other.width, reserve);
         for (int row = 0; row < height(); row++) {
             for (int i = positions[row]; i < positions[row + 1]; i++) {
                 for (int j = other.positions[columns[i]]; j < other.positions[columns[i] + 1]; j++) {
@@ -66,6 +70,7 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
 
     /** Takes each row's terms in any order. Its memory does not grow with the width. */
     private static final class Builder {
+        private final LongConsumer reserve;
         private final int width;
         private final int[] positions;
         private int[] columns = new int[0];
@@ -78,7 +83,9 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
         private double[] terms = new double[0];
         private int pending;
 
-        Builder(int height, int width) {
+        Builder(int height, int width, LongConsumer reserve) {
+            reserve.accept((long) height * Integer.BYTES);
+            this.reserve = reserve;
             this.width = width;
             positions = new int[height + 1];
         }
@@ -112,8 +119,10 @@ public record Csr(int width, int[] positions, int[] columns, double[] values) {
             positions[row + 1] = entries;
         }
 
-        private static int grown(int length) {
-            return Math.clamp(2L * length, limited(length + 1L), MAX_LENGTH);
+        private int grown(int length) {
+            int grown = Math.clamp(2L * length, limited(length + 1L), MAX_LENGTH);
+            reserve.accept((long) (grown - length) * ENTRY_BYTES);
+            return grown;
         }
 
         Csr build() {

@@ -16,6 +16,9 @@ public interface Machine {
     /** Brings the device's side of a buffer up to date, and returns where {@code address} lies there. */
     long deviceAccess(long address, boolean writes);
 
+    /** Equal from call to call for as long as nothing may have changed the buffer. */
+    Object version(long address);
+
     /** Copies between addresses of the device. */
     void copy(long to, long from, long bytes);
 

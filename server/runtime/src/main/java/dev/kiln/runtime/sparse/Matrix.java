@@ -89,6 +89,18 @@ final class Matrix {
                 memrefs.values.first(valueCount(), "values"));
     }
 
+    /** Equal from call to call for as long as the same entries lie at the same places. */
+    Object pattern(Machine machine) {
+        Arrays arrays = arrays();
+        return List.of(
+                format,
+                blocks,
+                arrays.majors,
+                arrays.minors,
+                machine.version(arrays.majors.address()),
+                machine.version(arrays.minors.address()));
+    }
+
     Array values() {
         return memrefs.values;
     }

@@ -12,7 +12,9 @@ import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.LaunchSizes.Extent;
 import dev.kiln.runtime.device.RunError;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 
 /**
@@ -35,6 +37,9 @@ final class Products {
 
     /** The word that a kernel changes when it meets a wrong position or index. */
     private final Array verdict;
+
+    /** By where its indices lie, each pattern that a kernel has passed. The host need not wait to hear so again. */
+    private final Map<Long, Object> checked = new HashMap<>();
 
     /** The inputs of the current product that had to be copied. */
     private final List<Long> copies = new ArrayList<>();
@@ -147,9 +152,13 @@ final class Products {
                 kernel,
                 new LaunchSizes(grid, new Extent(THREADS, 1, 1), 0),
                 parameters.stream().mapToLong(Long::longValue).toArray());
-        machine.hostAccess(verdict.address(), false);
         copies.forEach(machine::free);
         copies.clear();
+        Object pattern = matrix.pattern(machine);
+        if (pattern.equals(checked.put(matrix.arrays().minors().address(), pattern))) {
+            return;
+        }
+        machine.hostAccess(verdict.address(), false);
         if (verdict.index(0) != SOUND) {
             matrix.forEach(machine, (_, _, _) -> {});
             throw new RunError(Reason.INDEX_OUT_OF_BOUNDS, "found a wrong index, which its result has overwritten");

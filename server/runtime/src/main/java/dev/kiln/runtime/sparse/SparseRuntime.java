@@ -50,8 +50,10 @@ public final class SparseRuntime {
     }
 
     private long destroy(long handle) {
-        if (handles.remove(handle) == null) {
-            throw destroyed();
+        switch (handles.remove(handle)) {
+            case null -> throw destroyed();
+            case Spgemm descriptor -> descriptor.release();
+            default -> {}
         }
         return 0;
     }

@@ -2,6 +2,7 @@ package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.RunError;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ final class Spgemm {
     private record Result(Operands operands, Csr product) {}
 
     private final Machine machine;
+    private final List<Long> reservations = new ArrayList<>();
     private @Nullable Result result;
 
     Spgemm(Machine machine) {
@@ -30,14 +32,26 @@ final class Spgemm {
                     Reason.PROGRAM_FAILED, "needs a result matrix with no entries, not one with " + c.entries());
         }
         try {
-            Csr a = Csr.of(operands.a, operands.modeA, machine);
-            Csr b = Csr.of(operands.b, operands.modeB, machine);
-            Csr product = machine.multiply(a, b).orElseGet(() -> a.times(b));
+            Csr a = Csr.of(operands.a, operands.modeA, machine, this::reserve);
+            Csr b = Csr.of(operands.b, operands.modeB, machine, this::reserve);
+            Csr product = machine.multiply(a, b).orElseGet(() -> a.times(b, this::reserve));
+            release();
+            reserve((long) product.values().length * Csr.ENTRY_BYTES);
             result = new Result(operands, product);
             c.setEntries(product.values().length);
         } catch (OutOfMemoryError _) {
             throw new RunError(Reason.OUT_OF_MEMORY, "has matrices, or a product, for which the host has no room");
         }
+    }
+
+    /** Counts memory of the heap against the caller's limit, by a buffer of that size whose pages are never touched. */
+    private void reserve(long bytes) {
+        reservations.add(machine.allocate(bytes));
+    }
+
+    void release() {
+        reservations.forEach(machine::free);
+        reservations.clear();
     }
 
     void copy(Operands operands) {

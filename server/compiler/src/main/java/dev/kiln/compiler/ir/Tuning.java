@@ -1,0 +1,30 @@
+package dev.kiln.compiler.ir;
+
+import dev.kiln.internal.Chips;
+import dev.kiln.internal.Chips.Chip;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.v1.CompileOptions;
+import java.util.Optional;
+
+/**
+ * What generated kernels may assume.
+ *
+ * @param fastPaths whether there may be more than the general version of each
+ * @param chip the GPU that they are shaped for; empty for the CPU device
+ */
+public record Tuning(boolean fastPaths, Optional<Chip> chip) {
+    /** {@code target} is a chip, or "" for the CPU device. */
+    public static Tuning of(CompileOptions options, String target) {
+        String chip = options.getTuneForChip().isEmpty() ? target : options.getTuneForChip();
+        if (!chip.isEmpty() && !Chips.names().contains(chip)) {
+            throw new Failure(
+                    Reason.UNKNOWN_CHIP,
+                    "options.tune_for_chip: unknown chip '" + chip + "'; the chips are "
+                            + String.join(", ", Chips.names()));
+        }
+        return new Tuning(
+                !options.getNoFastPaths(),
+                Optional.of(chip).filter(name -> !name.isEmpty()).map(Chips::require));
+    }
+}

@@ -1,0 +1,197 @@
+package dev.kiln.compiler.matmul;
+
+import static dev.kiln.compiler.matmul.Numbers.atLeast;
+import static dev.kiln.compiler.matmul.Numbers.less;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.MapParameters;
+import dev.kiln.compiler.ir.Templates;
+import dev.kiln.compiler.matmul.Epilogue.Offset;
+import dev.kiln.compiler.matmul.Epilogue.Share;
+import dev.kiln.compiler.parallel.NewKernel;
+import dev.kiln.internal.Resources;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A product on the tensor cores of sm_90a: {@code hopper.mlir}, with its tensor maps and its two open functions. */
+final class HopperKernel {
+    static final int HEIGHT = 128;
+    static final int LARGE = 256;
+    static final int SMALL = 64;
+
+    private static final String TEMPLATE = Resources.text(HopperKernel.class, "hopper.mlir");
+    private static final int THREADS = 384;
+    private static final int STAGES = 4;
+    private static final int BARRIER_BYTES = 2 * STAGES * Long.BYTES;
+
+    /** The elements of one swizzled line: a slice's depth, and the most that a box has along memory. */
+    private static final int LINE = 64;
+
+    private static final int LINE_BYTES = 128;
+
+    /** The copy engine's strides have 40 bits, and count bytes. */
+    private static final long MAX_STRIDE = 1L << 39;
+
+    private final Plan plan;
+    private final int width;
+    private final Tiles tiles;
+
+    private HopperKernel(Plan plan, int width) {
+        this.plan = plan;
+        this.width = width;
+        tiles = new Tiles(plan.product(), HEIGHT, width);
+    }
+
+    /** Whether tensor maps can describe the factors, given that they are aligned. */
+    static Value suits(Emitter host, Plan plan) {
+        var conditions = new ArrayList<Value>();
+        for (Factor factor : plan.factors()) {
+            conditions.add(atLeast(host, factor.lineStride(), factor.lineLength()));
+            factor.batchStride().ifPresent(stride -> conditions.add(atLeast(host, stride, factor.lineStride())));
+            conditions.add(less(host, factor.batchStride().orElse(factor.lineStride()), MAX_STRIDE));
+        }
+        return Numbers.all(host, conditions);
+    }
+
+    static void launch(Emitter host, Plan plan, int width, Value multiprocessors) {
+        plan.unit().scope().load("nvgpu");
+        // A map is made of an unranked memref, which takes stack.
+        Operation scope = host.create(host.state("memref.alloca_scope").regions(1));
+        Emitter inside = host.inNewBlock(scope, 0, List.of());
+        new HopperKernel(plan, width).launch(inside, multiprocessors);
+        inside.statement("memref.alloca_scope.return", List.of());
+    }
+
+    private void launch(Emitter host, Value multiprocessors) {
+        NewKernel kernel = plan.newKernel("wgmma", tiles, THREADS, 1);
+        Emitter at = kernel.body();
+        Operation template = Templates.parse(plan.unit(), "hopper.mlir", text());
+        List<Value> arguments = List.of(
+                map(host, kernel, plan.left(), HEIGHT, "left"),
+                map(host, kernel, plan.right(), width, "right"),
+                Plan.shared(kernel),
+                Numbers.narrow(at, tiles.count(at)),
+                plan.slices(at, LINE));
+        MapParameters.mark(kernel.function(), 2);
+        Templates.copyBody(template, arguments, at);
+        kernel.function().walk("func.call").forEach(this::fillIn);
+        int sharedBytes = STAGES * stageBytes() + BARRIER_BYTES;
+        kernel.launch(
+                host,
+                host.min(tiles.count(host), multiprocessors),
+                sharedBytes,
+                ("Multiplies matrices in %s tiles. Launch a block for each multiprocessor, with %d bytes of dynamic shared"
+                                + " memory. The result's rows must be whole, aligned pairs.")
+                        .formatted(tiles, sharedBytes));
+    }
+
+    private void fillIn(Operation call) {
+        Emitter at = Emitter.before(call);
+        if (call.attribute("callee").asSymbolPath().contains("corner")) {
+            Tiles.Corner corner = tiles.corner(at, call.operand(0));
+            call.replaceWith(List.of(corner.batch(), corner.row(), corner.column()));
+            return;
+        }
+        plan.epilogue()
+                .emit(
+                        at,
+                        new Tiles.Corner(call.operand(1), call.operand(2), call.operand(3)).ofLane(at, call.operand(4)),
+                        Share.ofTensorCores(LINE, new Offset(0, LINE)),
+                        MmaKernel.fields(at, call.operand(0), width / 2, "f32"));
+        call.erase();
+    }
+
+    private int stageBytes() {
+        return (HEIGHT + width) * LINE_BYTES;
+    }
+
+    private String text() {
+        String aliases = """
+                !sums = !llvm.struct<(%s)>
+                #width = %d : i32
+                #stage_bytes = %d : i32
+                #trades_registers = %b
+                """.formatted(
+                        String.join(", ", Collections.nCopies(width / 2, "f32")), width, stageBytes(), width == LARGE);
+        return fill(
+                        fill(aliases + TEMPLATE, "A", plan.left(), HEIGHT, "row", "col"),
+                        "B",
+                        plan.right(),
+                        width,
+                        "col",
+                        "row")
+                .replace("$TYPE", plan.left().load().type().toString())
+                .replace("$WIDTH", Integer.toString(width));
+    }
+
+    /** {@code deep} and {@code across} are what wgmma calls this factor's layout when its lines run that way. */
+    private static String fill(String text, String name, Factor factor, int breadth, String deep, String across) {
+        boolean deepIsAdjacent = factor.deepIsAdjacent();
+        return text.replace("$" + name + "_LINES", deepIsAdjacent ? "deep" : "across")
+                .replace("$" + name + "_LAYOUT", deepIsAdjacent ? deep : across)
+                .replace("$" + name + "_BOX", Integer.toString(lines(factor, breadth)))
+                .replace(
+                        "$" + name + "_CORNER",
+                        (deepIsAdjacent ? "%deep, %across" : "%across, %deep")
+                                + (factor.batchStride().isPresent() ? ", %batch" : ""));
+    }
+
+    /** How many lines a box has; as it happens, also how much of the tile's breadth it covers. */
+    private static int lines(Factor factor, int breadth) {
+        return factor.deepIsAdjacent() ? breadth : LINE;
+    }
+
+    /** Makes a factor's tensor map on the host, and returns the kernel's parameter for it. */
+    private Value map(Emitter host, NewKernel kernel, Factor factor, int breadth, String name) {
+        var sizes = new ArrayList<>(List.of(factor.lineCount(), factor.lineLength()));
+        var strides = new ArrayList<>(List.of(factor.lineStride(), host.index(1)));
+        var box = new ArrayList<>(List.of(lines(factor, breadth), LINE));
+        factor.batchStride().ifPresent(stride -> {
+            sizes.addFirst(plan.product().batches(host));
+            strides.addFirst(stride);
+            box.addFirst(1);
+        });
+        String shape = String.join("x", box.stream().map(String::valueOf).toList());
+        Type type = host.type(("!nvgpu.tensormap.descriptor<tensor = memref<%sx%s, 3>, swizzle = swizzle_128b,"
+                        + " l2promo = l2promo_128b, oob = zero, interleave = none>")
+                .formatted(shape, factor.load().type()));
+        Value map = host.create(host.state("nvgpu.tma.create.descriptor")
+                        .operands(view(host, factor, sizes, strides))
+                        .operands(box.stream().map(host::index).toList())
+                        .results(type))
+                .result();
+        kernel.explain(map, "the " + name + " factor, in boxes of " + shape + " with the 128-byte swizzle");
+        return kernel.addParameter(map, host.type("!llvm.ptr"));
+    }
+
+    /** The factor as an unranked memref. */
+    private static Value view(Emitter host, Factor factor, List<Value> sizes, List<Value> strides) {
+        Value memref = factor.load().memref();
+        int rank = sizes.size();
+        Type element = factor.load().type();
+        String space = memref.type().memorySpace().map(each -> ", " + each).orElse("");
+        long[] dynamic = Stream.generate(() -> Type.DYNAMIC)
+                .limit(rank)
+                .mapToLong(Long::longValue)
+                .toArray();
+        Value ranked = host.create(host.state("memref.reinterpret_cast")
+                        .attribute("static_offsets", Attribute.denseI64(host.scope(), Type.DYNAMIC))
+                        .attribute("static_sizes", Attribute.denseI64(host.scope(), dynamic))
+                        .attribute("static_strides", Attribute.denseI64(host.scope(), dynamic))
+                        .operandGroups(List.of(List.of(memref), List.of(factor.offset()), sizes, strides))
+                        .results(host.type("memref<%s%s, strided<[%s], offset: ?>%s>"
+                                .formatted(
+                                        "?x".repeat(rank),
+                                        element,
+                                        String.join(", ", Collections.nCopies(rank, "?")),
+                                        space))))
+                .result();
+        return host.op("memref.cast", host.type("memref<*x" + element + space + ">"), ranked);
+    }
+}

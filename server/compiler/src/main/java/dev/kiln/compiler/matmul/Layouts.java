@@ -1,0 +1,66 @@
+package dev.kiln.compiler.matmul;
+
+import static dev.kiln.compiler.matmul.Numbers.atLeast;
+import static dev.kiln.compiler.matmul.Numbers.plus;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Emits the host's questions about where memrefs lie. An address on the device is aligned like its own on the host. */
+final class Layouts {
+    /** No access moves more at once. */
+    static final int WIDEST_BYTES = 16;
+
+    private Layouts() {}
+
+    /** A memref's offset and then its strides, as constants where its type has them. */
+    static List<Value> of(Emitter at, Value memref) {
+        Type.Layout layout = memref.type().layout().orElseThrow();
+        var known = new ArrayList<>(layout.strides());
+        known.addFirst(layout.offset());
+        List<Value> actual = Pointers.offsetAndStrides(at, memref);
+        return IntStream.range(0, known.size())
+                .mapToObj(i -> known.get(i) == Type.DYNAMIC ? actual.get(i) : at.index(known.get(i)))
+                .toList();
+    }
+
+    static int alignment(int elementBytes, int width) {
+        return Math.min(WIDEST_BYTES, elementBytes * width);
+    }
+
+    /** Whether {@code width} elements can move at once from {@code offset}, and from any steps of the strides past it. */
+    static Value isAligned(Emitter at, Element element, int width, Value offset, List<Value> strides) {
+        int bytes = alignment(element.bytes(), width);
+        Value start = Numbers.join(at, offset, element.bytes(), Pointers.base(at, element.memref()));
+        var conditions = new ArrayList<>(List.of(Numbers.isMultiple(at, start, bytes)));
+        strides.forEach(stride -> conditions.add(Numbers.isMultiple(at, stride, bytes / element.bytes())));
+        return Numbers.all(at, conditions);
+    }
+
+    static Value areApart(Emitter at, Value a, Value b) {
+        List<Value> first = span(at, a);
+        List<Value> second = span(at, b);
+        return Numbers.either(
+                at, atLeast(at, first.getFirst(), second.getLast()), atLeast(at, second.getFirst(), first.getLast()));
+    }
+
+    /** The lowest address of a memref, and the one past its highest. */
+    private static List<Value> span(Emitter at, Value memref) {
+        List<Value> layout = of(at, memref);
+        Value lowest = layout.getFirst();
+        Value highest = plus(at, lowest, 1);
+        for (int dimension = 0; dimension < memref.type().rank(); dimension++) {
+            Value reach = at.multiply(plus(at, at.size(memref, dimension), -1), layout.get(dimension + 1));
+            lowest = at.add(lowest, at.min(reach, at.index(0)));
+            highest = at.add(highest, at.max(reach, at.index(0)));
+        }
+        Value base = Pointers.base(at, memref);
+        Value bytes = Pointers.sizeOf(at, memref.type().element());
+        return List.of(at.add(base, at.multiply(lowest, bytes)), at.add(base, at.multiply(highest, bytes)));
+    }
+}

@@ -1,0 +1,223 @@
+package dev.kiln.compiler.matmul;
+
+import static dev.kiln.compiler.matmul.Numbers.join;
+import static dev.kiln.compiler.matmul.Numbers.modulo;
+import static dev.kiln.compiler.matmul.Numbers.over;
+import static dev.kiln.compiler.matmul.Numbers.plus;
+import static dev.kiln.compiler.matmul.Numbers.times;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.matmul.Epilogue.Offset;
+import dev.kiln.compiler.matmul.Epilogue.Share;
+import dev.kiln.compiler.matmul.Factor.Cursor;
+import dev.kiln.compiler.matmul.Factor.Place;
+import dev.kiln.compiler.parallel.NewKernel;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * A product on the tensor cores of sm_80 and later. Four warps each take a quarter of a square tile. {@code cp.async} keeps
+ * three slices on their way into a ring in shared memory, while {@code ldmatrix} and {@code mma.sync} use a fourth.
+ */
+final class MmaKernel {
+    static final int LARGE = 128;
+    static final int SMALL = 64;
+
+    /** The elements of one copy, and of a row of one of ldmatrix's four matrices. */
+    static final int PIECE = 8;
+
+    private static final int THREADS = 128;
+    private static final int WARP = 32;
+    private static final int STAGES = 4;
+    private static final int DEPTH = 32;
+    private static final int BYTES = 2;
+
+    /** The side of what one ldmatrix reads. An mma.sync takes that of the left factor, and half that of the right. */
+    private static final int BLOCK = 16;
+
+    private final Plan plan;
+    private final int side;
+    private final int blocks;
+    private final Tiles tiles;
+    private final NewKernel kernel;
+    private final Value shared;
+    private final Value thread;
+    private final Tiles.Corner corner;
+    private final List<List<Cursor>> cursors;
+
+    private MmaKernel(Plan plan, int side) {
+        this.plan = plan;
+        this.side = side;
+        blocks = side / 2 / BLOCK;
+        tiles = new Tiles(plan.product(), side, side);
+        kernel = plan.newKernel("mma", tiles, THREADS, 2);
+        shared = Plan.shared(kernel);
+        thread = Plan.id(kernel, "gpu.thread_id");
+        corner = tiles.corner(kernel.body(), Plan.id(kernel, "gpu.block_id"));
+        var slices = new Factor.Slices(THREADS, side, DEPTH, PIECE);
+        cursors = plan.cursors(kernel.body(), slices, thread, corner);
+    }
+
+    static void launch(Emitter host, Plan plan, int side) {
+        var maker = new MmaKernel(plan, side);
+        maker.emit(maker.kernel.body());
+        Plan.launch(
+                host,
+                maker.kernel,
+                maker.tiles,
+                STAGES * maker.stageBytes(),
+                " The factors' rows must start at multiples of 16 bytes, and the result's be whole, aligned pairs.");
+    }
+
+    private void emit(Emitter at) {
+        Value row = times(at, over(at, thread, 2 * WARP), side / 2);
+        Value column = times(at, modulo(at, over(at, thread, WARP), 2), side / 2);
+        IntStream.range(0, STAGES - 1).forEach(slice -> copy(at, at.integer("i32", slice)));
+        List<Value> zeros = Collections.nCopies(side * side / THREADS, at.op("llvm.mlir.zero", at.type("f32")));
+        List<Value> totals = Numbers.loop(at, plan.slices(at, DEPTH), zeros, (body, slice, sums) -> {
+            await(body, STAGES - 2);
+            // Now every thread's part of this slice is there, and no thread still reads the one before.
+            body.statement("gpu.barrier", List.of());
+            var more = new ArrayList<>(sums);
+            for (int deep = 0; deep < DEPTH; deep += BLOCK) {
+                List<List<Value>> left = read(body, slice, true, row, deep);
+                List<List<Value>> right = read(body, slice, false, column, deep);
+                if (deep == 0) {
+                    copy(body, plus(body, slice, STAGES - 1));
+                }
+                multiply(body, left, right, more);
+            }
+            return more;
+        });
+        await(at, 0);
+        plan.epilogue()
+                .emit(
+                        at,
+                        corner.plus(at, row, column).ofLane(at, modulo(at, thread, WARP)),
+                        Share.ofTensorCores(side / 2, new Offset(BLOCK, 0)),
+                        totals);
+    }
+
+    private static void await(Emitter at, int pending) {
+        at.create(at.state("nvvm.cp.async.wait.group").attribute("n", Attribute.integer(at.type("i32"), pending)));
+    }
+
+    private void copy(Emitter at, Value slice) {
+        copy(at, slice, true);
+        copy(at, slice, false);
+        at.statement("nvvm.cp.async.commit.group", List.of());
+    }
+
+    /** A copy reads only the bytes that the factor has, and fills the rest of its piece with zeros. */
+    private void copy(Emitter at, Value slice, boolean left) {
+        Factor factor = left ? plan.left() : plan.right();
+        Value none = at.integer("i32", 0);
+        for (Cursor cursor : left ? cursors.getFirst() : cursors.getLast()) {
+            Value terms = cursor.termsLeft(at, slice);
+            Value rest = factor.deepIsAdjacent() ? terms : cursor.acrossRoom();
+            Value bytes = times(at, at.min(rest, at.integer("i32", PIECE)), BYTES);
+            at.create(at.state("nvvm.cp.async.shared.global")
+                    .attribute("size", Attribute.integer(at.type("i32"), PIECE * BYTES))
+                    .attribute("modifier", at.scope().attribute("#nvvm<load_cache_modifier cg>"))
+                    .operands(
+                            address(at, slice, left, cursor.place()),
+                            cursor.pointer(at, slice),
+                            at.select(Numbers.atLeast(at, terms, 1), bytes, none)));
+        }
+    }
+
+    /** The four registers of each of this warp's blocks, in the order in which mma.sync takes them. */
+    private List<List<Value>> read(Emitter at, Value slice, boolean left, Value origin, int deep) {
+        Factor factor = left ? plan.left() : plan.right();
+        boolean deepIsAdjacent = factor.deepIsAdjacent();
+        // Each eight lanes name the rows of one matrix. Those of a left block go across first, and a right one's deep.
+        Value second = times(at, modulo(at, over(at, thread, PIECE), 2), PIECE);
+        Value third = times(at, modulo(at, over(at, thread, 2 * PIECE), 2), PIECE);
+        Value line = modulo(at, thread, PIECE);
+        Value across = at.add(origin, left ? second : third);
+        Value down = left ? third : second;
+        Place place = deepIsAdjacent ? new Place(at.add(across, line), down) : new Place(across, at.add(down, line));
+        Value first = address(at, slice, left, place);
+        long pitch = pitch(factor);
+        return IntStream.range(0, blocks)
+                .mapToObj(block -> deepIsAdjacent ? pitch * block * BLOCK + deep : pitch * deep + (long) block * BLOCK)
+                .map(elements -> Plan.advance(at, first, at.index(elements * BYTES)))
+                .map(address -> registers(at, address, deepIsAdjacent ? "row" : "col"))
+                .toList();
+    }
+
+    private List<Value> registers(Emitter at, Value address, String layout) {
+        Operation load = at.create(at.state("nvvm.ldmatrix")
+                .attribute("num", Attribute.integer(at.type("i32"), 4))
+                .attribute("layout", at.scope().attribute("#nvvm.mma_layout<" + layout + ">"))
+                .attribute("shape", at.scope().attribute("#nvvm.ld_st_matrix_shape<m = 8, n = 8>"))
+                .attribute("eltType", at.scope().attribute("#nvvm.ld_st_matrix_elt_type<b16>"))
+                .operands(address)
+                .results(at.type("!llvm.struct<(i32, i32, i32, i32)>")));
+        return fields(at, load.result(), 4, "i32").stream()
+                .map(word -> element().equals("f16") ? at.op("llvm.bitcast", at.type("vector<2xf16>"), word) : word)
+                .toList();
+    }
+
+    private void multiply(Emitter at, List<List<Value>> left, List<List<Value>> right, List<Value> sums) {
+        Attribute type = at.scope().attribute("#nvvm.mma_type<" + element() + ">");
+        for (int product = 0; product < blocks * 2 * blocks; product++) {
+            int half = product % (2 * blocks);
+            List<Value> own = sums.subList(4 * product, 4 * product + 4);
+            Operation mma = at.create(at.state("nvvm.mma.sync")
+                    .attribute("shape", at.scope().attribute("#nvvm.shape<m = 16, n = 8, k = 16>"))
+                    .attribute("layoutA", at.scope().attribute("#nvvm.mma_layout<row>"))
+                    .attribute("layoutB", at.scope().attribute("#nvvm.mma_layout<col>"))
+                    .attribute("multiplicandAPtxType", type)
+                    .attribute("multiplicandBPtxType", type)
+                    .operandGroups(List.of(
+                            left.get(product / (2 * blocks)),
+                            right.get(half / 2).subList(half % 2 * 2, half % 2 * 2 + 2),
+                            own))
+                    .results(at.type("!llvm.struct<(f32, f32, f32, f32)>")));
+            Collections.copy(own, fields(at, mma.result(), 4, "f32"));
+        }
+    }
+
+    static List<Value> fields(Emitter at, Value struct, int count, String type) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> at.create(at.state("llvm.extractvalue")
+                                .attribute("position", Attribute.denseI64(at.scope(), i))
+                                .operands(struct)
+                                .results(at.type(type)))
+                        .result())
+                .toList();
+    }
+
+    private String element() {
+        return plan.left().load().type().toString();
+    }
+
+    /** A slice keeps its factor's lines. */
+    private Value address(Emitter at, Value slice, boolean left, Place place) {
+        Factor factor = left ? plan.left() : plan.right();
+        Value element = factor.deepIsAdjacent()
+                ? join(at, place.across(), pitch(factor), place.deep())
+                : join(at, place.deep(), pitch(factor), place.across());
+        Value stage = Plan.advance(at, shared, times(at, modulo(at, slice, STAGES), stageBytes()));
+        return Plan.advance(at, stage, plus(at, times(at, element, BYTES), left ? 0 : sliceBytes(plan.left())));
+    }
+
+    /** The extra piece puts the eight rows of a matrix on different banks. */
+    private int pitch(Factor factor) {
+        return (factor.deepIsAdjacent() ? DEPTH : side) + PIECE;
+    }
+
+    private int sliceBytes(Factor factor) {
+        return (factor.deepIsAdjacent() ? side : DEPTH) * pitch(factor) * BYTES;
+    }
+
+    private int stageBytes() {
+        return sliceBytes(plan.left()) + sliceBytes(plan.right());
+    }
+}

@@ -1,0 +1,98 @@
+package dev.kiln.compiler.matmul;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.parallel.NewKernel;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/** What all the kernels of one product are made from. */
+record Plan(Unit unit, Product product, Factor left, Factor right, Epilogue epilogue) {
+    /** The tensor copy engine's swizzle counts from a multiple of this. */
+    private static final int SHARED_ALIGNMENT = 1024;
+
+    List<Factor> factors() {
+        return List.of(left, right);
+    }
+
+    /** Whether both factors can be read in pieces of {@code width}, and the result handled in runs of {@code run}. */
+    Value isAligned(Emitter host, int width, int run) {
+        return Numbers.all(
+                host, left.isAligned(host, width), right.isAligned(host, width), epilogue.isAligned(host, run));
+    }
+
+    /** An empty kernel, of which a multiprocessor should have room for {@code blocks} at once. */
+    NewKernel newKernel(String kind, Tiles tiles, int threads, int blocks) {
+        var kernel = new NewKernel(unit, product.loop().op(), "_" + kind + "_" + tiles, threads);
+        kernel.function()
+                .setAttribute("nvvm.minctasm", Attribute.integer(unit.scope().type("i32"), blocks));
+        explain(kernel, left, "the left factor's ", "rows");
+        explain(kernel, right, "the right factor's ", "columns");
+        kernel.explain(product.depth(), "the number of terms in each sum");
+        product.batch().ifPresent(batch -> kernel.explain(product.count(batch), "the number of products"));
+        return kernel;
+    }
+
+    private static void explain(NewKernel kernel, Factor factor, String owner, String lines) {
+        kernel.explain(factor.breadth(), "the number of " + owner + lines);
+        kernel.explain(factor.offset(), "the offset of " + owner + "first element");
+        kernel.explain(factor.acrossStride(), "the stride of " + owner + lines);
+        kernel.explain(factor.deepStride(), "the stride of " + owner + "terms");
+        factor.batchStride().ifPresent(stride -> kernel.explain(stride, "the stride of " + owner + "matrices"));
+    }
+
+    /** The start of the kernel's dynamic shared memory. */
+    static Value shared(NewKernel kernel) {
+        Emitter top = Emitter.before(kernel.function());
+        String name = Symbols.fresh(kernel.function().block().owner(), "tiles");
+        Operation global = top.create(top.state("llvm.mlir.global")
+                .attribute("sym_name", top.string(name))
+                .attribute("global_type", Attribute.of(top.type("!llvm.array<0 x i8>")))
+                .attribute("linkage", top.scope().attribute("#llvm.linkage<external>"))
+                .attribute("addr_space", Attribute.integer(top.type("i32"), 3))
+                .attribute("alignment", top.i64(SHARED_ALIGNMENT))
+                .regions(1));
+        Emitter at = kernel.body();
+        return at.create(at.state("llvm.mlir.addressof")
+                        .attribute("global_name", Attribute.symbol(at.scope(), List.of(global.symbol())))
+                        .results(at.type("!llvm.ptr<3>")))
+                .result();
+    }
+
+    /** Those of the left factor, and those of the right. */
+    List<List<Factor.Cursor>> cursors(Emitter at, Factor.Slices slices, Value thread, Tiles.Corner tile) {
+        return List.of(
+                left.cursors(at, slices, thread, tile.batch(), tile.row()),
+                right.cursors(at, slices, thread, tile.batch(), tile.column()));
+    }
+
+    /** The number of slices of this depth, in i32. */
+    Value slices(Emitter at, int depth) {
+        return Numbers.narrow(at, at.divideUp(product.depth(), at.index(depth)));
+    }
+
+    /** The thread's or the block's number, in i32. */
+    static Value id(NewKernel kernel, String op) {
+        return Numbers.narrow(kernel.body(), kernel.body().id(op, "x"));
+    }
+
+    /** A pointer, so many bytes further. */
+    static Value advance(Emitter at, Value pointer, Value bytes) {
+        return Pointers.element(
+                at, pointer, at.type("i8"), bytes.type().isIndex() ? Numbers.cast(at, bytes, "i64") : bytes);
+    }
+
+    /** Launches a block for each tile. */
+    static void launch(Emitter host, NewKernel kernel, Tiles tiles, int sharedBytes, String needs) {
+        kernel.launch(
+                host,
+                tiles.count(host),
+                sharedBytes,
+                "Multiplies matrices. Launch a block for each %s tile of the result, with %d bytes of dynamic shared memory.%s"
+                        .formatted(tiles, sharedBytes, needs));
+    }
+}

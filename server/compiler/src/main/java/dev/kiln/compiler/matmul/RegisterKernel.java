@@ -1,0 +1,227 @@
+package dev.kiln.compiler.matmul;
+
+import static dev.kiln.compiler.matmul.Numbers.join;
+import static dev.kiln.compiler.matmul.Numbers.modulo;
+import static dev.kiln.compiler.matmul.Numbers.over;
+import static dev.kiln.compiler.matmul.Numbers.plus;
+import static dev.kiln.compiler.matmul.Numbers.times;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Mapping;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.matmul.Epilogue.Offset;
+import dev.kiln.compiler.matmul.Factor.Cursor;
+import dev.kiln.compiler.matmul.Factor.Place;
+import dev.kiln.compiler.parallel.NewKernel;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * A product with no tensor cores. A block's threads form a grid of 16 rows, and each keeps 4 x 4 sums in registers. That
+ * covers one patch of the tile, and a larger tile repeats it down and across. Slices of the factors pass through two
+ * buffers in shared memory, one filling while the other is used.
+ */
+final class RegisterKernel {
+    /** A tile's side, a slice's depth, and the elements in each load and store. */
+    record Shape(int side, int depth, int width) {}
+
+    /** For any strides. */
+    static final Shape GENERAL = new Shape(64, 16, 1);
+
+    static final Shape LARGE = new Shape(128, 8, 4);
+
+    private static final int QUAD = 4;
+    private static final int THREAD_ROWS = 16;
+    private static final int PATCH_HEIGHT = THREAD_ROWS * QUAD;
+
+    /** What one thread loads of a slice. {@code valid} says whether that lies within the factor. */
+    private record Piece(Place place, Value valid, Value elements) {}
+
+    private final Plan plan;
+    private final Shape shape;
+    private final Type type;
+    private final Type quad;
+    private final int bytes;
+    private final int threadColumns;
+    private final Tiles tiles;
+    private final NewKernel kernel;
+    private final Value shared;
+    private final Value thread;
+    private final Tiles.Corner corner;
+    private final List<List<Cursor>> cursors;
+
+    private RegisterKernel(Plan plan, Shape shape) {
+        this.plan = plan;
+        this.shape = shape;
+        type = plan.product().sumType();
+        quad = type.vector(QUAD);
+        bytes = type.width() / Byte.SIZE;
+        // A thread does best with all the sums that fit: 128 registers of them.
+        threadColumns = shape.equals(LARGE) && bytes == Float.BYTES ? 8 : 16;
+        int threads = THREAD_ROWS * threadColumns;
+        tiles = new Tiles(plan.product(), shape.side, shape.side);
+        kernel = plan.newKernel("product", tiles, threads, bytes == Float.BYTES ? 2 : 1);
+        shared = Plan.shared(kernel);
+        thread = Plan.id(kernel, "gpu.thread_id");
+        corner = tiles.corner(kernel.body(), Plan.id(kernel, "gpu.block_id"));
+        var slices = new Factor.Slices(threads, shape.side, shape.depth, shape.width);
+        cursors = plan.cursors(kernel.body(), slices, thread, corner);
+    }
+
+    static Value suitsLarge(Emitter host, Plan plan) {
+        return Numbers.all(
+                host,
+                plan.isAligned(host, LARGE.width, LARGE.width),
+                Numbers.isMultiple(host, plan.left().lineLength(), LARGE.width),
+                Numbers.isMultiple(host, plan.right().lineLength(), LARGE.width));
+    }
+
+    static void launch(Emitter host, Plan plan, Shape shape) {
+        var maker = new RegisterKernel(plan, shape);
+        maker.emit(maker.kernel.body());
+        Plan.launch(
+                host,
+                maker.kernel,
+                maker.tiles,
+                2 * 2 * shape.depth * maker.pitch() * maker.bytes,
+                shape.width == 1 ? "" : " Each matrix's rows must be whole, aligned groups of 4 elements.");
+    }
+
+    private void emit(Emitter at) {
+        // A warp is 4 x 8 threads, so that it reads few different quads of each factor.
+        Value warp = over(at, thread, 32);
+        int warpColumns = threadColumns / 8;
+        Value row = times(at, join(at, over(at, warp, warpColumns), 4, modulo(at, over(at, thread, 8), 4)), QUAD);
+        Value column = times(at, join(at, modulo(at, warp, warpColumns), 8, modulo(at, thread, 8)), QUAD);
+        Value first = at.integer("i32", 0);
+        put(at, first, fetch(at, first));
+        List<Value> zeros = Collections.nCopies(
+                shape.side * shape.side / (THREAD_ROWS * threadColumns * QUAD), at.op("llvm.mlir.zero", quad));
+        List<Value> quads = Numbers.loop(at, plan.slices(at, shape.depth), zeros, (body, slice, sums) -> {
+            Value next = plus(body, slice, 1);
+            List<List<Piece>> pieces = fetch(body, next);
+            var more = new ArrayList<>(sums);
+            for (int deep = 0; deep < shape.depth; deep++) {
+                multiply(body, read(body, slice, 0, deep, row), read(body, slice, 1, deep, column), more);
+            }
+            put(body, next, pieces);
+            return more;
+        });
+        List<Offset> runs = IntStream.range(0, shape.side / THREAD_ROWS * QUAD / shape.width)
+                .map(run -> run * shape.width)
+                .mapToObj(sum -> new Offset(sum / QUAD / QUAD * PATCH_HEIGHT + sum / QUAD % QUAD, sum % QUAD))
+                .toList();
+        plan.epilogue()
+                .emit(
+                        at,
+                        corner.plus(at, row, column),
+                        new Epilogue.Share(shape.width, runs, new Offset(0, threadColumns * QUAD)),
+                        quads.stream()
+                                .flatMap(vector -> elements(at, vector).stream())
+                                .toList());
+    }
+
+    /** The sums are quads along rows: all those of the first patches from top to bottom, and then those beside them. */
+    private void multiply(Emitter at, List<Value> left, List<Value> right, List<Value> sums) {
+        int rows = QUAD * left.size();
+        for (int row = 0; row < rows; row++) {
+            Value a = at.op("vector.broadcast", quad, at.extract(left.get(row / QUAD), row % QUAD));
+            for (int patch = 0; patch < right.size(); patch++) {
+                Value b = right.get(patch);
+                Value sum = sums.get(patch * rows + row);
+                sums.set(
+                        patch * rows + row,
+                        type.isFloat()
+                                ? at.op("llvm.intr.fmuladd", quad, a, b, sum)
+                                : at.binary("arith.addi", sum, at.binary("arith.muli", a, b)));
+            }
+        }
+    }
+
+    /** This thread's quad of each patch. */
+    private List<Value> read(Emitter at, Value slice, int factor, int deep, Value across) {
+        Value first = address(at, slice, factor, new Place(across, at.integer("i32", 0)));
+        int patchSide = factor == 0 ? PATCH_HEIGHT : threadColumns * QUAD;
+        return IntStream.range(0, shape.side / patchSide)
+                .mapToObj(patch ->
+                        Plan.advance(at, first, at.index(((long) deep * pitch() + (long) patch * patchSide) * bytes)))
+                .map(pointer -> Pointers.load(at, pointer, quad, Layouts.WIDEST_BYTES))
+                .toList();
+    }
+
+    /** Starts this thread's loads of a slice of each factor. */
+    private List<List<Piece>> fetch(Emitter at, Value slice) {
+        return List.of(
+                fetch(at, plan.left(), cursors.getFirst(), slice), fetch(at, plan.right(), cursors.getLast(), slice));
+    }
+
+    private List<Piece> fetch(Emitter at, Factor factor, List<Cursor> own, Value slice) {
+        Type vector = Pointers.llvmType(factor.load().type().vector(shape.width));
+        int alignment = Layouts.alignment(factor.load().bytes(), shape.width);
+        var pieces = new ArrayList<Piece>();
+        for (Cursor cursor : own) {
+            Value valid = Numbers.atLeast(at, cursor.termsLeft(at, slice), 1);
+            Value pointer = cursor.pointer(at, slice);
+            List<Value> loaded = at.choose(
+                    valid,
+                    List.of(vector),
+                    inside -> List.of(Pointers.load(inside, pointer, vector, alignment)),
+                    outside -> List.of(outside.op("llvm.mlir.zero", vector)));
+            pieces.add(new Piece(cursor.place(), valid, loaded.getFirst()));
+        }
+        return pieces;
+    }
+
+    /** Stores the pieces in their slice's buffer, and waits for the other threads to do so. */
+    private void put(Emitter at, Value slice, List<List<Piece>> pieces) {
+        for (int side = 0; side < 2; side++) {
+            Factor factor = plan.factors().get(side);
+            for (Piece piece : pieces.get(side)) {
+                List<Value> terms = elements(at, piece.elements).stream()
+                        .map(element -> term(at, factor.term(), element, piece.valid))
+                        .toList();
+                Value first = address(at, slice, side, piece.place);
+                if (factor.deepIsAdjacent()) {
+                    for (int i = 0; i < terms.size(); i++) {
+                        Pointers.store(
+                                at, terms.get(i), Plan.advance(at, first, at.index((long) i * pitch() * bytes)), bytes);
+                    }
+                } else {
+                    Pointers.store(at, at.vector(terms), first, Layouts.alignment(bytes, shape.width));
+                }
+            }
+        }
+        at.statement("gpu.barrier", List.of());
+    }
+
+    /** What the loop would make of an element; zero past the factor's edge. */
+    private Value term(Emitter at, Product.Term term, Value element, Value valid) {
+        Value made = new Mapping()
+                .put(term.load().op().result(), at.retype(element, term.load().type()))
+                .compute(term.value(), plan.product().loop().op(), at);
+        Value wide = made.type().equals(type) ? made : at.op("arith.extf", type, made);
+        return term.isPlain() ? wide : at.select(valid, wide, at.op("llvm.mlir.zero", type));
+    }
+
+    /** A buffer has a line for each depth, whatever the factor's own layout. */
+    private Value address(Emitter at, Value slice, int factor, Place place) {
+        Value buffer = plus(at, times(at, modulo(at, slice, 2), 2), factor);
+        Value line = join(at, buffer, shape.depth, place.deep());
+        return Plan.advance(at, shared, times(at, join(at, line, pitch(), place.across()), bytes));
+    }
+
+    /** The extra quad puts the threads that store along the depth on different banks. */
+    private int pitch() {
+        return shape.side + QUAD;
+    }
+
+    private static List<Value> elements(Emitter at, Value vector) {
+        return IntStream.range(0, (int) vector.type().elementCount())
+                .mapToObj(i -> at.extract(vector, i))
+                .toList();
+    }
+}

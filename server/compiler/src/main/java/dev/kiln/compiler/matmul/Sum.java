@@ -1,0 +1,106 @@
+package dev.kiln.compiler.matmul;
+
+import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.compiler.ir.Reduction;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * An inner loop that adds up products.
+ *
+ * @param terms the two values that each turn multiplies
+ * @param total the op whose result is {@code start} plus the products
+ * @param effects what stands for the loop among its neighbours: {@code total}, and any load and store of it
+ */
+record Sum(Value index, Range range, List<Value> terms, Value start, Operation total, List<Operation> effects) {
+    private static final Set<String> ADDITIONS = Set.of("arith.addf", "arith.addi");
+    private static final Set<String> MULTIPLICATIONS = Set.of("arith.mulf", "arith.muli");
+
+    /** What an op adds {@code terms} to. */
+    private record Step(Operation op, Value soFar, List<Value> terms) {}
+
+    /** The sum may be a reduction, a carried value, or an element in memory. */
+    static Optional<Sum> of(Operation inner, ParallelLoop outer) {
+        if (inner.results().size() > 1 || !(inner.is("scf.for") || inner.is(ParallelLoop.NAME))) {
+            return Optional.empty();
+        }
+        List<Operation> body = inner.body().operations();
+        List<Operation> effects = body.subList(0, body.size() - 1).stream()
+                .filter(op -> !op.is("memref.load") && !Expressions.isArithmetic(op))
+                .toList();
+        Optional<Sum> found = Optional.empty();
+        if (inner.results().isEmpty() && inner.is("scf.for") && effects.size() == 1) {
+            found = Element.of(effects.getFirst(), outer).flatMap(store -> inMemory(inner, store));
+        } else if (!inner.results().isEmpty() && effects.isEmpty()) {
+            found = inner.is("scf.for") ? carried(inner) : reduced(new ParallelLoop(inner));
+        }
+        return found.filter(sum ->
+                sum.index.type().isIndex() && countsUp(sum.range) && !outer.op().defines(sum.range.upper()));
+    }
+
+    static boolean countsUp(Range range) {
+        return Constants.is(range.lower(), 0) && Constants.is(range.step(), 1);
+    }
+
+    private static Optional<Sum> reduced(ParallelLoop inner) {
+        if (inner.indices().size() != 1
+                || !inner.hasKnownReductions()
+                || !Set.of(Reduction.ADDF, Reduction.ADDI).containsAll(inner.reductions())) {
+            return Optional.empty();
+        }
+        return terms(inner.yielded().getFirst())
+                .map(terms -> new Sum(
+                        inner.indices().getFirst(),
+                        inner.ranges().getFirst(),
+                        terms,
+                        inner.initial().getFirst(),
+                        inner.op(),
+                        List.of(inner.op())));
+    }
+
+    private static Optional<Sum> carried(Operation inner) {
+        return step(inner.body().operations().getLast().operand(0))
+                .filter(step -> step.soFar.equals(inner.body().arguments().getLast()))
+                .map(step -> of(inner, step, inner.operands().getLast(), inner, List.of(inner)));
+    }
+
+    private static Optional<Sum> inMemory(Operation inner, Element store) {
+        Value index = inner.body().arguments().getFirst();
+        return step(store.op().operand(0))
+                .flatMap(step -> step.soFar
+                        .definition()
+                        .filter(op -> op.block().equals(inner.body()))
+                        .flatMap(op -> Element.of(op, store.loop()))
+                        .filter(load -> load.isAt(store) && !load.uses(index))
+                        .map(load -> of(inner, step, step.soFar, step.op, List.of(load.op(), step.op, store.op()))));
+    }
+
+    private static Sum of(Operation inner, Step step, Value start, Operation total, List<Operation> effects) {
+        var range = new Range(inner.operand(0), inner.operand(1), inner.operand(2));
+        return new Sum(inner.body().arguments().getFirst(), range, step.terms, start, total, effects);
+    }
+
+    private static Optional<Step> step(Value result) {
+        return result.definition().flatMap(op -> {
+            if (op.is("math.fma")) {
+                return Optional.of(new Step(op, op.operand(2), op.operands().subList(0, 2)));
+            }
+            return ADDITIONS.contains(op.name())
+                    ? terms(op.operand(1))
+                            .map(terms -> new Step(op, op.operand(0), terms))
+                            .or(() -> terms(op.operand(0)).map(terms -> new Step(op, op.operand(1), terms)))
+                    : Optional.empty();
+        });
+    }
+
+    private static Optional<List<Value>> terms(Value product) {
+        return product.definition()
+                .filter(op -> MULTIPLICATIONS.contains(op.name()))
+                .map(Operation::operands);
+    }
+}

@@ -1,0 +1,60 @@
+package dev.kiln.compiler.matmul;
+
+import static dev.kiln.compiler.matmul.Numbers.modulo;
+import static dev.kiln.compiler.matmul.Numbers.over;
+import static dev.kiln.compiler.matmul.Numbers.times;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.mlir.Value;
+
+/** A product's result, cut into numbered tiles. */
+record Tiles(Product product, int height, int width) {
+    /** Numbers go down bands of this many tile rows, so that blocks that run together share their inputs in L2. */
+    private static final int BAND = 16;
+
+    /** An element of the result, in i32. */
+    record Corner(Value batch, Value row, Value column) {
+        Corner plus(Emitter at, Value rows, Value columns) {
+            return new Corner(batch, at.add(row, rows), at.add(column, columns));
+        }
+
+        /** Where a lane's first sum lies, if a warp's tensor core results start here. */
+        Corner ofLane(Emitter at, Value lane) {
+            return plus(at, over(at, lane, 4), times(at, modulo(at, lane, 4), 2));
+        }
+    }
+
+    Value count(Emitter at) {
+        return at.multiply(product.batches(at), at.multiply(down(at), across(at)));
+    }
+
+    private Value down(Emitter at) {
+        return at.divideUp(product.rows(), at.index(height));
+    }
+
+    private Value across(Emitter at) {
+        return at.divideUp(product.columns(), at.index(width));
+    }
+
+    /** The first element of the tile with this i32 number. */
+    Corner corner(Emitter at, Value tile) {
+        Value down = Numbers.narrow(at, down(at));
+        Value across = Numbers.narrow(at, across(at));
+        Value each = at.multiply(down, across);
+        boolean batched = product.batch().isPresent();
+        Value inBatch = batched ? at.remainder(tile, each) : tile;
+        Value bandTiles = times(at, across, BAND);
+        Value top = times(at, at.divide(inBatch, bandTiles), BAND);
+        Value inBand = at.remainder(inBatch, bandTiles);
+        Value bandHeight = at.min(at.subtract(down, top), Numbers.like(at, top, BAND));
+        return new Corner(
+                batched ? at.divide(tile, each) : Numbers.like(at, tile, 0),
+                times(at, at.add(top, at.remainder(inBand, bandHeight)), height),
+                times(at, at.divide(inBand, bandHeight), width));
+    }
+
+    @Override
+    public String toString() {
+        return height + "x" + width;
+    }
+}
