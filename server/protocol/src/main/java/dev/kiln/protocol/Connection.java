@@ -1,7 +1,9 @@
 package dev.kiln.protocol;
 
+import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
+import com.google.protobuf.UnsafeByteOperations;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -39,11 +41,19 @@ public final class Connection implements Closeable {
      *     peer that left bytes unread as a reset, which is another exception.
      */
     public <T> T receive(Parser<T> parser) throws IOException {
-        T message = parser.parseDelimitedFrom(in);
-        if (message == null) {
+        int first = in.read();
+        if (first < 0) {
             throw new EOFException("the peer closed the connection");
         }
-        return message;
+        int size = CodedInputStream.readRawVarint32(first, in);
+        byte[] bytes = new byte[size];
+        if (in.readNBytes(bytes, 0, size) < size) {
+            throw new IOException("the peer ended within a message");
+        }
+        CodedInputStream message = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
+        // Programs, code and downloads then stay where they are.
+        message.enableAliasing(true);
+        return parser.parseFrom(message);
     }
 
     @Override

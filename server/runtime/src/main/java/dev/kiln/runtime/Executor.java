@@ -135,7 +135,12 @@ public final class Executor implements AutoCloseable {
 
     /** Whether a GPU has faulted. CUDA cannot recover from that, so the process must be replaced. */
     public boolean spoiled() {
-        return devices.stream().anyMatch(Device::spoiled);
+        for (Device device : devices) {
+            if (device.spoiled()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Override

@@ -3,9 +3,13 @@ package dev.kiln.runtime;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.runtime.device.NativeCalls;
+import java.lang.foreign.MemorySegment;
 
 /** Reads the words of a runtime call, in order. */
 final class Words {
+    /** Making a segment for each word would take a quarter of a tiny run's time. */
+    private static final MemorySegment ALL = NativeCalls.memory(0, Long.MAX_VALUE);
+
     private long address;
 
     Words(long address) {
@@ -18,7 +22,9 @@ final class Words {
     }
 
     long next() {
-        return next(1)[0];
+        long word = ALL.get(JAVA_LONG, address);
+        address += Long.BYTES;
+        return word;
     }
 
     boolean nextFlag() {
@@ -26,9 +32,9 @@ final class Words {
     }
 
     long[] next(int count) {
-        long bytes = (long) count * Long.BYTES;
-        long[] words = NativeCalls.memory(address, bytes).toArray(JAVA_LONG);
-        address += bytes;
+        long[] words = new long[count];
+        MemorySegment.copy(ALL, JAVA_LONG, address, words, 0, count);
+        address += (long) count * Long.BYTES;
         return words;
     }
 }

@@ -1,6 +1,5 @@
 package dev.kiln.app.endpoint;
 
-import com.google.protobuf.ByteString;
 import dev.kiln.app.auth.Right;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.internal.Failure;
@@ -10,7 +9,7 @@ import io.grpc.ServerCall;
 import org.jspecify.annotations.Nullable;
 
 /** A gRPC call that asks for no message until the gate has admitted its caller. */
-abstract class GatedListener extends ServerCall.Listener<ByteString> {
+abstract class GatedListener<Q> extends ServerCall.Listener<Q> {
     static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
@@ -20,7 +19,7 @@ abstract class GatedListener extends ServerCall.Listener<ByteString> {
         this.gate = gate;
     }
 
-    final GatedListener enter(@Nullable Right right, ServerCall<?, ?> call, Metadata headers) {
+    final GatedListener<Q> enter(@Nullable Right right, ServerCall<?, ?> call, Metadata headers) {
         gate.enter(
                 right,
                 headers.get(AUTHORIZATION),

@@ -31,10 +31,10 @@ public class GrpcEndpoint implements BindableService {
 
     @Override
     public ServerServiceDefinition bindService() {
-        List<ServerMethodDefinition<ByteString, ?>> methods = new ArrayList<>();
+        List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
         api.methods().forEach(rpc -> methods.add(bind(rpc)));
         methods.add(ServerMethodDefinition.create(
-                KilnServiceGrpc.getOpenWorkspaceMethod().toBuilder(Wire.BYTES, Wire.BYTES)
+                KilnServiceGrpc.getOpenWorkspaceMethod().toBuilder(Inbox.LETTERS, Wire.BYTES)
                         .build(),
                 (call, headers) -> new WorkspaceStream(gate, workspaces, call).enter(Right.RUN, call, headers)));
         ServiceDescriptor.Builder descriptor =

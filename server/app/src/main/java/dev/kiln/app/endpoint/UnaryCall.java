@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A gRPC call with one request and one answer. */
-final class UnaryCall<R extends Message> extends GatedListener {
+final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
     private final Gate gate;
     private final Rpc<?, R> rpc;
     private final ServerCall<ByteString, R> wire;

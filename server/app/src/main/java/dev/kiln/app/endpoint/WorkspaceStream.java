@@ -10,28 +10,22 @@ import dev.kiln.v1.OpenWorkspaceRequest;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One OpenWorkspace call. It reads only a little ahead of the workspace, so HTTP/2 holds back a client that is faster. */
-final class WorkspaceStream extends GatedListener implements Client {
-    private static final long READ_AHEAD_BYTES = 2 << 20;
-    private static final int MESSAGE_OVERHEAD_BYTES = 256;
-
+final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Client {
     private final Workspaces workspaces;
-    private final ServerCall<ByteString, ByteString> call;
+    private final ServerCall<Inbox.Letter, ByteString> call;
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
-    private final Queue<ByteString> requests = new ArrayDeque<>();
-    private long queuedBytes;
+    private final Inbox requests = new Inbox();
     private boolean reading;
     private boolean lastCame;
     private boolean answered;
     private boolean ended;
 
-    WorkspaceStream(Gate gate, Workspaces workspaces, ServerCall<ByteString, ByteString> call) {
+    WorkspaceStream(Gate gate, Workspaces workspaces, ServerCall<Inbox.Letter, ByteString> call) {
         super(gate);
         this.workspaces = workspaces;
         this.call = call;
@@ -58,17 +52,17 @@ final class WorkspaceStream extends GatedListener implements Client {
 
     @Override
     public @Nullable OpenWorkspaceRequest take() {
-        ByteString request;
+        Inbox.Letter request;
         synchronized (this) {
             awaitUnlessEnded(() -> lastCame || !requests.isEmpty());
-            request = requests.poll();
-            if (request == null) {
+            if (requests.isEmpty()) {
                 return null;
             }
-            queuedBytes -= request.size() + MESSAGE_OVERHEAD_BYTES;
+            request = requests.remove();
             readOn();
         }
-        return Wire.parse(request, OpenWorkspaceRequest.newBuilder()).build();
+        return Wire.parse(requests.read(request), OpenWorkspaceRequest.newBuilder())
+                .build();
     }
 
     @Override
@@ -103,12 +97,12 @@ final class WorkspaceStream extends GatedListener implements Client {
 
     private synchronized void stop() {
         ended = true;
-        requests.clear();
+        requests.discardAll();
         notifyAll();
     }
 
     private synchronized void readOn() {
-        if (!reading && !ended && queuedBytes < READ_AHEAD_BYTES) {
+        if (!reading && !ended && requests.hasRoom()) {
             reading = true;
             call.request(1);
         }
@@ -125,10 +119,11 @@ final class WorkspaceStream extends GatedListener implements Client {
     }
 
     @Override
-    public synchronized void onMessage(ByteString request) {
-        if (!ended) {
+    public synchronized void onMessage(Inbox.Letter request) {
+        if (ended) {
+            request.discard();
+        } else {
             requests.add(request);
-            queuedBytes += request.size() + MESSAGE_OVERHEAD_BYTES;
             reading = false;
             readOn();
             notifyAll();
