@@ -34,7 +34,7 @@ final class Inbox {
             return letter.content;
         }
 
-        /** Only a compressed message must be read at once. */
+        // Only a compressed message must be read at once.
         @Override
         public Letter parse(InputStream in) {
             try {
