@@ -135,3 +135,16 @@ find_peers() {
   pick KILN_MLIR_OPT "$KILN_LLVM_HOME/bin/mlir-opt" || true
   obtain KILN_NVRTC cuda-nvrtc=13 targets/x86_64-linux/lib/libnvrtc.so.13 "${cuda_homes[@]/%//lib64/libnvrtc.so.13}" || true
 }
+
+find_debootstrap() { pick KILN_DEBOOTSTRAP "$(command -v debootstrap)" /usr/sbin/debootstrap; }
+
+# The tests of docker/ and k8s/ skip what lacks its tool, and say so.
+find_deployment_tools() {
+  have openssl || apt_install openssl || die "openssl is missing. Install it."
+  obtain KILN_ETCD etcd bin/etcd || true
+  obtain KILN_KUBE_APISERVER kubernetes-server=1.34 bin/kube-apiserver || true
+  obtain KILN_KUBE_CONTROLLER_MANAGER kubernetes-server=1.34 bin/kube-controller-manager || true
+  obtain KILN_KUBECTL kubernetes-client=1.34 bin/kubectl || true
+  obtain KILN_COMPOSE docker-compose bin/docker-compose || true
+  if ((EUID == 0)); then find_debootstrap || { apt_install debootstrap && find_debootstrap; } || true; fi
+}
