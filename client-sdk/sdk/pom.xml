@@ -21,6 +21,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+    </dependency>
+    <dependency>
       <!-- Not grpc-netty-shaded, which carries native libraries. -->
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty</artifactId>

@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,10 +25,10 @@ public final class TestServer implements AutoCloseable {
 
     private final Process process;
     private final MatchResult ready;
-    private final String startLog;
+    private final Queue<String> log;
 
-    private TestServer(Process process, MatchResult ready, String startLog) {
-        this.startLog = startLog;
+    private TestServer(Process process, MatchResult ready, Queue<String> log) {
+        this.log = log;
         this.process = process;
         this.ready = ready;
     }
@@ -58,16 +60,34 @@ public final class TestServer implements AutoCloseable {
             command.environment().put("KILN_CACHE_DIRECTORY", cache.toString());
             command.environment().remove("KILN_SHARED_CACHE_URL");
             command.environment().putAll(settings);
+            return start(command, () -> delete(cache));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The same for any command that starts a server, and that has its errors in its output. */
+    public static TestServer start(ProcessBuilder command) {
+        return start(command, () -> {});
+    }
+
+    private static TestServer start(ProcessBuilder command, Runnable cleanUp) {
+        try {
             Process process = command.start();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 stop(process);
-                delete(cache);
+                cleanUp.run();
             }));
-            BufferedReader log = process.inputReader();
-            StringBuilder earlier = new StringBuilder();
-            MatchResult ready = awaitReady(log, earlier);
-            Thread.ofPlatform().daemon().start(() -> log.lines().forEach(System.err::println));
-            return new TestServer(process, ready, earlier.toString());
+            BufferedReader output = process.inputReader();
+            Queue<String> log = new ConcurrentLinkedQueue<>();
+            MatchResult ready = awaitReady(output, log);
+            Thread.ofPlatform()
+                    .daemon()
+                    .start(() -> output.lines().forEach(line -> {
+                        log.add(line);
+                        System.err.println(line);
+                    }));
+            return new TestServer(process, ready, log);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -88,9 +108,9 @@ public final class TestServer implements AutoCloseable {
         return ready.group(2);
     }
 
-    /** What it logged before it was ready. */
-    public String startLog() {
-        return startLog;
+    /** What it has logged so far. */
+    public String log() {
+        return String.join("\n", log);
     }
 
     /** The front, whose children are the compilers and executors. */
@@ -103,16 +123,17 @@ public final class TestServer implements AutoCloseable {
         stop(process);
     }
 
-    private static MatchResult awaitReady(BufferedReader log, StringBuilder earlier) throws IOException {
-        for (String line = log.readLine(); line != null; line = log.readLine()) {
+    private static MatchResult awaitReady(BufferedReader output, Queue<String> log) throws IOException {
+        for (String line = output.readLine(); line != null; line = output.readLine()) {
             Matcher ready = READY.matcher(line);
             if (ready.find()) {
-                System.err.print(earlier);
+                log.forEach(System.err::println);
+                log.add(line);
                 return ready.toMatchResult();
             }
-            earlier.append(line).append('\n');
+            log.add(line);
         }
-        throw new IllegalStateException("the server did not start:\n" + earlier);
+        throw new IllegalStateException("the server did not start:\n" + String.join("\n", log));
     }
 
     private static void delete(Path directory) {

@@ -153,7 +153,7 @@ class ConfinementTest {
                 .singleElement()
                 .asString()
                 .contains(gap);
-        assertThat(server.startLog()).contains("WARN", capabilities.getConfinementGaps(0));
+        assertThat(server.log()).contains("WARN", capabilities.getConfinementGaps(0));
     }
 
     private static GetCapabilitiesResponse capabilities(TestServer server) {

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 
 /** Builds {@code fake_cuda.c}, the stand-in for NVIDIA's driver. */
-final class FakeDriver {
+public final class FakeDriver {
     private FakeDriver() {}
 
     /** Puts the library in a directory, which is for LD_LIBRARY_PATH. */
-    static String build(Path directory) throws Exception {
+    public static String build(Path directory) throws Exception {
         compile("fake_cuda.c", directory.resolve("libcuda.so.1"));
         return directory.toString();
     }

@@ -25,8 +25,8 @@ class StartTest {
     @Test
     void serve_badSettings_stopsAndNamesEach() {
         assertThatThrownBy(
-                        () -> TestServer.start(Map.of("KILN_EXECUTORS", "0", "KILN_LIBDEVICE", directory.toString())))
-                .hasMessageContainingAll("kiln.executors must be at least 1", "kiln.libdevice is '" + directory);
+                        () -> TestServer.start(Map.of("KILN_EXECUTORS", "-1", "KILN_LIBDEVICE", directory.toString())))
+                .hasMessageContainingAll("kiln.executors must be at least 0", "kiln.libdevice is '" + directory);
     }
 
     @Test

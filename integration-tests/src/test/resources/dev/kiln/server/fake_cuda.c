@@ -3,12 +3,17 @@
 // the host's, and it is as strict as the driver about contexts, bounds and faults that stick.
 // It puts work off until someone waits, and then does the newest first that streams and events
 // allow, so that a missing wait gives a wrong result. FAKE_CUDA_DEVICES says how many GPUs it has.
+// They are lost while a file named "lost" lies beside the library.
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_CONTEXT = 201, INVALID_PTX = 218, INVALID_HANDLE = 400 };
-enum { NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+enum { NO_DEVICE = 100, UNKNOWN = 999, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
 enum { BLOCKS = 256, STREAMS = 64, EVENTS = 1024, QUEUE = 4096, WORDS = 16 };
 
 struct work {
@@ -65,7 +70,16 @@ static struct work *enqueue(void *stream, void (*run)(struct work *)) {
   return &WORK(queued);
 }
 
-int cuInit(unsigned flags) { return OK; }
+static int lost(void) {
+  Dl_info self;
+  char file[4096];
+  dladdr(lost, &self);
+  snprintf(file, sizeof file, "%.*s/lost", (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
+  return access(file, F_OK) == 0;
+}
+
+int cuInit(unsigned flags) { return lost() ? NO_DEVICE : OK; }
+int cuMemGetInfo_v2(size_t *left, size_t *total) { READY(); *left = 79ull << 30, *total = 80ull << 30; return lost() ? UNKNOWN : OK; }
 int cuDeviceGetCount(int *count) { *count = atoi(getenv("FAKE_CUDA_DEVICES") ?: "1"); return OK; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return OK; }
 int cuDeviceGetName(char *name, int length, int device) { strncpy(name, "Fake GPU", length); return OK; }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
+import io.grpc.ClientInterceptor;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -12,6 +13,7 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
+import io.opentelemetry.api.OpenTelemetry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -39,6 +41,7 @@ public final class ClientBuilder {
     private final String address;
     private TlsChannelCredentials.@Nullable Builder tls;
     private @Nullable Supplier<String> tokens;
+    private List<ClientInterceptor> tracing = List.of();
     private int maxAttempts = 4;
 
     ClientBuilder(String address) {
@@ -103,6 +106,12 @@ public final class ClientBuilder {
         return this;
     }
 
+    /** Makes a span for each call and each workspace, below the calling thread's current span. The server's spans join it. */
+    public ClientBuilder openTelemetry(OpenTelemetry openTelemetry) {
+        tracing = List.of(new Tracing(requireNonNull(openTelemetry, "openTelemetry")));
+        return this;
+    }
+
     /** A client that connects at its first call. */
     public KilnClient build() {
         if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
@@ -110,6 +119,7 @@ public final class ClientBuilder {
         }
         ManagedChannel channel = Grpc.newChannelBuilder(
                         address, tls == null ? InsecureChannelCredentials.create() : tls.build())
+                .intercept(tracing)
                 .maxInboundMetadataSize(MAX_TRAILER_BYTES)
                 .defaultServiceConfig(retries())
                 .disableServiceConfigLookUp()

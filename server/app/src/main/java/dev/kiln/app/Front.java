@@ -9,6 +9,7 @@ import dev.kiln.app.endpoint.WarmUp;
 import dev.kiln.app.pool.ChildFiles;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Capabilities;
+import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.v1.Device;
 import io.quarkus.grpc.runtime.GrpcServer;
 import io.quarkus.runtime.Quarkus;
@@ -28,6 +29,7 @@ public final class Front implements QuarkusApplication {
     private final Settings settings;
     private final Authenticator authenticator;
     private final Pools pools;
+    private final Telemetry telemetry;
     private final Cache cache;
     private final ChildFiles childFiles;
     private final Capabilities capabilities;
@@ -39,6 +41,7 @@ public final class Front implements QuarkusApplication {
             Settings settings,
             Authenticator authenticator,
             Pools pools,
+            Telemetry telemetry,
             Capabilities capabilities,
             WarmUp warmUp,
             GrpcServer grpc,
@@ -50,6 +53,7 @@ public final class Front implements QuarkusApplication {
         this.settings = settings;
         this.authenticator = authenticator;
         this.pools = pools;
+        this.telemetry = telemetry;
         this.capabilities = capabilities;
         this.warmUp = warmUp;
         this.grpc = grpc;
@@ -62,6 +66,7 @@ public final class Front implements QuarkusApplication {
         problems.addAll(cache.problems());
         problems.addAll(childFiles.problems());
         problems.addAll(authenticator.start());
+        problems.addAll(telemetry.start());
         if (!problems.isEmpty()) {
             problems.forEach(LOG::error);
             return 1;
@@ -79,6 +84,13 @@ public final class Front implements QuarkusApplication {
                     .forEach(gap -> LOG.warn("Programs are not fully confined: " + gap));
         } catch (CompletionException e) {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
+            return 1;
+        }
+        long gpus = capabilities.get().join().getDevicesList().stream()
+                .filter(device -> !device.getChip().isEmpty())
+                .count();
+        if (gpus < settings.minGpus()) {
+            LOG.errorf("kiln.min-gpus is %d, but the server found %d", settings.minGpus(), gpus);
             return 1;
         }
         String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();

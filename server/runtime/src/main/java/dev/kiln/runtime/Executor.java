@@ -12,9 +12,11 @@ import dev.kiln.runtime.device.SupportCode;
 import java.lang.foreign.SegmentAllocator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs executables on this node's devices. One platform thread with a large stack must make all calls. */
 public final class Executor implements AutoCloseable {
@@ -28,6 +30,7 @@ public final class Executor implements AutoCloseable {
 
     private final int maxOutputCharacters;
     private final Witness witness;
+    private @Nullable LoadedProgram last;
 
     public Executor(int maxOutputCharacters, Witness witness) {
         this(
@@ -87,6 +90,8 @@ public final class Executor implements AutoCloseable {
         try {
             long start = System.nanoTime();
             LoadedProgram program = load(List.of(key, deviceName), executable, device);
+            program.forgetLaunches();
+            last = program;
             try (var run = new Run(executable, program, device, output, witness)) {
                 return run.call(support, arguments, results, System.nanoTime() - start);
             } finally {
@@ -99,6 +104,19 @@ public final class Executor implements AutoCloseable {
         } catch (Failure e) {
             throw e.withStdout(output.toString());
         }
+    }
+
+    /** How often the last run launched each kernel, by its name. */
+    public Map<String, Long> lastLaunches() {
+        return last == null ? Map.of() : last.launches();
+    }
+
+    /** Asks each GPU that has been used how much of its memory is taken. Throws if one does not work. */
+    public Map<String, Long> probe() {
+        Map<String, Long> used = new LinkedHashMap<>();
+        devices.forEach(device ->
+                device.probe().ifPresent(bytes -> used.put(device.describe().getName(), bytes)));
+        return used;
     }
 
     private Device device(String name) {

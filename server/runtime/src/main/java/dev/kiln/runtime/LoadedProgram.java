@@ -11,7 +11,10 @@ import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.v1.Kernel;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** An executable's host code in this process, and its kernels on a device. */
 final class LoadedProgram implements AutoCloseable {
@@ -22,6 +25,7 @@ final class LoadedProgram implements AutoCloseable {
     private final long entry;
     private final List<Device.Code> images = new ArrayList<>();
     private final List<LoadedKernel> kernels = new ArrayList<>();
+    private final long[] launches;
 
     LoadedProgram(Executable executable, Device device, SupportCode support) {
         this.device = device;
@@ -36,6 +40,7 @@ final class LoadedProgram implements AutoCloseable {
             close();
             throw e;
         }
+        launches = new long[kernels.size()];
     }
 
     private void load(DeviceImage image) {
@@ -72,6 +77,22 @@ final class LoadedProgram implements AutoCloseable {
     void launch(long number, LaunchSizes sizes, long[] parameters, int stream) {
         LoadedKernel kernel = kernels.get((int) number);
         kernel.code.launch(kernel.position, sizes, parameters, stream);
+        launches[(int) number]++;
+    }
+
+    void forgetLaunches() {
+        Arrays.fill(launches, 0);
+    }
+
+    /** By the kernel's name. */
+    Map<String, Long> launches() {
+        Map<String, Long> counts = new HashMap<>();
+        for (int i = 0; i < launches.length; i++) {
+            if (launches[i] > 0) {
+                counts.merge(kernel(i).getName(), launches[i], Long::sum);
+            }
+        }
+        return counts;
     }
 
     @Override

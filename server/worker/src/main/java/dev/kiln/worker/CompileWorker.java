@@ -20,11 +20,15 @@ import java.nio.file.Path;
 /** Checks and converts programs, and turns them into PTX and into executables. */
 final class CompileWorker implements Worker {
     private final Compiler compiler;
+    private final StageClock clock = new StageClock();
 
     CompileWorker(Path libdevice, Limits limits, Journal journal) {
         compiler = new Compiler(libdevice);
         compiler.warmUp();
-        compiler.supervise(limits, stage -> journal.append(stage + "\n"));
+        compiler.supervise(limits, stage -> {
+            journal.append(stage + "\n");
+            clock.end(stage);
+        });
     }
 
     @Override
@@ -41,13 +45,22 @@ final class CompileWorker implements Worker {
 
     @Override
     public Reply.Builder handle(Request request) throws IOException {
+        clock.start();
+        Reply.Builder reply = work(request);
+        if (request.hasLink()) {
+            clock.end("host");
+        }
+        return reply.addAllStages(clock.stages());
+    }
+
+    private Reply.Builder work(Request request) throws IOException {
         Reply.Builder reply = Reply.newBuilder();
         return switch (request.getWorkCase()) {
             case COMPILE -> reply.setCompiled(compile(request.getCompile()));
             case LINK -> reply.setExecutable(link(request.getLink()).toByteString());
             case VERIFY -> reply.setVerified(verify(request.getVerify()));
             case CONVERT -> reply.setConverted(convert(request.getConvert()).toByteString());
-            case RUN, OPEN, STEPS, CLOSE, WORK_NOT_SET ->
+            case RUN, OPEN, STEPS, CLOSE, PROBE, WORK_NOT_SET ->
                 throw new IllegalArgumentException("a compiler cannot do " + request.getWorkCase());
         };
     }

@@ -4,6 +4,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.SharedTensors;
+import dev.kiln.protocol.v1.Probed;
 import dev.kiln.protocol.v1.Ran;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
@@ -77,12 +78,22 @@ final class RunWorker implements Worker {
                 case STEPS ->
                     Objects.requireNonNull(steps).take(request.getSteps().getStepsList());
                 case CLOSE -> close();
+                case PROBE -> Reply.newBuilder().setProbed(probe());
                 default -> throw new IllegalArgumentException("an executor cannot do " + request.getWorkCase());
             });
         } catch (RunError e) {
             throw new Failure(e.reason(), "the workspace " + e.getMessage());
         } finally {
             budget.settle();
+        }
+    }
+
+    /** It changes the active device, which an open workspace relies on. */
+    private Probed.Builder probe() {
+        try {
+            return Probed.newBuilder().putAllUsedBytes(steps == null ? executor.probe() : Map.of());
+        } catch (RunError e) {
+            return Probed.newBuilder().setProblem(String.valueOf(e.getMessage()));
         }
     }
 
@@ -109,6 +120,7 @@ final class RunWorker implements Worker {
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
                     .setStdout(outcome.stdout())
+                    .putAllLaunches(executor.lastLaunches())
                     .setCost(outcome.cost().get())
                     .addAllDiagnostics(executable.getDiagnosticsList());
             for (HostTensor result : outcome.results()) {

@@ -2,11 +2,13 @@ package dev.kiln.app.caller;
 
 import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
+import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.v1.Limits;
 import jakarta.inject.Singleton;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 
 /** The memory that each caller holds, over all of its requests and executors. */
 @Singleton
@@ -59,6 +61,12 @@ public final class Ledger {
         Limits limits = LimitSettings.of(settings);
         maxHost = limits.getMaxHostMemoryBytes();
         maxDevice = limits.getMaxDeviceMemoryBytes() == 0 ? Long.MAX_VALUE : limits.getMaxDeviceMemoryBytes();
+        Metrics.HELD_MEMORY.follow(() -> total(Amount::host), "host");
+        Metrics.HELD_MEMORY.follow(() -> total(Amount::device), "device");
+    }
+
+    private synchronized long total(ToLongFunction<Amount> side) {
+        return totals.values().stream().mapToLong(side).sum();
     }
 
     public Account open(Caller caller) {

@@ -2,6 +2,7 @@ package dev.kiln.app.config;
 
 import io.quarkus.runtime.configuration.MemorySize;
 import io.smallrye.config.ConfigMapping;
+import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,17 +16,31 @@ public interface Settings {
     String host();
 
     /** The REST port; 0 for any free one. */
+    @WithConverter(Strict.Port.class)
     int httpPort();
 
     /** The gRPC port; 0 for any free one. */
+    @WithConverter(Strict.Port.class)
     int grpcPort();
 
     /** The number of compile workers; by default one for every two cores, from 1 to 4. */
     OptionalInt compilers();
 
-    /** The number of executors, which is how many programs run at once. */
+    /** The number of executors, which is how many programs run at once; 0 for a server that only compiles. */
     @WithDefault("2")
     int executors();
+
+    /** With fewer GPUs than this, the server does not start. */
+    @WithDefault("0")
+    int minGpus();
+
+    /** After how long a gRPC client is asked to connect again, and so to look for new replicas. */
+    Optional<Duration> maxConnectionAge();
+
+    /** Whether each line of the log is a JSON object. */
+    @WithDefault("false")
+    @WithConverter(Strict.Flag.class)
+    boolean jsonLogs();
 
     /** How many more children of each kind are kept warm. */
     @WithDefault("1")

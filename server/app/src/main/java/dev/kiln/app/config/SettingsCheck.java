@@ -25,7 +25,9 @@ public final class SettingsCheck {
     public static List<String> problems(Settings settings) {
         SettingsCheck check = new SettingsCheck();
         check.positive("compilers", settings.compilers().orElse(1));
-        check.positive("executors", settings.executors());
+        check.atLeast(0, "executors", settings.executors());
+        check.atLeast(0, "min-gpus", settings.minGpus());
+        settings.maxConnectionAge().ifPresent(age -> check.time("max-connection-age", age));
         check.messageSize("max-request-size", settings.maxRequestSize());
         check.messageSize("max-response-size", settings.maxResponseSize());
         check.messageSize("max-output-size", settings.maxOutputSize());
@@ -53,6 +55,7 @@ public final class SettingsCheck {
         check.file("worker-jar", settings.workerJar());
         check.file("mlir-library", settings.mlirLibrary());
         check.file("libdevice", settings.libdevice());
+        check.problems.addAll(Misspellings.among(System.getenv().keySet()));
         return check.problems;
     }
 

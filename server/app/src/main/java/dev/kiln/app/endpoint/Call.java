@@ -3,6 +3,7 @@ package dev.kiln.app.endpoint;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import java.util.concurrent.CompletableFuture;
@@ -23,8 +24,10 @@ final class Call {
 
     private final Ledger ledger;
     private final long requestBytes;
+    private final Trace trace;
 
-    Call(Caller caller, Ledger ledger, long requestBytes) {
+    Call(Caller caller, Ledger ledger, long requestBytes, Trace trace) {
+        this.trace = trace;
         this.ledger = ledger;
         this.requestBytes = requestBytes;
         this.caller = caller;
@@ -50,7 +53,7 @@ final class Call {
 
     /** The request stays in memory while it waits, so it counts as the caller's. */
     private <T> CompletionStage<T> start(Function<Visit, CompletionStage<T>> work) {
-        Visit visit = new Visit(caller, left);
+        Visit visit = new Visit(caller, left, trace);
         if (requestBytes <= Rpc.SMALL_BYTES) {
             return work.apply(visit);
         }

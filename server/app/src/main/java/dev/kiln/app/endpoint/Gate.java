@@ -4,6 +4,7 @@ import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Right;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import jakarta.inject.Singleton;
@@ -50,7 +51,7 @@ final class Gate {
         drain.leave();
     }
 
-    Call newCall(Caller caller, long requestBytes) {
-        return new Call(caller, ledger, requestBytes);
+    Call newCall(Caller caller, long requestBytes, Trace trace) {
+        return new Call(caller, ledger, requestBytes, trace);
     }
 }

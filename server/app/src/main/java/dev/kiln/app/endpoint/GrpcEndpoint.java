@@ -3,6 +3,7 @@ package dev.kiln.app.endpoint;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.kiln.app.auth.Right;
+import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.app.workspace.Workspaces;
 import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.BindableService;
@@ -21,12 +22,14 @@ import java.util.List;
 public class GrpcEndpoint implements BindableService {
     private final Api api;
     private final Gate gate;
+    private final Telemetry telemetry;
     private final Workspaces workspaces;
 
-    GrpcEndpoint(Api api, Gate gate, Workspaces workspaces) {
+    GrpcEndpoint(Api api, Gate gate, Telemetry telemetry, Workspaces workspaces) {
         this.workspaces = workspaces;
         this.api = api;
         this.gate = gate;
+        this.telemetry = telemetry;
     }
 
     @Override
@@ -42,7 +45,7 @@ public class GrpcEndpoint implements BindableService {
         methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
         ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
         methods.forEach(service::addMethod);
-        return service.build();
+        return telemetry.watch(service.build());
     }
 
     private <R extends Message> ServerMethodDefinition<ByteString, R> bind(Rpc<?, R> rpc) {

@@ -8,6 +8,7 @@ import io.quarkus.grpc.api.ServerBuilderCustomizer;
 import io.quarkus.grpc.runtime.config.GrpcServerConfiguration;
 import io.vertx.grpc.VertxServerBuilder;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Gives the gRPC port its request limit, its TLS, and pings that find a client that has vanished without a word. */
@@ -38,5 +39,10 @@ final class GrpcTransport implements ServerBuilderCustomizer<VertxServerBuilder>
                 .keepAliveTimeout(PING_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(PING_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
+        // Calls and workspaces that have begun go on, on the old connection. A bad age stops the server later.
+        settings.maxConnectionAge()
+                .filter(Duration::isPositive)
+                .ifPresent(age -> builder.nettyBuilder()
+                        .maxConnectionAge(TimeUnit.NANOSECONDS.convert(age), TimeUnit.NANOSECONDS));
     }
 }

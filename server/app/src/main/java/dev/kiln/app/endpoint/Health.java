@@ -1,28 +1,44 @@
 package dev.kiln.app.endpoint;
 
 import dev.kiln.app.pool.Pools;
+import dev.kiln.app.telemetry.Metrics;
+import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.v1.KilnServiceGrpc;
 import grpc.health.v1.HealthOuterClass.HealthCheckResponse.ServingStatus;
 import io.quarkus.grpc.runtime.health.GrpcHealthStorage;
 import io.quarkus.runtime.StartupEvent;
 import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Liveness;
 import org.eclipse.microprofile.health.Readiness;
 
-/** Readiness, at /q/health/ready and in gRPC's health service: up after the warm-up, while both pools have a child. */
+/** Readiness, at /q/health/ready and in gRPC's health service: up after the warm-up, while the pools have children and devices. */
 @Readiness
 @Singleton
 final class Health implements HealthCheck {
     private final Pools pools;
     private final GrpcHealthStorage grpc;
+    private final Telemetry telemetry;
     private volatile boolean warm;
     private volatile boolean draining;
 
-    Health(Pools pools, GrpcHealthStorage grpc) {
+    Health(Pools pools, GrpcHealthStorage grpc, Telemetry telemetry) {
         this.pools = pools;
         this.grpc = grpc;
+        this.telemetry = telemetry;
+        Metrics.READY.follow(() -> ready() ? 1 : 0);
+    }
+
+    /** A container that has lost its GPU often finds it again after a restart. */
+    @Produces
+    @Liveness
+    @Singleton
+    static HealthCheck liveness(Pools pools) {
+        return () ->
+                HealthCheckResponse.named("new workers").status(!pools.stuck()).build();
     }
 
     @Override
@@ -44,6 +60,7 @@ final class Health implements HealthCheck {
     }
 
     void markWarm() {
+        telemetry.markWarm();
         warm = true;
         publish();
     }

@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.gson.Strictness;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonWriter;
+import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
@@ -23,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -32,13 +34,13 @@ import java.util.regex.Pattern;
  * last of two equal keys, and reads -0.0 as 0.0; so a strict pass goes first.
  */
 final class Json {
+    /** What a Status may hold. */
+    static final List<Descriptor> DETAILS =
+            List.of(ErrorInfo.getDescriptor(), Diagnostic.getDescriptor(), PartialOutput.getDescriptor());
+
     private static final JsonFormat.Printer PRINTER = JsonFormat.printer()
             .omittingInsignificantWhitespace()
-            .usingTypeRegistry(JsonFormat.TypeRegistry.newBuilder()
-                    .add(ErrorInfo.getDescriptor())
-                    .add(Diagnostic.getDescriptor())
-                    .add(PartialOutput.getDescriptor())
-                    .build());
+            .usingTypeRegistry(JsonFormat.TypeRegistry.newBuilder().add(DETAILS).build());
 
     /** Matches an escaped backslash too, so that what follows one is not taken for an escape. */
     private static final Pattern HTML_ESCAPE = Pattern.compile("\\\\(?:\\\\|u00(26|27|3c|3d|3e))");

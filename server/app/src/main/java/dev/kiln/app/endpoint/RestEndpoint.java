@@ -5,6 +5,8 @@ import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.config.Settings;
+import dev.kiln.app.telemetry.Telemetry;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.vertx.core.Context;
@@ -19,6 +21,7 @@ import io.vertx.ext.web.handler.BodyHandler;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -33,10 +36,12 @@ final class RestEndpoint {
     private final Settings settings;
     private final Api api;
     private final Gate gate;
+    private final Telemetry telemetry;
     private final Authenticator authenticator;
 
-    RestEndpoint(Settings settings, Api api, Gate gate, Authenticator authenticator) {
+    RestEndpoint(Settings settings, Api api, Gate gate, Telemetry telemetry, Authenticator authenticator) {
         this.gate = gate;
+        this.telemetry = telemetry;
         this.authenticator = authenticator;
         this.settings = settings;
         this.api = api;
@@ -51,6 +56,8 @@ final class RestEndpoint {
         BodyHandler bodies =
                 BodyHandler.create(false).setBodyLimit(settings.maxRequestSize().asLongValue());
         for (Rpc<?, ?> rpc : api.methods()) {
+            String method = Objects.requireNonNull(rpc.method().getBareMethodName());
+            router.route(rpc.verb(), rpc.path()).handler(context -> telemetry.watch(method, context));
             router.route(rpc.verb(), rpc.path()).handler(context -> enter(rpc, context));
             if (hasBody(rpc)) {
                 router.route(rpc.verb(), rpc.path()).handler(RestEndpoint::requireJson);
@@ -143,7 +150,7 @@ final class RestEndpoint {
     }
 
     private <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
-        Call call = gate.newCall(context.get(CALLER), context.body().length());
+        Call call = gate.newCall(context.get(CALLER), context.body().length(), Trace.of(context));
         context.addEndHandler(end -> {
             if (end.failed()) {
                 call.leave();
@@ -158,6 +165,7 @@ final class RestEndpoint {
     }
 
     private static void refuse(RoutingContext context, Failure failure) {
+        Trace.of(context).fail(failure);
         HttpServerRequest request = context.request();
         if (!request.isEnded()) {
             // The unread body would stall the connection's next request, and may or may not still be sent.

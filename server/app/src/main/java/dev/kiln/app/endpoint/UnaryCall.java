@@ -3,6 +3,7 @@ package dev.kiln.app.endpoint;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.kiln.app.caller.Caller;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.grpc.Metadata;
@@ -52,7 +53,7 @@ final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
             return;
         }
         request = null;
-        call = gate.newCall(Objects.requireNonNull(caller), bytes.size());
+        call = gate.newCall(Objects.requireNonNull(caller), bytes.size(), Trace.of(wire));
         call.run(
                 rpc.threadFor(bytes.size()),
                 visit -> rpc.start(Wire.parse(bytes, rpc.newRequest()), visit),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.protobuf.Message;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Tls;
+import dev.kiln.app.config.Settings;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.KilnServiceGrpc;
@@ -44,13 +45,15 @@ public final class WarmUp {
     private static final UUID START = UUID.randomUUID();
 
     private final Health health;
+    private final boolean runs;
     private final Authenticator authenticator;
     private final Tls tls;
 
-    WarmUp(@Readiness Health health, Authenticator authenticator, Tls tls) {
+    WarmUp(Settings settings, @Readiness Health health, Authenticator authenticator, Tls tls) {
         this.authenticator = authenticator;
         this.tls = tls;
         this.health = health;
+        runs = settings.executors() > 0;
     }
 
     /** A failure costs only speed, so the server is ready afterwards either way. */
@@ -62,7 +65,9 @@ public final class WarmUp {
                 for (int i = COMPILES; i < 2 * COMPILES; i++) {
                     post(rest.resolve("/v1/compile"), compileRequest(i), authorization);
                 }
-                post(rest.resolve("/v1/run"), runRequest(), authorization);
+                if (runs) {
+                    post(rest.resolve("/v1/run"), runRequest(), authorization);
+                }
             } catch (IOException | GeneralSecurityException | StatusRuntimeException e) {
                 LOG.warnf("The first calls will be slow, since the warm-up failed: %s", e.getMessage());
             }
@@ -86,7 +91,9 @@ public final class WarmUp {
             for (int i = 0; i < COMPILES; i++) {
                 kiln.compile(compileRequest(i));
             }
-            kiln.run(runRequest());
+            if (runs) {
+                kiln.run(runRequest());
+            }
         } finally {
             channel.shutdownNow();
         }

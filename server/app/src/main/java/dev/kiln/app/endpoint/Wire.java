@@ -5,6 +5,7 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Message;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.kiln.app.service.Nesting;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.grpc.KnownLength;
@@ -58,6 +59,7 @@ final class Wire {
     }
 
     static void close(ServerCall<?, ?> call, Failure failure) {
+        Trace.of(call).fail(failure);
         StatusRuntimeException error = StatusProto.toStatusRuntimeException(Trailers.fit(failure));
         call.close(error.getStatus(), error.getTrailers());
     }

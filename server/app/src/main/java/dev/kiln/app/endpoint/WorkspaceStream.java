@@ -3,6 +3,7 @@ package dev.kiln.app.endpoint;
 import com.google.protobuf.ByteString;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Visit;
+import dev.kiln.app.telemetry.Trace;
 import dev.kiln.app.workspace.Client;
 import dev.kiln.app.workspace.Workspaces;
 import dev.kiln.internal.Failure;
@@ -36,7 +37,7 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
         readOn();
         Thread.ofVirtual().name("workspace").start(() -> {
             try {
-                workspaces.serve(this, new Visit(caller, left));
+                workspaces.serve(this, new Visit(caller, left, Trace.of(call)));
             } catch (RuntimeException | OutOfMemoryError e) {
                 if (!left.isDone()) {
                     end(Call.asFailure(e));

@@ -65,7 +65,7 @@ public final class Child implements Closeable {
         Path socket = directory.resolve("socket");
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
-            return greet(command.apply(socket).start(), listener, limits);
+            return greet(ChildLog.start(command.apply(socket)), listener, limits);
         } finally {
             Files.deleteIfExists(socket);
             Files.deleteIfExists(directory);
@@ -77,7 +77,7 @@ public final class Child implements Closeable {
         CompletableFuture<Process> givenUp =
                 process.onExit().completeOnTimeout(process, START_LIMIT.toSeconds(), TimeUnit.SECONDS);
         var _ = givenUp.thenRun(() -> {
-            process.destroyForcibly();
+            process.toHandle().destroyForcibly();
             closeQuietly(listener);
         });
         Connection connection = null;
@@ -164,12 +164,14 @@ public final class Child implements Closeable {
     }
 
     private static int reap(Process process) {
-        return process.destroyForcibly().onExit().join().exitValue();
+        // Process.destroyForcibly would close the pipe that holds its last words.
+        process.toHandle().destroyForcibly();
+        return process.onExit().join().exitValue();
     }
 
     @Override
     public void close() {
-        process.destroyForcibly();
+        process.toHandle().destroyForcibly();
         closeQuietly(connection);
         closeQuietly(memory);
         closeQuietly(journal);

@@ -53,7 +53,7 @@ final class ChildCommand {
             // The driver's cache is a directory of machine code, through which one caller could run code as another.
             command.environment().putIfAbsent("CUDA_CACHE_DISABLE", "1");
         }
-        return command.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT);
+        return command;
     }
 
     private List<String> confine(Role role, Path socket) {

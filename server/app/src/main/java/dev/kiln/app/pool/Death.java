@@ -20,6 +20,8 @@ public record Death(
         int status,
         Journal.Entry journal,
         @Nullable Failure verdict) {
+    static final Set<String> CAUSES = Set.of("crashed", "died", "stopped", "retired");
+
     private static final int SIGNALLED = 128;
 
     /** SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. The JVM turns most faults into SIGABRT. */
@@ -47,6 +49,14 @@ public record Death(
         return finished.isEmpty()
                 ? "while reading and verifying it"
                 : "in the stage after '" + finished.getLast() + "'";
+    }
+
+    /** For the metrics. {@code expected} is whether the front ended the child. */
+    String cause(boolean expected) {
+        if (expected) {
+            return verdict == null ? "retired" : "stopped";
+        }
+        return crashed() ? "crashed" : "died";
     }
 
     static String describe(int status) {

@@ -3,6 +3,7 @@ package dev.kiln.app.pool;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
+import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Role;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * <p>An executor belongs for life to the first caller that uses it. So the pool starts children to keep its spares
  * unused, and to replace those that workspaces have; it ends the surplus once that has been idle for a while.
  *
- * <p>The pool's lock guards its fields and those of its members. No I/O is done under it, and no tenant is told anything.
+ * <p>The pool's lock guards its fields and those of its members. No I/O that may block is done under it, and no tenant is told anything.
  */
 public final class Pool {
     private static final Logger LOG = Logger.getLogger(Pool.class);
@@ -82,6 +84,7 @@ public final class Pool {
 
     private static final class Member {
         final Child child;
+        final Probe probe;
 
         @Nullable
         Claim claim;
@@ -96,6 +99,7 @@ public final class Pool {
 
         Member(Child child) {
             this.child = child;
+            probe = new Probe(child);
         }
 
         boolean serves(Caller caller) {
@@ -124,6 +128,9 @@ public final class Pool {
     /** How many tries to start a child have failed since one succeeded. */
     private int failedStarts;
 
+    /** Whether a new child has lacked a device since one last had them all. */
+    private boolean deviceLost;
+
     /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
     Pool(Plan plan, Starter starter, Ledger ledger, Runnable onChange) {
         this.plan = plan;
@@ -136,8 +143,29 @@ public final class Pool {
         synchronized (this) {
             open = true;
         }
+        showInMetrics();
+        if (plan.size == 0) {
+            started.complete(GetCapabilitiesResponse.getDefaultInstance());
+        }
         Thread.ofPlatform().name(plan.role + "-watch").daemon().start(this::watch);
         dispatch();
+    }
+
+    private void showInMetrics() {
+        String pool = plan.role.toString();
+        Metrics.WORKERS.follow(locked(idle::size), pool, "idle");
+        Metrics.WORKERS.follow(locked(() -> jobs.running() + leases.running()), pool, "busy");
+        Metrics.WORKERS.follow(locked(() -> starting), pool, "starting");
+        Metrics.QUEUE_LENGTH.follow(locked(() -> jobs.waiting() + leases.waiting()), pool);
+        Death.CAUSES.forEach(cause -> Metrics.expectRestarts(pool, cause));
+    }
+
+    private LongSupplier locked(LongSupplier value) {
+        return () -> {
+            synchronized (this) {
+                return value.getAsLong();
+            }
+        };
     }
 
     /** What the children can do, once all are warm. Fails if one cannot start before then. */
@@ -150,9 +178,19 @@ public final class Pool {
         return failedStarts >= HOPELESS_STARTS ? pooled() : members.size();
     }
 
+    /** Whether it has a child for its work, and all of its devices. A pool of no size has no work. */
+    synchronized boolean ready() {
+        return plan.size == 0 || (live() > 0 && !deviceLost);
+    }
+
+    /** Whether it is not ready, and keeps failing to mend that. */
+    synchronized boolean stuck() {
+        return failedStarts >= HOPELESS_STARTS && !ready();
+    }
+
     /** Gives the job to a child when its caller's turn comes. The result completes on that child's listener. */
     public <T> CompletableFuture<T> submit(Job<T> job, Visit visit) {
-        Task<T> task = new Task<>(job, visit.caller(), plan);
+        Task<T> task = new Task<>(job, visit, plan);
         Claim claim = new Claim(task, false);
         synchronized (this) {
             if (jobs.waiting(visit.caller()) >= plan.maxQueueLength) {
@@ -296,6 +334,7 @@ public final class Pool {
             Map<Child, Tenant> busy = new HashMap<>();
             synchronized (this) {
                 endSurplus();
+                idle.forEach(member -> member.probe.sendIfDue());
                 for (Member member : members) {
                     if (member.claim != null) {
                         busy.put(member.child, member.claim.tenant);
@@ -337,6 +376,9 @@ public final class Pool {
         GetCapabilitiesResponse found = child.capabilities();
         if (started.state() == Future.State.SUCCESS
                 && !found.getDevicesList().equals(started.resultNow().getDevicesList())) {
+            synchronized (this) {
+                deviceLost = true;
+            }
             child.close();
             throw new IOException("did not find the devices that the server started with");
         }
@@ -367,6 +409,7 @@ public final class Pool {
         synchronized (this) {
             starting--;
             failedStarts = 0;
+            deviceLost = false;
             members.add(member);
             idle.addLast(member);
             full = members.size() >= plan.size + plan.spares;
@@ -389,6 +432,10 @@ public final class Pool {
     }
 
     private void hear(Member member, Reply reply) throws IOException {
+        if (reply.hasProbed()) {
+            member.probe.hear(reply);
+            return;
+        }
         Claim claim;
         Ledger.Account account;
         synchronized (this) {
@@ -444,6 +491,7 @@ public final class Pool {
         }
         changed();
         Death death = member.child.end(plan.role);
+        Metrics.restart(plan.role.toString(), death.cause(expected));
         if (!expected) {
             LOG.warnf(
                     "The %s with process id %d %s; starting another",

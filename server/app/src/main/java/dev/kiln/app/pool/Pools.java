@@ -59,7 +59,12 @@ public final class Pools {
 
     /** Whether a compile and a run would each find a live child now. */
     public boolean ready() {
-        return started.isDone() && !started.isCompletedExceptionally() && compilers.live() > 0 && executors.live() > 0;
+        return started.isDone() && !started.isCompletedExceptionally() && compilers.ready() && executors.ready();
+    }
+
+    /** Whether new children keep failing to start, or to find the devices, and the server cannot do without them. */
+    public boolean stuck() {
+        return compilers.stuck() || executors.stuck();
     }
 
     /** Ends the children, and with them all work. */
@@ -75,7 +80,7 @@ public final class Pools {
         return new Pool.Plan(
                 role,
                 compiles ? compilers : settings.executors(),
-                settings.spares(),
+                compiles || settings.executors() > 0 ? settings.spares() : 0,
                 settings.maxQueueLength(),
                 compiles ? settings.maxCompileTime() : settings.maxRunTime(),
                 settings.maxCompileMemory().asLongValue());

@@ -1,6 +1,7 @@
 package dev.kiln.app.pool;
 
 import dev.kiln.app.caller.Caller;
+import dev.kiln.app.caller.Visit;
 import dev.kiln.app.config.LimitSettings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -17,17 +18,18 @@ final class Task<T> implements Tenant {
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Job<T> job;
-    private final Caller caller;
+    private final Visit visit;
     private final Pool.Plan plan;
     private final CompletableFuture<T> result = new CompletableFuture<>();
-    private volatile long begun = System.nanoTime();
+    private final long queued = System.nanoTime();
+    private volatile long begun = queued;
     private volatile long abandoned;
     private volatile boolean running;
     private volatile boolean swollen;
 
-    Task(Job<T> job, Caller caller, Pool.Plan plan) {
+    Task(Job<T> job, Visit visit, Pool.Plan plan) {
         this.job = job;
-        this.caller = caller;
+        this.visit = visit;
         this.plan = plan;
     }
 
@@ -42,7 +44,7 @@ final class Task<T> implements Tenant {
 
     @Override
     public Caller caller() {
-        return caller;
+        return visit.caller();
     }
 
     @Override
@@ -56,6 +58,7 @@ final class Task<T> implements Tenant {
     @Override
     public synchronized Runnable hear(Reply reply, Child child) {
         running = false;
+        visit.trace().job(plan.role(), queued, begun, reply);
         try {
             if (reply.hasFailed()) {
                 throw job.failure(Failures.unpack(reply.getFailed()), reply.getLast());
@@ -96,6 +99,7 @@ final class Task<T> implements Tenant {
 
     @Override
     public void lose(Death death) {
+        visit.trace().job(plan.role(), queued, begun, Reply.getDefaultInstance());
         refuse(job.failure(death));
     }
 

@@ -51,6 +51,9 @@ public final class Capabilities {
     /** The devices, at least one, that a request's {@code device} allows. Waits for the children to start. */
     public List<Device> devices(String name) {
         List<Device> devices = response.join().getDevicesList();
+        if (devices.isEmpty()) {
+            throw new Failure(Reason.DEVICE_NOT_AVAILABLE, "this server only compiles, since its kiln.executors is 0");
+        }
         String wanted = name.isEmpty() ? devices.getFirst().getName().split(":", 2)[0] : name;
         List<Device> found = devices.stream()
                 .filter(device ->

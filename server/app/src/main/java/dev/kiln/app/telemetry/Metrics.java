@@ -1,6 +1,7 @@
 package dev.kiln.app.telemetry;
 
 import io.prometheus.metrics.core.metrics.Counter;
+import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
@@ -12,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 
 /**
@@ -24,13 +26,25 @@ public final class Metrics {
         private final Map<List<String>, LongSupplier> sources = new ConcurrentHashMap<>();
 
         private Level(String name, String help, String... labels) {
-            GaugeWithCallback.builder()
-                    .name(name)
-                    .help(help)
-                    .labelNames(labels)
-                    .callback(gauge -> sources.forEach(
-                            (values, source) -> gauge.call((double) source.getAsLong(), values.toArray(String[]::new))))
-                    .register(REGISTRY);
+            if (name.endsWith("_total")) {
+                CounterWithCallback.builder()
+                        .name(name)
+                        .help(help)
+                        .labelNames(labels)
+                        .callback(counter -> read(counter::call))
+                        .register(REGISTRY);
+            } else {
+                GaugeWithCallback.builder()
+                        .name(name)
+                        .help(help)
+                        .labelNames(labels)
+                        .callback(gauge -> read(gauge::call))
+                        .register(REGISTRY);
+            }
+        }
+
+        private void read(BiConsumer<Long, String[]> sample) {
+            sources.forEach((labels, source) -> sample.accept(source.getAsLong(), labels.toArray(String[]::new)));
         }
 
         /** Reads the value with these labels from {@code source}, from now on. */
@@ -54,16 +68,14 @@ public final class Metrics {
     public static final Level DEVICE_MEMORY = new Level("kiln_device_memory_bytes", "A GPU's memory.", "device");
     public static final Level DEVICE_MEMORY_USED = new Level(
             "kiln_device_memory_used_bytes", "What all processes use of a GPU's memory, by its driver.", "device");
-    private static final Level CACHE_SIZE = new Level("kiln_cache_size_bytes", "What a cache holds.", "tier");
+    static final Level CACHE_SIZE = new Level("kiln_cache_size_bytes", "What a tier of the cache holds.", "tier");
+    static final Level CACHE_EVENTS =
+            new Level("kiln_cache_events_total", "Hits, misses, writes and failures of the cache.", "tier", "event");
 
     private static final Counter REQUESTS =
             counter("kiln_requests_total", "Calls that have ended.", "method", "protocol", "outcome");
     private static final Counter RESTARTS =
             counter("kiln_worker_restarts_total", "Workers that ended while the server ran.", "pool", "cause");
-    private static final Counter CACHE_LOOKUPS =
-            counter("kiln_cache_lookups_total", "Look-ups in a cache.", "tier", "result");
-    private static final Counter CACHE_ERRORS =
-            counter("kiln_cache_errors_total", "Reads and writes of a cache that failed or met a bad entry.", "tier");
 
     private static final Histogram REQUEST_TIME =
             times("kiln_request_duration_seconds", "A call's time in the server.", "method");
@@ -75,19 +87,6 @@ public final class Metrics {
             times("kiln_stage_duration_seconds", "The time of one stage of a compile or a run.", "stage");
 
     private Metrics() {}
-
-    /** {@code tier} is memory, disk or shared. */
-    public static void cacheLookup(String tier, boolean hit) {
-        CACHE_LOOKUPS.labelValues(tier, hit ? "hit" : "miss").inc();
-    }
-
-    public static void cacheError(String tier) {
-        CACHE_ERRORS.labelValues(tier).inc();
-    }
-
-    public static void cacheSize(String tier, LongSupplier bytes) {
-        CACHE_SIZE.follow(bytes, tier);
-    }
 
     /** Counts from zero, since Prometheus sees no increase in a series' first value. */
     public static void expectRestarts(String pool, String cause) {
@@ -110,6 +109,11 @@ public final class Metrics {
 
     static void stage(String stage, long nanos) {
         STAGE_TIME.labelValues(stage).observe(Unit.nanosToSeconds(nanos));
+    }
+
+    static void forgetCalls() {
+        REQUESTS.clear();
+        List.of(REQUEST_TIME, QUEUE_TIME, WORK_TIME, STAGE_TIME).forEach(Histogram::clear);
     }
 
     /** All of them, in Prometheus's text format. */

@@ -62,7 +62,7 @@ final class Workspace implements Tenant {
     record Program(Artifacts.Linked linked, Suspect suspect) {}
 
     private final Client client;
-    private final Caller caller;
+    private final Visit visit;
     private final Workspaces.Seat seat;
     private final Settings settings;
     private final Crashes crashes;
@@ -83,10 +83,10 @@ final class Workspace implements Tenant {
     /** When the executor last began a step, or the client's silence began. */
     private long since = System.nanoTime();
 
-    Workspace(Client client, Caller caller, Workspaces.Seat seat, Settings settings, Crashes crashes) {
+    Workspace(Client client, Visit visit, Workspaces.Seat seat, Settings settings, Crashes crashes) {
         this.crashes = crashes;
         this.client = client;
-        this.caller = caller;
+        this.visit = visit;
         this.seat = seat;
         this.settings = settings;
     }
@@ -118,7 +118,7 @@ final class Workspace implements Tenant {
             compiling = left;
         }
         try {
-            return compile.apply(new Visit(caller, left)).join();
+            return compile.apply(visit.until(left)).join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof Failure failure ? failure : e;
         } finally {
@@ -189,7 +189,7 @@ final class Workspace implements Tenant {
 
     @Override
     public Caller caller() {
-        return caller;
+        return visit.caller();
     }
 
     @Override

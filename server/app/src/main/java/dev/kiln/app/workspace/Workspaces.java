@@ -8,6 +8,7 @@ import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Artifacts;
 import dev.kiln.app.service.Capabilities;
 import dev.kiln.app.service.Crashes;
+import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.Device;
@@ -60,6 +61,11 @@ public final class Workspaces {
         this.capabilities = capabilities;
         this.artifacts = artifacts;
         executors = pools.executors();
+        Metrics.WORKSPACES.follow(this::open);
+    }
+
+    private synchronized int open() {
+        return seats.size();
     }
 
     /**
@@ -75,7 +81,7 @@ public final class Workspaces {
                 for (WorkspaceCommand command : request.getCommandsList()) {
                     if (commands == null) {
                         Seat seat = seat(visit.caller(), command);
-                        workspace = new Workspace(client, visit.caller(), seat, settings, crashes);
+                        workspace = new Workspace(client, visit, seat, settings, crashes);
                         visit.left().thenRun(workspace::abandon);
                         executors.lease(workspace);
                         commands = new Commands(workspace, seat.device(), artifacts, crashes);

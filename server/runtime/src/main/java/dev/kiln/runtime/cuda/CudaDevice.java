@@ -23,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
@@ -200,6 +201,20 @@ final class CudaDevice implements Device {
     public void synchronize() {
         streams.drain();
         status.check(JCudaDriver.cuCtxSynchronize());
+    }
+
+    /** A context takes much of a GPU's memory, so none is made for this. */
+    @Override
+    public OptionalLong probe() {
+        if (context == null) {
+            return OptionalLong.empty();
+        }
+        activate();
+        synchronize();
+        long[] free = new long[1];
+        long[] total = new long[1];
+        status.check(JCudaDriver.cuMemGetInfo(free, total));
+        return OptionalLong.of(total[0] - free[0]);
     }
 
     @Override

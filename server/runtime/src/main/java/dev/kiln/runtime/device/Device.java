@@ -2,6 +2,7 @@ package dev.kiln.runtime.device;
 
 import dev.kiln.internal.v1.DeviceImage;
 import java.lang.foreign.MemorySegment;
+import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 
 /**
@@ -68,6 +69,11 @@ public interface Device extends AutoCloseable {
      * and copies within the device took, with the gaps between those that followed each other.
      */
     LongSupplier lap();
+
+    /** For a GPU that this process has used: makes it active, checks that it works, and gives the bytes that all processes use. */
+    default OptionalLong probe() {
+        return OptionalLong.empty();
+    }
 
     /** Whether a fault has made the device useless to this process. */
     boolean spoiled();

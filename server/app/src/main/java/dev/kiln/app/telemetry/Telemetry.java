@@ -1,0 +1,116 @@
+package dev.kiln.app.telemetry;
+
+import dev.kiln.app.cache.Cache;
+import dev.kiln.app.cache.Tally;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.quarkus.runtime.ShutdownEvent;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.config.ConfigProvider;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each call on either port a {@link Trace}, and serves the metrics. */
+@Singleton
+public final class Telemetry {
+    private final Cache cache;
+    private volatile @Nullable Exporter exporter;
+    private volatile boolean warm;
+
+    Telemetry(Cache cache) {
+        this.cache = cache;
+    }
+
+    /** Sets up the export of spans, if an endpoint is given. Returns a line for a setting that is bad. */
+    public List<String> start() {
+        if (Stream.of("otel.exporter.otlp.endpoint", "otel.exporter.otlp.traces.endpoint")
+                .noneMatch(name -> ConfigProvider.getConfig()
+                        .getOptionalValue(name, String.class)
+                        .isPresent())) {
+            return List.of();
+        }
+        try {
+            exporter = new Exporter();
+            return List.of();
+        } catch (RuntimeException e) {
+            return List.of("OTEL_EXPORTER_OTLP_ENDPOINT, or another OTEL_* setting, is bad: " + e.getMessage());
+        }
+    }
+
+    /** The server's calls to itself are over, and are left out of both metrics and traces. */
+    public void markWarm() {
+        Metrics.forgetCalls();
+        for (Tally tally : cache.tallies()) {
+            Metrics.CACHE_SIZE.follow(tally::bytes, tally.tier());
+            for (Tally.Event event : Tally.Event.values()) {
+                long before = tally.count(event);
+                Metrics.CACHE_EVENTS.follow(
+                        () -> tally.count(event) - before,
+                        tally.tier(),
+                        event.name().toLowerCase(Locale.ROOT));
+            }
+        }
+        warm = true;
+    }
+
+    /** The same service, with its calls traced. */
+    public ServerServiceDefinition watch(ServerServiceDefinition service) {
+        return ServerInterceptors.intercept(service, new ServerInterceptor() {
+            @Override
+            public <Q, A> ServerCall.Listener<Q> interceptCall(
+                    ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+                Trace trace = begin(
+                        Objects.requireNonNull(call.getMethodDescriptor().getBareMethodName()),
+                        "grpc",
+                        name -> headers.get(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)));
+                return new TracedCall<>(call, trace).start(headers, next);
+            }
+        });
+    }
+
+    /** A route's first handler. */
+    public void watch(String method, RoutingContext request) {
+        Trace trace = begin(method, "rest", request.request()::getHeader);
+        request.addEndHandler(end -> {
+            if (end.succeeded()) {
+                trace.succeed();
+            } else {
+                trace.cancel();
+            }
+        });
+        request.put(Trace.KEY, trace).next();
+    }
+
+    private Trace begin(String method, String protocol, Function<String, @Nullable String> headers) {
+        Exporter spans = warm ? exporter : null;
+        return new Trace(method, protocol, spans == null ? null : spans.startCall(method, protocol, headers));
+    }
+
+    void addRoute(@Observes Router router) {
+        router.get("/q/metrics")
+                .blockingHandler(request -> request.response()
+                        .putHeader(HttpHeaders.CONTENT_TYPE, PrometheusTextFormatWriter.CONTENT_TYPE)
+                        .end(Buffer.buffer(Metrics.scrape())));
+    }
+
+    void stop(@Observes ShutdownEvent event) {
+        Exporter spans = exporter;
+        if (spans != null) {
+            spans.close();
+        }
+    }
+}
