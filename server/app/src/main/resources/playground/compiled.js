@@ -5,7 +5,7 @@ import {byId, hint, make, markCurrent, milliseconds} from './dom.js';
 import {createEditor, shade} from './editor.js';
 
 /**
- * @typedef {{name: string, staticSharedMemoryBytes?: string, registers?: number, spillStoreBytes?: number}} Kernel
+ * @typedef {{name: string, staticSharedMemoryBytes?: string, resources?: {registers?: number, spillStoreBytes?: number}}} Kernel
  * @typedef {{name: string, ir?: string, time?: string}} Stage
  * @typedef {{modules?: {ptx: string, kernels?: Kernel[]}[], stages?: Stage[]}} CompileResponse
  */
@@ -57,7 +57,7 @@ export function showCompiled({modules = [], stages = []}) {
   ptxView.setValue(lines.map(line => line.text).join('\n') || '// The program has no kernel and no parallel loop.');
   ptxView.scrollTo(left, top);
   origins = lines.map(line => line.origin);
-  byId('kernels').replaceChildren(...modules.flatMap(module => module.kernels ?? []).map(describe));
+  showKernels({modules});
   showStages(stages);
   byId('ptx-tab').classList.remove('stale');
   byId('stages-tab').classList.remove('stale');
@@ -84,11 +84,16 @@ function withOrigins(ptx) {
   });
 }
 
+/** @param {CompileResponse} response */
+export function showKernels({modules = []}) {
+  byId('kernels').replaceChildren(...modules.flatMap(module => module.kernels ?? []).map(describe));
+}
+
 /** @param {Kernel} kernel */
-function describe({name, registers, spillStoreBytes = 0, staticSharedMemoryBytes = '0'}) {
+function describe({name, resources, staticSharedMemoryBytes = '0'}) {
   const facts = [`${staticSharedMemoryBytes} bytes of shared memory`];
-  if (registers) {
-    facts.unshift(`${registers} registers`, `${spillStoreBytes} bytes spilled`);
+  if (resources) {
+    facts.unshift(`${resources.registers ?? 0} registers`, `${resources.spillStoreBytes ?? 0} bytes spilled`);
   }
   return make('li', {}, make('code', {}, name), ' ', hint(facts.join(' · ')));
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // Joins the page's parts: it compiles as you type, and runs only when asked, since a link may be anyone's.
 import {ApiError, asCurl, call} from './api.js';
-import {linkLines, markStale, showCompiled} from './compiled.js';
+import {linkLines, markStale, showCompiled, showKernels} from './compiled.js';
 import {byId, field, offer} from './dom.js';
 import {createEditor, showDiagnostics} from './editor.js';
 import {EXAMPLES} from './examples.js';
@@ -71,12 +71,17 @@ async function compile(signal) {
   offer('entry', functions.map(each => each.name), opened?.entry, field('entry').value, 'main');
   showEntry(opened?.inputs);
   opened = undefined;
-  const options = {returnStages: true, lineInfo: true, ...hasPtxas && {cubin: true}};
+  const options = {returnStages: true, lineInfo: true};
+  const request = {program: program(), target: {chip: field('chip').value}};
   const start = performance.now();
-  const response = await call('compile', {program: program(), target: {chip: field('chip').value}, options}, signal);
+  const response = await call('compile', {...request, options}, signal);
   say(`Compiled in ${Math.round(performance.now() - start)} ms`);
   showCompiled(response);
   showDiagnostics(source, response.diagnostics ?? []);
+  if (hasPtxas) {
+    // The assembler is several times slower than the compiler, so neither the PTX nor a run waits for it.
+    call('compile', {...request, options: {cubin: true}}, signal).then(showKernels, error => signal.aborted || say(error.message, 'error'));
+  }
 }
 
 /** @param {string[]} [texts] */

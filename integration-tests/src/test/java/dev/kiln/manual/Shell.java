@@ -45,6 +45,8 @@ public final class Shell {
                 .redirectErrorStream(true);
         command.environment().keySet().removeAll(List.of("KILN_SERVER", "KILN_TOKEN", "KILN_CA_FILE"));
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        command.environment()
+                .put("KILN_CACHE_DIRECTORY", directory.resolve("cache").toString());
         command.environment().put("no_proxy", "localhost,127.0.0.1");
         command.environment().putAll(variables);
         Process bash = command.start();

@@ -10,6 +10,7 @@ import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import dev.kiln.manual.Shell;
+import dev.kiln.server.Certificates;
 import dev.kiln.testing.TestServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The playground in Chromium. */
 class PlaygroundTest {
-    private static final int PATIENCE_MILLISECONDS = Integer.getInteger("patience", 60_000);
+    private static final int PATIENCE_MILLISECONDS = 60_000;
 
     @AutoClose
     static final Playwright PLAYWRIGHT =
@@ -41,6 +42,7 @@ class PlaygroundTest {
     @AutoClose
     final BrowserContext context = BROWSER.newContext(new Browser.NewContextOptions()
             .setViewportSize(1360, 860)
+            .setIgnoreHTTPSErrors(true)
             .setPermissions(List.of("clipboard-read", "clipboard-write")));
 
     final Page page = context.newPage();
@@ -141,7 +143,8 @@ class PlaygroundTest {
     @Test
     void tabs_ofStagesAndOps_showIrTimesAndDocumentation() {
         open();
-        assertThat(page.locator("#kernels")).containsText(Pattern.compile("saxpy .*bytes of shared memory"));
+        assertThat(page.locator("#kernels"))
+                .containsText(Pattern.compile("saxpy [1-9]\\d* registers · 0 bytes spilled"));
 
         page.getByText("Stages").click();
         page.locator("#stages button", new Page.LocatorOptions().setHasText(Pattern.compile("nvvm:kernels[\\d.]+ ms")))
@@ -181,6 +184,54 @@ class PlaygroundTest {
         Assertions.assertThat(
                         new Shell(directory).run(copied("#curl"), Map.of()).output())
                 .contains("\"stdout\":\"it's $HOME `id`\"");
+    }
+
+    /** The command line is here too, so that one such server is enough. */
+    @Test
+    void pageAndCommandLine_onAServerWithTlsAndTokens_workWithATokenAlone(@TempDir Path directory) throws Exception {
+        var certificates = new Certificates(directory);
+        certificates.make("server", "CN=kiln", "");
+        Path tokens = Files.writeString(
+                directory.resolve("tokens"), "ann compile,run the-token-of-ann\nbob run the-token-of-bob");
+        try (TestServer server = TestServer.start(Map.of(
+                "KILN_TOKENS_FILE", tokens.toString(),
+                "KILN_TLS_CERTIFICATE", certificates.certificate("server").toString(),
+                "KILN_TLS_KEY", certificates.key("server").toString(),
+                "KILN_SPARES", "0"))) {
+            home = "https://" + server.httpAddress() + "/";
+            page.navigate(home);
+            signIn("needs a token", "a-token-that-is-wrong");
+            signIn("refused that token", "the-token-of-ann");
+            assertThat(page.locator("#status")).containsText("Compiled in");
+            page.click("#run");
+            assertThat(page.locator("#results td").first()).hasText("12");
+            String curl = copied("#curl");
+
+            Shell.Ended ended = new Shell(directory)
+                    .run(
+                            curl + """
+                printf 'the-token-of-bob\\r\\n' > bob
+                ./kiln run examples/programs/parallel_sum.mlir range:5 --ca-file server.crt --token-file bob
+                KILN_TOKEN= ./kiln devices --ca-file server.crt || echo "exit code $?"
+                """,
+                            Map.of(
+                                    "KILN_SERVER",
+                                    server.grpcAddress(),
+                                    "KILN_TOKEN",
+                                    "the-token-of-ann",
+                                    "CURL_CA_BUNDLE",
+                                    "server.crt"));
+
+            Assertions.assertThat(curl).doesNotContain("the-token-of-ann");
+            Assertions.assertThat(ended.output())
+                    .containsSubsequence("[12.0,24.0,36.0,48.0]", "result0: f32 = 10", "token", "exit code 3");
+        }
+    }
+
+    private void signIn(String why, String token) {
+        assertThat(page.locator("#login-why")).containsText(why);
+        page.getByLabel("Token").fill(token);
+        page.keyboard().press("Enter");
     }
 
     private void open() {

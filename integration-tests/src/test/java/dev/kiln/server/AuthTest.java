@@ -145,7 +145,7 @@ class AuthTest {
         refused(Reason.RIGHT_MISSING, () -> as(runs).compile(SEVEN), "oidc:ann", "kiln.compile");
         refused(Reason.RIGHT_MISSING, () -> as(compiles).run(SEVEN), "kiln.run");
         assertThat(rest(compiles, "/v1/verify", body).statusCode()).isEqualTo(200);
-        assertThat(rest(runs, "/v1/verify", body).statusCode()).isEqualTo(403);
+        assertThat(rest(runs, "/v1/compile", body).statusCode()).isEqualTo(403);
         // The API token's ann is somebody else.
         Call artifact = Call.forArtifact(as(compiles).compile(SEVEN).getArtifactId());
         refused(Reason.ARTIFACT_NOT_FOUND, () -> as(ANN).run(artifact));

@@ -15,11 +15,11 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** Certificates for one test, made by the JDK's keytool. */
-record Certificates(Path directory) {
+public record Certificates(Path directory) {
     private static final String PASSWORD = "for-a-test";
 
     /** Makes NAME.crt and NAME.key, signed by {@code signer}, or by itself if that is empty. */
-    void make(String name, String subject, String signer) throws Exception {
+    public void make(String name, String subject, String signer) throws Exception {
         List<String> command = new ArrayList<>(List.of(
                 System.getProperty("java.home") + "/bin/keytool",
                 "-J-XX:TieredStopAtLevel=1",
@@ -41,11 +41,11 @@ record Certificates(Path directory) {
                 pem("PRIVATE KEY", keys.getKey(name, PASSWORD.toCharArray()).getEncoded()));
     }
 
-    Path certificate(String name) {
+    public Path certificate(String name) {
         return directory.resolve(name + ".crt");
     }
 
-    Path key(String name) {
+    public Path key(String name) {
         return directory.resolve(name + ".key");
     }
 

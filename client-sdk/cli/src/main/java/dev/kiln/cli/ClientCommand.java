@@ -97,6 +97,9 @@ abstract class ClientCommand implements Callable<Integer> {
         }
         System.out.flush();
         diagnostics.printFailure(status.getMessage(), places);
+        if (code == Code.UNAUTHENTICATED) {
+            System.err.println("kiln: note: KILN_TOKEN or --token-file gives a token, and --certificate a certificate");
+        }
         return Exit.of(code).code;
     }
 

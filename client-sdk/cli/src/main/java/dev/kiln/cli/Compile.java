@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
+import dev.kiln.v1.Kernel;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,6 +35,11 @@ final class Compile extends ClientCommand {
     @Option(names = "--line-info", description = "Mark the PTX with the program's lines.")
     boolean lineInfo;
 
+    @Option(
+            names = "--cubin",
+            description = "Write machine code in place of PTX, and tell each kernel's registers. Needs ptxas.")
+    boolean cubin;
+
     @Option(names = "--stages", description = "Print the IR after each stage too, to standard error.")
     boolean stages;
 
@@ -51,6 +57,7 @@ final class Compile extends ClientCommand {
                 .mergeFrom(CompileOptions.newBuilder()
                         .setReturnStages(stages)
                         .setLineInfo(lineInfo)
+                        .setCubin(cubin)
                         .build())
                 .build();
         CompileResponse compiled =
@@ -71,6 +78,10 @@ final class Compile extends ClientCommand {
                 .forEach(stage -> System.err.printf(
                         "// ----- after %s, %.2f ms%n%s%n",
                         stage.getName(), Summary.milliseconds(stage.getTime()), stage.getIr()));
+        if (cubin) {
+            writeCubin(chosen);
+            return;
+        }
         if (chosen.size() != 1) {
             System.err.println("kiln: note: "
                     + (chosen.isEmpty()
@@ -83,6 +94,17 @@ final class Compile extends ClientCommand {
                         .collect(Collectors.joining())
                         .getBytes(UTF_8),
                 out);
+    }
+
+    private void writeCubin(List<DeviceModule> chosen) throws IOException {
+        if (chosen.size() != 1) {
+            throw new Problem("--cubin takes one module, which --module picks; the program has " + names(chosen));
+        }
+        for (Kernel kernel : chosen.get(0).getKernelsList()) {
+            System.err.println(kernel.getName() + ": " + kernel.getResources().getRegisters() + " registers, "
+                    + kernel.getResources().getSpillStoreBytes() + " bytes spilled");
+        }
+        write(chosen.get(0).getCubin().toByteArray(), out);
     }
 
     private List<DeviceModule> choose(List<DeviceModule> all) {

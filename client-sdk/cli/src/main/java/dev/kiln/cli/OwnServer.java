@@ -4,55 +4,58 @@ import dev.kiln.sdk.KilnClient;
 import io.grpc.Status.Code;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.nio.file.Files;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A server on loopback for one command, from the script that the launcher names. */
+/** A server on loopback for one command. It takes only this command's token, so no other user of the machine can call it. */
 final class OwnServer implements AutoCloseable {
     private static final Pattern READY = Pattern.compile("Kiln is ready: gRPC on (\\S+),");
 
+    /** Starts the script $0. Its standard input closes however this process ends, and then the token's file $1 and it go too. */
+    private static final String LEASH = "{ read -r _; rm -f \"$1\"; kill $$; } <&0 &>/dev/null & exec \"$0\"";
+
+    /** A shell may hold these for a server that others reach. */
+    private static final String OTHER_SERVERS_SETTINGS = "KILN_(TLS|OIDC|SHARED_CACHE|LOG|OTLP)_.*";
+
+    private static final Map<String, String> SETTINGS = Map.of(
+            "KILN_HOST", "127.0.0.1",
+            "KILN_HTTP_PORT", "0",
+            "KILN_GRPC_PORT", "0",
+            "KILN_COMPILERS", "1",
+            "KILN_EXECUTORS", "1",
+            "KILN_SPARES", "0");
+
+    private final String token = UUID.randomUUID().toString();
     private final Process process;
-    private final String address;
 
-    private OwnServer(Process process, String address) {
-        this.process = process;
-        this.address = address;
-    }
-
-    static OwnServer start() throws IOException {
+    OwnServer() throws IOException {
         String root = System.getProperty("kiln.root");
         if (root == null) {
             throw new Problem(Code.UNAVAILABLE, "give --server: only the kiln launcher can start a server");
         }
-        var command = new ProcessBuilder(Path.of(root, "scripts", "serve").toString()).redirectErrorStream(true);
-        command.environment()
-                .putAll(Map.of(
-                        "KILN_HOST",
-                        "127.0.0.1",
-                        "KILN_HTTP_PORT",
-                        "0",
-                        "KILN_GRPC_PORT",
-                        "0",
-                        "KILN_COMPILERS",
-                        "1",
-                        "KILN_EXECUTORS",
-                        "1",
-                        "KILN_SPARES",
-                        "0"));
+        String tokens = Files.writeString(Files.createTempFile("kiln-token-", ""), "local compile,run " + token)
+                .toString();
+        var command =
+                new ProcessBuilder("bash", "-c", LEASH, root + "/scripts/serve", tokens).redirectErrorStream(true);
+        command.environment().keySet().removeIf(name -> name.matches(OTHER_SERVERS_SETTINGS));
+        command.environment().putAll(SETTINGS);
+        command.environment().put("KILN_TOKENS_FILE", tokens);
+        process = command.start();
+    }
+
+    /** Waits until the server is ready. */
+    KilnClient connect() throws IOException {
         Terminal.status("starting a server; --server would skip this");
-        Process process = command.start();
-        Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
         try {
-            return new OwnServer(process, awaitReady(process.inputReader()));
+            return KilnClient.builder(awaitReady(process.inputReader()))
+                    .token(token)
+                    .build();
         } finally {
             Terminal.status("");
         }
-    }
-
-    KilnClient client() {
-        return KilnClient.forAddress(address);
     }
 
     private static String awaitReady(BufferedReader log) throws IOException {
@@ -72,8 +75,8 @@ final class OwnServer implements AutoCloseable {
     }
 
     @Override
-    public void close() {
-        process.toHandle().destroy();
+    public void close() throws IOException {
+        process.getOutputStream().close();
         process.onExit().join();
     }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
 
 /** The server that a command calls: the one that its options name, or else one of its own. */
@@ -41,6 +42,29 @@ final class Server implements AutoCloseable {
     @Nullable
     Path tokenFile;
 
+    @ArgGroup(exclusive = false, order = 64)
+    @Nullable
+    Identity identity;
+
+    /** For a server that asks for a client certificate. */
+    static final class Identity {
+        @Option(
+                names = "--certificate",
+                paramLabel = "PEM",
+                required = true,
+                order = 64,
+                description = "Use TLS, and show this certificate.")
+        Path certificate = Path.of("");
+
+        @Option(
+                names = "--key",
+                paramLabel = "PEM",
+                required = true,
+                order = 65,
+                description = "That certificate's key.")
+        Path key = Path.of("");
+    }
+
     private @Nullable OwnServer own;
     private @Nullable KilnClient client;
 
@@ -48,8 +72,8 @@ final class Server implements AutoCloseable {
     KilnClient client() throws IOException {
         if (client == null) {
             if (address == null || address.isBlank()) {
-                own = OwnServer.start();
-                client = own.client();
+                own = new OwnServer();
+                client = own.connect();
             } else {
                 client = connect(address);
             }
@@ -66,6 +90,9 @@ final class Server implements AutoCloseable {
             } else if (tls) {
                 builder.tls();
             }
+            if (identity != null) {
+                builder.clientCertificate(identity.certificate, identity.key);
+            }
             return (tokenFile == null && token.isEmpty() ? builder : builder.token(token)).build();
         } catch (IllegalArgumentException e) {
             throw new Problem(String.valueOf(e.getMessage()));
@@ -77,7 +104,7 @@ final class Server implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         if (client != null) {
             client.close();
         }

@@ -22,7 +22,7 @@ final class Api {
         methods = List.of(
                 Rpc.async(KilnServiceGrpc.getCompileMethod(), POST, "/v1/compile", Right.COMPILE, artifacts::compile),
                 Rpc.blocking(KilnServiceGrpc.getRunMethod(), POST, "/v1/run", Right.RUN, runs::run),
-                Rpc.async(KilnServiceGrpc.getVerifyMethod(), POST, "/v1/verify", Right.COMPILE, programs::verify),
+                Rpc.async(KilnServiceGrpc.getVerifyMethod(), POST, "/v1/verify", null, programs::verify),
                 Rpc.blocking(KilnServiceGrpc.getConvertMethod(), POST, "/v1/convert", Right.COMPILE, programs::convert),
                 Rpc.async(
                         KilnServiceGrpc.getGetCapabilitiesMethod(),
