@@ -83,7 +83,7 @@ function parseList(text) {
     return Array.isArray(value) ? [value.length, ...rows[0] ?? []] : [];
   };
   try {
-    const value = JSON.parse(text.replace(NUMBER, '"$&"'));
+    const value = JSON.parse(text.replace(/^[^[].*,.*/, '[$&]').replace(NUMBER, '"$&"'));
     return {shape: shapeOf(value), numbers: /** @type {string[]} */ ([value].flat(Infinity))};
   } catch {
     throw new Error('write a number, a list of numbers whose rows are equally long, or a filler such as zeros:2x3');

@@ -260,6 +260,35 @@ class TensorOpsTest extends OnEachDevice {
     }
 
     @Test
+    void forall_overTilesWithAShortLastOne_computesEachInItsPlace() {
+        Program program = mlir("""
+            !all = tensor<101x2xf32>
+            !tile = tensor<?x2xf32>
+            func.func @main(%a: !all, %b: tensor<2x2xf32>) -> !all {
+              %zero = arith.constant 0.0 : f32
+              %empty = tensor.empty() : !all
+              %r = scf.forall (%i) = (0) to (101) step (4) shared_outs(%out = %empty) -> !all {
+                %n = affine.min affine_map<(i) -> (4, 101 - i)>(%i)
+                %rows = tensor.extract_slice %a[%i, 0] [%n, 2] [1, 1] : !all to !tile
+                %room = tensor.extract_slice %out[%i, 0] [%n, 2] [1, 1] : !all to !tile
+                %zeros = linalg.fill ins(%zero : f32) outs(%room : !tile) -> !tile
+                %product = linalg.matmul ins(%rows, %b : !tile, tensor<2x2xf32>) outs(%zeros : !tile) -> !tile
+                scf.forall.in_parallel {
+                  tensor.parallel_insert_slice %product into %out[%i, 0] [%n, 2] [1, 1] : !tile into !all
+                }
+              }
+              return %r : !all
+            }
+            """);
+        Tensor a = whole(random, 99, "f32", 101, 2);
+        double[] x = elements(a);
+
+        assertValues(
+                runOffloaded(program, a, matrix(2, 1, 2, 3, 4)).result(0),
+                table(202, at -> x[at & ~1] * (1 + at % 2) + x[at | 1] * (3 + at % 2)));
+    }
+
+    @Test
     void printMemref_ofATensor_printsAsMlirsRunnerDoes() {
         Program program = mlir("""
             func.func private @printMemrefF32(tensor<*xf32>)

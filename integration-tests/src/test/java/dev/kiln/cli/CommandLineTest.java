@@ -171,10 +171,11 @@ class CommandLineTest {
         1 | run $saxpy.mlir 1e39 [1] [1]        | 1e39 cannot be argument 0 of @main, a f32: element 0 has 1.0E39, which f32 has no room for
         1 | run $saxpy.mlir 2 [[1]] [1]         | its shape is [1, 1]
         1 | run $saxpy.mlir 2 [[1],[2,3]] [1]   | whose rows are equally long
-        1 | run $saxpy.mlir 2,5 [1] [1]         | '2,5' is not a number
+        1 | run $saxpy.mlir 2,5 [1] [1]         | 2,5 cannot be argument 0 of @main, a f32: its shape is [2]
+        1 | run $saxpy.mlir two [1] [1]         | 'two' is not a number
         1 | run $saxpy.mlir 2 missing.npy [1]   | missing.npy: no such file
         1 | run $thread_ids.mlir [0,1,2,2.5]    | 2.5 is not an integer that index holds
-        1 | run $saxpy.mlir --entry other       | has no function @other; --entry picks one of [main]
+        1 | run $saxpy.mlir --entry other       | has no function @other; it has [main]
         1 | compile $saxpy.mlir --chip sm_1     | sm_1
         1 | compile $saxpy.mlir --module other  | the program has [kernels]
         1 | compile missing.mlir                | missing.mlir: no such file

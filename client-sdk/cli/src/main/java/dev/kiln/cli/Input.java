@@ -25,9 +25,8 @@ sealed interface Input {
             return new Matrix(MatrixMarket.read(Path.of(word)));
         }
         return Literal.parse(lower)
-                .orElseThrow(
-                        () -> new Problem("'" + word + "' is not a number, a list such as [1,2,3], a filler such as"
-                                + " zeros:2x3, or a file whose name ends in .npy or .mtx"));
+                .orElseThrow(() -> new Problem("'" + word + "' is not a number, a list such as 1,2,3, a filler such as"
+                        + " zeros:2x3, or a file whose name ends in .npy or .mtx"));
     }
 
     /** From a .npy file. */

@@ -18,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Values that are typed on the command line: {@code 2.5}, {@code [[1,2],[3,4]]} or {@code ones:2x3}. */
+/** Values that are typed on the command line: {@code 2.5}, {@code 1,2,3}, {@code [[1,2],[3,4]]} or {@code ones:2x3}. */
 final class Literal {
     private static final Pattern NUMBER =
             Pattern.compile("[-+]?((\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d{1,4})?|inf)|nan|true|false");
@@ -40,12 +40,14 @@ final class Literal {
             String kind = filler.group(1);
             return Optional.of(new Input.Filler(kind.equals("ones") ? 1 : 0, kind.equals("range") ? 1 : 0, shape));
         }
-        if (!word.startsWith("[") && !NUMBER.matcher(word).matches()) {
+        // A shell may take brackets for a pattern, so a flat list needs none.
+        String json = word.contains(",") && !word.startsWith("[") ? "[" + word + "]" : word;
+        if (!json.startsWith("[") && !NUMBER.matcher(word).matches()) {
             return Optional.empty();
         }
         try {
             List<String> numbers = new ArrayList<>();
-            List<Long> shape = flatten(JsonParser.parseString(word), numbers);
+            List<Long> shape = flatten(JsonParser.parseString(json), numbers);
             return Optional.of(new Input.Numbers(numbers, shape));
         } catch (JsonParseException e) {
             throw new Problem("'" + word + "' is not a list of numbers whose rows are equally long");

@@ -36,7 +36,7 @@ final class Run extends ClientCommand {
             paramLabel = "ARG",
             description = {
                 "The function's arguments, which take its element types:",
-                "  2.5  [[1,2],[3,4]]  zeros:2x3  ones:4  range:4",
+                "  2.5  1,2,3  [[1,2],[3,4]]  zeros:2x3  ones:4  range:4",
                 "  x.npy, a NumPy array",
                 "  a.mtx, a Matrix Market file. It fills three arguments (rows, columns, values), or one dense one."
             })
@@ -96,7 +96,7 @@ final class Run extends ClientCommand {
         return functions.stream()
                 .filter(function -> function.getName().equals(name))
                 .findFirst()
-                .orElseThrow(() -> new Problem(source.name() + " has no function @" + name + "; --entry picks one of "
+                .orElseThrow(() -> new Problem(source.name() + " has no function @" + name + "; it has "
                         + functions.stream().map(FunctionInfo::getName).toList()));
     }
 

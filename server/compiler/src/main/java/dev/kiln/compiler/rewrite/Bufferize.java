@@ -19,6 +19,8 @@ public final class Bufferize {
                     + // A fused op stays alive while something asks for its size, and so keeps the next from being
                     // fused.
                     "linalg-fuse-elementwise-ops,resolve-shaped-type-result-dims,canonicalize,linalg-fuse-elementwise-ops,cse,"
+                    + // Fusion gives ops empty outputs, where a tile could be computed in its place.
+                    "eliminate-empty-tensors,"
                     + "one-shot-bufferize{bufferize-function-boundaries=true function-boundary-type-conversion=identity-layout-map"
                     + " allow-return-allocs-from-loops=true},canonicalize,cse";
 

@@ -39,6 +39,8 @@ final class Generalize {
                 case "linalg.pack" -> generate(op, op.operand(1), (at, place) -> packed(op, at, place));
                 case "linalg.unpack" -> generate(op, op.operand(1), (at, place) -> unpacked(op, at, place));
                 case "tensor.gather" -> gather(op);
+                case "tensor.scatter" ->
+                    throw unit.unsupported(op, "is not supported; an scf.forall can insert each slice");
                 case "tensor.bitcast" ->
                     op.replaceWith(List.of(
                             Emitter.before(op).op("arith.bitcast", op.result().type(), op.operand(0))));
