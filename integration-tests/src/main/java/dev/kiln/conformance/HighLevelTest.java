@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -147,6 +148,37 @@ class HighLevelTest extends OnEachDevice {
         assertValues(result.argument(1), largest);
         assertValues(result.result(0), Arrays.stream(largest).max().orElse(-5000));
         assertValues(result.result(1), rows + 1);
+    }
+
+    @Test
+    void parallelLoop_thatPrintsAndAssertsBetweenSharedLoops_doesEachOnceForATurn() {
+        Program program = mlir("""
+            func.func @main(%x: memref<2x100xi32>, %most: i32) {
+              affine.parallel (%i) = (0) to (2) {
+                %sum = affine.parallel (%j) = (0) to (100) reduce ("addi") -> i32 {
+                  %v = affine.load %x[%i, %j] : memref<2x100xi32>
+                  affine.yield %v : i32
+                }
+                gpu.printf "%d\\n", %sum : i32
+                %small = arith.cmpi sle, %sum, %most : i32
+                cf.assert %small, "too much"
+                affine.parallel (%j) = (0) to (100) {
+                  affine.store %sum, %x[%i, %j] : memref<2x100xi32>
+                }
+              }
+              return
+            }
+            """);
+        Tensor x = Data.tensor("i32", table(200, at -> at < 100 ? 1 : 2), 2, 100);
+
+        assertThat(runOffloaded(program, x, Tensor.scalar(Type.i32, 200))
+                        .stdout()
+                        .lines())
+                .containsExactlyInAnyOrder("100", "200");
+        assertPointsAt(
+                refused("PROGRAM_FAILED", () -> run(program, x, Tensor.scalar(Type.i32, 150)), "too much"),
+                program,
+                "cf.assert");
     }
 
     @Test

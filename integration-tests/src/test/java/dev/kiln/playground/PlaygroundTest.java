@@ -143,8 +143,7 @@ class PlaygroundTest {
     @Test
     void tabs_ofStagesAndOps_showIrTimesAndDocumentation() {
         open();
-        assertThat(page.locator("#kernels"))
-                .containsText(Pattern.compile("saxpy [1-9]\\d* registers · 0 bytes spilled"));
+        assertThat(page.locator("#kernels")).containsText(Pattern.compile("saxpy .*0 bytes of shared memory"));
 
         page.getByText("Stages").click();
         page.locator("#stages button", new Page.LocatorOptions().setHasText(Pattern.compile("nvvm:kernels[\\d.]+ ms")))
@@ -194,10 +193,16 @@ class PlaygroundTest {
         Path tokens = Files.writeString(
                 directory.resolve("tokens"), "ann compile,run the-token-of-ann\nbob run the-token-of-bob");
         try (TestServer server = TestServer.start(Map.of(
-                "KILN_TOKENS_FILE", tokens.toString(),
-                "KILN_TLS_CERTIFICATE", certificates.certificate("server").toString(),
-                "KILN_TLS_KEY", certificates.key("server").toString(),
-                "KILN_SPARES", "0"))) {
+                "KILN_TOKENS_FILE",
+                tokens.toString(),
+                "KILN_TLS_CERTIFICATE",
+                certificates.certificate("server").toString(),
+                "KILN_TLS_KEY",
+                certificates.key("server").toString(),
+                "KILN_WARM_UP",
+                "false",
+                "KILN_SPARES",
+                "0"))) {
             home = "https://" + server.httpAddress() + "/";
             page.navigate(home);
             signIn("needs a token", "a-token-that-is-wrong");

@@ -18,15 +18,23 @@ final class OwnServer implements AutoCloseable {
     private static final String LEASH = "{ read -r _; rm -f \"$1\"; kill $$; } <&0 &>/dev/null & exec \"$0\"";
 
     /** A shell may hold these for a server that others reach. */
-    private static final String OTHER_SERVERS_SETTINGS = "KILN_(TLS|OIDC|SHARED_CACHE|LOG|OTLP)_.*";
+    private static final String OTHER_SERVERS_SETTINGS = "KILN_(TLS|OIDC|SHARED_CACHE|JSON|OTLP|MIN)_.*";
 
     private static final Map<String, String> SETTINGS = Map.of(
-            "KILN_HOST", "127.0.0.1",
-            "KILN_HTTP_PORT", "0",
-            "KILN_GRPC_PORT", "0",
-            "KILN_COMPILERS", "1",
-            "KILN_EXECUTORS", "1",
-            "KILN_SPARES", "0");
+            "KILN_HOST",
+            "127.0.0.1",
+            "KILN_HTTP_PORT",
+            "0",
+            "KILN_GRPC_PORT",
+            "0",
+            "KILN_COMPILERS",
+            "1",
+            "KILN_EXECUTORS",
+            "1",
+            "KILN_SPARES",
+            "0",
+            "KILN_WARM_UP",
+            "false");
 
     private final String token = UUID.randomUUID().toString();
     private final Process process;

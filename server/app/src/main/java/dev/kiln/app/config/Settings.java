@@ -42,6 +42,11 @@ public interface Settings {
     @WithConverter(Strict.Flag.class)
     boolean jsonLogs();
 
+    /** Whether the server calls itself before it is ready, so that the first calls are as quick as the rest. */
+    @WithDefault("true")
+    @WithConverter(Strict.Flag.class)
+    boolean warmUp();
+
     /** How many more children of each kind are kept warm. */
     @WithDefault("1")
     int spares();

@@ -45,6 +45,7 @@ public final class WarmUp {
     private static final UUID START = UUID.randomUUID();
 
     private final Health health;
+    private final boolean wanted;
     private final boolean runs;
     private final Authenticator authenticator;
     private final Tls tls;
@@ -53,11 +54,19 @@ public final class WarmUp {
         this.authenticator = authenticator;
         this.tls = tls;
         this.health = health;
+        wanted = settings.warmUp();
         runs = settings.executors() > 0;
     }
 
     /** A failure costs only speed, so the server is ready afterwards either way. */
     public void run(String host, int httpPort, int grpcPort) {
+        if (wanted) {
+            callSelf(host, httpPort, grpcPort);
+        }
+        health.markWarm();
+    }
+
+    private void callSelf(String host, int httpPort, int grpcPort) {
         URI rest = URI.create((tls.self().isPresent() ? "https://" : "http://") + host + ":" + httpPort);
         authenticator.asServer(authorization -> {
             try {
@@ -72,7 +81,6 @@ public final class WarmUp {
                 LOG.warnf("The first calls will be slow, since the warm-up failed: %s", e.getMessage());
             }
         });
-        health.markWarm();
     }
 
     private void overGrpc(InetSocketAddress address, String authorization) {

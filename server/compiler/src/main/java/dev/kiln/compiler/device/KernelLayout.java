@@ -36,6 +36,8 @@ final class KernelLayout {
         this.symbol = function.symbol();
         Optional<Unit.Description> description = unit.description(function);
         description.ifPresent(generated -> kernel.setDescription(generated.kernel()));
+        // A run may have added the log's address after these.
+        List<String> meanings = description.map(Unit.Description::arguments).orElse(List.of());
         List<Value> arguments = function.body().arguments();
         int count = function.is("gpu.func")
                 ? function.attribute("function_type").asType().inputs().size()
@@ -44,10 +46,7 @@ final class KernelLayout {
             KernelParameter argument = KernelParameter.newBuilder()
                     .setArgument(i)
                     .setArgumentType(arguments.get(i).type().toString())
-                    .setDescription(
-                            description.isPresent()
-                                    ? description.get().arguments().get(i)
-                                    : "")
+                    .setDescription(i < meanings.size() ? meanings.get(i) : "")
                     .build();
             addParameters(function, arguments.get(i), argument);
         }
