@@ -1,73 +1,78 @@
 package dev.kiln.bench;
 
 import dev.kiln.sdk.KilnClient;
-import dev.kiln.testing.TestServer;
 import dev.kiln.v1.Device;
-import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.GetCapabilitiesResponse;
-import dev.kiln.v1.KilnServiceGrpc;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
-import io.grpc.ManagedChannel;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 
-/** {@code kiln bench}: starts a server and prints every figure. A wrong result fails it; a missed target does not. */
+/**
+ * {@code kiln bench}: starts a server and prints every figure, or those of the parts that {@code KILN_BENCH} names. A wrong
+ * result fails it; a missed target does not.
+ */
 final class Bench {
     private static final long FLOATS = 1L << 26;
     private static final int UPLOAD_MIB = 1024;
     private static final int LAUNCHES = 50_000;
     private static final int EXTRA_TURNS = 1000;
 
+    private interface Part {
+        void report() throws Exception;
+    }
+
     private Bench() {}
 
     static void main() throws Exception {
-        try (TestServer server = TestServer.start(Map.of())) {
-            ManagedChannel channel = Grpc.newChannelBuilder(server.grpcAddress(), InsecureChannelCredentials.create())
-                    .directExecutor()
-                    .build();
-            try {
-                run(KilnServiceGrpc.newBlockingStub(channel), server.process());
-                workspaces(server);
-            } finally {
-                channel.shutdownNow();
+        try (Connected server = Connected.start(Map.of());
+                KilnClient client = KilnClient.forAddress(server.server().grpcAddress())) {
+            GetCapabilitiesResponse capabilities = client.capabilities();
+            System.out.printf(
+                    "Kiln %s, MLIR %s, %d cores%n",
+                    capabilities.getVersion(),
+                    capabilities.getMlirVersion(),
+                    Runtime.getRuntime().availableProcessors());
+            SequencedMap<String, Part> parts = parts(server, client, capabilities.getDevices(0));
+            String wanted = System.getenv().getOrDefault("KILN_BENCH", String.join(",", parts.keySet()));
+            List<String> names = List.of(wanted.split(",", -1));
+            if (!parts.keySet().containsAll(names)) {
+                throw new IllegalArgumentException("KILN_BENCH is '" + wanted + "', but the parts are " + parts.keySet());
+            }
+            for (String name : names) {
+                parts.getOrDefault(name, () -> {}).report();
             }
         }
     }
 
-    private static void workspaces(TestServer server) throws Exception {
-        try (KilnClient kiln = KilnClient.forAddress(server.grpcAddress())) {
-            Device device = kiln.capabilities().getDevices(0);
-            new Upload(kiln, server.process(), UPLOAD_MIB).report(device.getName());
-            new Launches(kiln, LAUNCHES).report(device);
-        }
+    private static SequencedMap<String, Part> parts(Connected server, KilnClient client, Device device) {
+        ProcessHandle front = server.server().process();
+        var latency = new CompileLatency(server.kiln());
+        var parts = new LinkedHashMap<String, Part>();
+        parts.put("small", latency::small);
+        parts.put("varied", latency::varied);
+        parts.put("matrices", latency::matrices);
+        parts.put("cached", new CachedCompiles(server)::report);
+        parts.put("first", CompileLatency::firstAfterReady);
+        parts.put("throughput", Throughput::report);
+        parts.put("memory", ServerMemory::report);
+        parts.put("cpu", new CpuDeviceSpeed(client)::report);
+        parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
+        parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
+        parts.put("size", () -> new ProgramSize(server.kiln(), front).report());
+        parts.put("gpu", () -> bandwidth(server, device));
+        return parts;
     }
 
-    private static void run(KilnServiceGrpc.KilnServiceBlockingStub kiln, ProcessHandle front) throws Exception {
-        GetCapabilitiesResponse server = kiln.getCapabilities(GetCapabilitiesRequest.getDefaultInstance());
-        System.out.printf(
-                "Kiln %s, MLIR %s, %d cores%n%n",
-                server.getVersion(),
-                server.getMlirVersion(),
-                Runtime.getRuntime().availableProcessors());
-        new CompileLatency(kiln).report();
-        new ProgramSize(kiln, front).report();
-
-        List<Device> gpus = server.getDevicesList().stream()
-                .filter(device -> !device.getChip().isEmpty())
-                .toList();
-        if (gpus.isEmpty()) {
+    private static void bandwidth(Connected server, Device gpu) throws Exception {
+        if (gpu.getChip().isEmpty()) {
             System.out.println("\nBandwidth: skipped, since the server has no GPU");
             return;
         }
-        Device gpu = gpus.getFirst();
         System.out.printf("%nBandwidth over 2^26 floats on %s (%s)%n", gpu.getName(), gpu.getDescription());
-        Bandwidth.Rates rates = new Bandwidth(kiln, gpu.getName(), FLOATS).measure(EXTRA_TURNS);
-        double share = rates.elementwise() / rates.copy();
+        Bandwidth.Rates rates = new Bandwidth(server.kiln(), gpu.getName(), FLOATS).measure(EXTRA_TURNS);
         System.out.printf("  %-34s %9.1f GB/s%n", "Elementwise affine.parallel", rates.elementwise() / 1e9);
         System.out.printf("  %-34s %9.1f GB/s%n", "Device-to-device copy", rates.copy() / 1e9);
-        System.out.printf(
-                "  Kiln has %.1f%% of the copy's rate; the target of 95%% is %s%n",
-                100 * share, share >= 0.95 ? "met" : "MISSED");
+        Targets.atLeast("Kiln's share of the copy's rate", rates.elementwise() / rates.copy(), 1);
     }
 }

@@ -1,143 +1,130 @@
 package dev.kiln.bench;
 
+import static dev.kiln.bench.NewKernels.CHIP;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.KilnServiceGrpc.KilnServiceBlockingStub;
-import dev.kiln.v1.Program;
-import dev.kiln.v1.Target;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
-/** The time from a saxpy kernel that nobody has seen to its PTX: by Kiln, by an mlir-opt process and by NVRTC. */
+/** The time from a kernel that nobody has seen to its PTX. Each round takes some of every kind, so that all meet the same noise. */
 final class CompileLatency {
-    private static final String CHIP = "sm_90";
+    static final List<String> VARIED = List.of(
+            "csr", "gelu", "gravity", "histogram", "mandelbrot", "matmul", "reduction", "softmax", "stencil", "transpose");
+
+    private static final String NO_NVRTC = "  NVRTC: skipped, since KILN_NVRTC does not name a libnvrtc.so";
     private static final int WARM_UP_ROUNDS = 5;
     private static final int ROUNDS = 10;
+    private static final int STARTS = 3;
 
-    private interface Compiler {
-        String toPtx(String source) throws Exception;
+    private final NewKernels.Compiler kiln;
+    private final Optional<String> mlirOpt = Optional.ofNullable(System.getenv("KILN_MLIR_OPT"));
+    private final Optional<Nvrtc> nvrtc =
+            Optional.ofNullable(System.getenv("KILN_NVRTC")).map(Path::of).map(Nvrtc::new);
+
+    CompileLatency(KilnServiceBlockingStub kiln) {
+        this.kiln = NewKernels.viaKiln(kiln);
     }
 
-    /** Each round takes some of every kind, so that all meet the same noise. */
-    private record Results(Samples fresh, Samples cached, Samples empty, Samples mlirOpt, Samples nvrtc) {
-        Results() {
-            this(new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
+    void small() throws Exception {
+        Samples fresh = new Samples();
+        Samples opt = new Samples();
+        Samples peer = new Samples();
+        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+            NewKernels.time(round < 0 ? new Samples() : fresh, 100, Sources.read("saxpy.mlir"), kiln);
+            if (mlirOpt.isPresent()) {
+                NewKernels.time(round < 0 ? new Samples() : opt, 3, Sources.read("saxpy.mlir"), this::viaMlirOpt);
+            }
+            timeNvrtc(round < 0 ? new Samples() : peer, 10, "saxpy.cu");
         }
-    }
-
-    private final KilnServiceBlockingStub kiln;
-    private final String mlir = Sources.read("saxpy.mlir");
-    private final String cuda = Sources.read("saxpy.cu");
-    private final @Nullable String mlirOpt = System.getenv("KILN_MLIR_OPT");
-    private final @Nullable Nvrtc nvrtc;
-    private int kernels = 2;
-
-    CompileLatency(KilnServiceBlockingStub kiln) throws IOException {
-        this.kiln = kiln;
-        String library = System.getenv("KILN_NVRTC");
-        nvrtc = library == null ? null : new Nvrtc(Path.of(library));
-    }
-
-    void report() throws Exception {
-        Samples first = new Samples();
-        compile(first, 1, mlir, source -> viaKiln(source, false));
-        Results warmUp = rounds(WARM_UP_ROUNDS);
-        Results results = rounds(ROUNDS);
-
-        System.out.printf("%-36s %9s %9s %7s%n", "Saxpy to PTX for " + CHIP, "median ms", "p90 ms", "samples");
-        row("Kiln, a new kernel through gRPC", results.fresh());
-        row("  the first, from a cold client", first);
-        row("  the next, while its JVMs warm up", warmUp.fresh());
-        row("Kiln, a cached kernel", results.cached());
-        row("Kiln, GetCapabilities", results.empty());
-        if (mlirOpt != null) {
-            row("An mlir-opt process", results.mlirOpt());
-        }
-        if (nvrtc != null) {
-            row("NVRTC " + nvrtc.version() + " --minimal, in process", results.nvrtc());
-        }
-
-        double fresh = results.fresh().median();
-        if (mlirOpt == null) {
+        System.out.printf("%n%-36s %9s %9s %7s%n", "Saxpy to PTX for " + CHIP, "median ms", "p90 ms", "samples");
+        row("Kiln, a new kernel through gRPC", fresh);
+        if (mlirOpt.isPresent()) {
+            row("An mlir-opt process", opt);
+            Targets.atLeast("Times as fast as mlir-opt", opt.median() / fresh.median(), 10);
+        } else {
             System.out.println("  mlir-opt: skipped, since KILN_MLIR_OPT does not name one");
+        }
+        if (nvrtc.isPresent()) {
+            row("NVRTC " + nvrtc.get().version() + " --minimal, in process", peer);
+            Targets.atLeast("Times as fast as NVRTC", peer.median() / fresh.median(), 4);
         } else {
-            double share = fresh / results.mlirOpt().median();
-            System.out.printf(
-                    "  Kiln takes %.3f of mlir-opt's time; the target of 0.1 is %s%n",
-                    share, share <= 0.1 ? "met" : "MISSED");
-        }
-        if (nvrtc == null) {
-            System.out.println("  NVRTC: skipped, since KILN_NVRTC does not name a libnvrtc.so");
-        } else {
-            System.out.printf(
-                    "  Kiln takes %.3f of NVRTC's time%n",
-                    fresh / results.nvrtc().median());
+            System.out.println(NO_NVRTC);
         }
     }
 
-    private Results rounds(int count) throws Exception {
-        Results results = new Results();
-        for (int round = 0; round < count; round++) {
-            compile(results.fresh(), 100, mlir, source -> viaKiln(source, false));
-            String last = variant(mlir);
-            for (int i = 0; i < 200; i++) {
-                results.cached().add(() -> viaKiln(last, true), this::checkPtx);
-                results.empty()
-                        .add(
-                                () -> kiln.getCapabilities(GetCapabilitiesRequest.getDefaultInstance()),
-                                response -> assertThat(response.getChipsList()).contains(CHIP));
+    void varied() throws Exception {
+        System.out.printf("%n%-36s %9s %9s %7s%n", "Varied kernels, median ms", "Kiln", "NVRTC", "ratio");
+        if (nvrtc.isEmpty()) {
+            System.out.println(NO_NVRTC);
+            return;
+        }
+        double logarithms = 0;
+        for (String name : VARIED) {
+            Samples ours = new Samples();
+            Samples peer = new Samples();
+            for (int round = -2; round < ROUNDS; round++) {
+                NewKernels.time(round < 0 ? new Samples() : ours, 6, Sources.read("kernels/" + name + ".mlir"), kiln);
+                timeNvrtc(round < 0 ? new Samples() : peer, 2, "kernels/" + name + ".cu");
             }
-            if (mlirOpt != null) {
-                compile(results.mlirOpt(), 3, mlir, this::viaMlirOpt);
+            double ratio = peer.median() / ours.median();
+            logarithms += Math.log(ratio);
+            System.out.printf("%-36s %9.2f %9.2f %7.2f%n", name, 1e3 * ours.median(), 1e3 * peer.median(), ratio);
+        }
+        Targets.atLeast("Times as fast as NVRTC, geometric mean", Math.exp(logarithms / VARIED.size()), 2);
+    }
+
+    void matrices() throws Exception {
+        Samples small = new Samples();
+        Samples large = new Samples();
+        for (int round = -2; round < ROUNDS; round++) {
+            NewKernels.time(round < 0 ? new Samples() : small, 5, matrixProduct(8), kiln);
+            NewKernels.time(round < 0 ? new Samples() : large, 5, matrixProduct(64), kiln);
+        }
+        System.out.printf("%nllvm.intr.matrix.multiply%n");
+        row("8x8", small);
+        row("64x64", large);
+        Targets.atMost("The large one's time over the small one's", large.median() / small.median(), 4);
+    }
+
+    /** This client must be warm, and connects first, so that the figure is the server's. */
+    static void firstAfterReady() throws Exception {
+        Samples first = new Samples();
+        Samples warm = new Samples();
+        for (int start = 0; start < STARTS; start++) {
+            try (Connected fresh = Connected.start(Map.of())) {
+                fresh.kiln().getCapabilities(GetCapabilitiesRequest.getDefaultInstance());
+                NewKernels.Compiler kiln = NewKernels.viaKiln(fresh.kiln());
+                NewKernels.time(first, 1, Sources.read("saxpy.mlir"), kiln);
+                NewKernels.time(new Samples(), 500, Sources.read("saxpy.mlir"), kiln);
+                NewKernels.time(warm, 200, Sources.read("saxpy.mlir"), kiln);
             }
-            if (nvrtc != null) {
-                compile(
-                        results.nvrtc(),
-                        10,
-                        cuda,
-                        source -> nvrtc.compile(source, "--minimal", "-arch=" + CHIP.replace("sm", "compute")));
-            }
         }
-        return results;
+        System.out.printf("%nSaxpy on servers that have just said that they are ready%n");
+        row("The first compile", first);
+        row("After 500 others", warm);
+        Targets.atMost("The first one's time over a warm one's", first.median() / warm.median(), 5);
     }
 
-    private void compile(Samples samples, int count, String template, Compiler compiler) throws Exception {
-        for (int i = 0; i < count; i++) {
-            kernels++;
-            String source = variant(template);
-            samples.add(() -> compiler.toPtx(source), this::checkPtx);
+    private static String matrixProduct(int size) throws IOException {
+        return Sources.read("matrix_multiply.mlir").replace("= 8 :", "= " + size + " :").replace("64xf32", size * size + "xf32");
+    }
+
+    private void timeNvrtc(Samples samples, int count, String file) throws Exception {
+        if (nvrtc.isPresent()) {
+            NewKernels.time(samples, count, Sources.read(file), NewKernels.viaNvrtc(nvrtc.get()));
         }
-    }
-
-    private String variant(String template) {
-        return template.replace("12345.0", kernels + ".0");
-    }
-
-    /** The PTX must hold this kernel's own constant. */
-    private void checkPtx(String ptx) {
-        assertThat(ptx).contains(".entry saxpy", "0f%08X".formatted(Float.floatToIntBits((float) kernels)));
-    }
-
-    private String viaKiln(String source, boolean cached) {
-        var response = kiln.compile(CompileRequest.newBuilder()
-                .setProgram(Program.newBuilder().setMlirText(source))
-                .setTarget(Target.newBuilder().setChip(CHIP))
-                .build());
-        if (response.getCacheHit() != cached) {
-            throw new AssertionError("cache_hit should be " + cached);
-        }
-        return response.getModules(0).getPtx();
     }
 
     /** Gives the lowered module, which holds the PTX. */
     private String viaMlirOpt(String source) throws IOException {
         Process process = new ProcessBuilder(
-                        mlirOpt,
+                        mlirOpt.orElseThrow(),
                         "--gpu-lower-to-nvvm-pipeline=cubin-chip=" + CHIP + " cubin-features=+ptx78 cubin-format=isa")
                 .redirectErrorStream(true)
                 .start();
@@ -147,7 +134,7 @@ final class CompileLatency {
         return process.inputReader(UTF_8).readAllAsString();
     }
 
-    private static void row(String name, Samples samples) {
+    static void row(String name, Samples samples) {
         System.out.printf(
                 "%-36s %9.2f %9.2f %7d%n", name, 1e3 * samples.median(), 1e3 * samples.percentile(90), samples.count());
     }
