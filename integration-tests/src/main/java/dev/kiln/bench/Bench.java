@@ -37,7 +37,8 @@ final class Bench {
             String wanted = System.getenv().getOrDefault("KILN_BENCH", String.join(",", parts.keySet()));
             List<String> names = List.of(wanted.split(",", -1));
             if (!parts.keySet().containsAll(names)) {
-                throw new IllegalArgumentException("KILN_BENCH is '" + wanted + "', but the parts are " + parts.keySet());
+                throw new IllegalArgumentException(
+                        "KILN_BENCH is '" + wanted + "', but the parts are " + parts.keySet());
             }
             for (String name : names) {
                 parts.getOrDefault(name, () -> {}).report();

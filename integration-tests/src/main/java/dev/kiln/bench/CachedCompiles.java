@@ -3,7 +3,7 @@ package dev.kiln.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.gson.Gson;
+import com.google.protobuf.util.JsonFormat;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import java.io.IOException;
@@ -44,9 +44,7 @@ final class CachedCompiles {
                         () -> kiln.getCapabilities(GetCapabilitiesRequest.getDefaultInstance()),
                         response -> assertThat(response.getChipsList()).contains(NewKernels.CHIP)));
 
-        byte[] json = new Gson()
-                .toJson(Map.of("program", Map.of("mlirText", source.text()), "target", Map.of("chip", NewKernels.CHIP)))
-                .getBytes(UTF_8);
+        byte[] json = JsonFormat.printer().print(request).getBytes(UTF_8);
         compare(
                 "REST",
                 samples -> samples.add(() -> rest("/v1/compile", json), response -> {
@@ -73,7 +71,9 @@ final class CachedCompiles {
 
     /** The connection is kept from call to call. */
     private String rest(String path, byte[] body) throws IOException {
-        URLConnection call = URI.create("http://" + server.server().httpAddress() + path).toURL().openConnection(Proxy.NO_PROXY);
+        URLConnection call = URI.create("http://" + server.server().httpAddress() + path)
+                .toURL()
+                .openConnection(Proxy.NO_PROXY);
         if (body.length > 0) {
             call.setRequestProperty("Content-Type", "application/json");
             call.setDoOutput(true);

@@ -15,7 +15,16 @@ import java.util.Optional;
 /** The time from a kernel that nobody has seen to its PTX. Each round takes some of every kind, so that all meet the same noise. */
 final class CompileLatency {
     static final List<String> VARIED = List.of(
-            "csr", "gelu", "gravity", "histogram", "mandelbrot", "matmul", "reduction", "softmax", "stencil", "transpose");
+            "csr",
+            "gelu",
+            "gravity",
+            "histogram",
+            "mandelbrot",
+            "matmul",
+            "reduction",
+            "softmax",
+            "stencil",
+            "transpose");
 
     private static final String NO_NVRTC = "  NVRTC: skipped, since KILN_NVRTC does not name a libnvrtc.so";
     private static final int WARM_UP_ROUNDS = 5;
@@ -112,7 +121,9 @@ final class CompileLatency {
     }
 
     private static String matrixProduct(int size) throws IOException {
-        return Sources.read("matrix_multiply.mlir").replace("= 8 :", "= " + size + " :").replace("64xf32", size * size + "xf32");
+        return Sources.read("matrix_multiply.mlir")
+                .replace("= 8 :", "= " + size + " :")
+                .replace("64xf32", size * size + "xf32");
     }
 
     private void timeNvrtc(Samples samples, int count, String file) throws Exception {

@@ -48,7 +48,11 @@ final class CpuDeviceSpeed {
         try (Workspace workspace = kiln.open("cpu")) {
             DeviceBuffer y = workspace.allocate(Type.f32, floats);
             Call call = Call.forProgram(Program.forText(Sources.read("turns.mlir")))
-                    .withArguments(Tensor.scalar(Type.f32, 2), workspace.upload(Tensor.of(x)), y, Tensor.scalar(Type.index, turns));
+                    .withArguments(
+                            Tensor.scalar(Type.f32, 2),
+                            workspace.upload(Tensor.of(x)),
+                            y,
+                            Tensor.scalar(Type.index, turns));
             for (int round = 0; round < ROUNDS; round++) {
                 y.upload(Tensor.of(new float[floats]));
                 workspace.sync();
@@ -56,7 +60,9 @@ final class CpuDeviceSpeed {
                 workspace.run(call);
                 best = Math.min(best, System.nanoTime() - start);
             }
-            assertThat(Arrays.equals(y.download().toFloatArray(), expected)).as("the sums are right").isTrue();
+            assertThat(Arrays.equals(y.download().toFloatArray(), expected))
+                    .as("the sums are right")
+                    .isTrue();
         }
         return best / 1e9 / turns;
     }

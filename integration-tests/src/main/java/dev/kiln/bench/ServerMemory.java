@@ -44,7 +44,8 @@ final class ServerMemory {
     private static double mib(Connected server, String field) throws IOException {
         ProcessHandle front = server.server().process();
         long kib = 0;
-        for (ProcessHandle process : Stream.concat(Stream.of(front), front.descendants()).toList()) {
+        for (ProcessHandle process :
+                Stream.concat(Stream.of(front), front.descendants()).toList()) {
             kib += Files.readAllLines(Path.of("/proc/" + process.pid() + "/smaps_rollup")).stream()
                     .filter(line -> line.startsWith(field))
                     .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))

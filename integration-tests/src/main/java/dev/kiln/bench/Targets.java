@@ -13,6 +13,7 @@ final class Targets {
     }
 
     private static void print(String figure, double value, String bound, double target, boolean met) {
-        System.out.printf("  %s: %.2f; the target of %s %.2f is %s%n", figure, value, bound, target, met ? "met" : "MISSED");
+        System.out.printf(
+                "  %s: %.2f; the target of %s %.2f is %s%n", figure, value, bound, target, met ? "met" : "MISSED");
     }
 }
