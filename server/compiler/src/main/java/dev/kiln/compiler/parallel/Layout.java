@@ -5,6 +5,7 @@ import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -15,9 +16,20 @@ import java.util.stream.IntStream;
  *
  * @param order the loop's dimensions, first the one along which adjacent threads lie
  * @param width how many adjacent turns a thread takes at once, where the addresses are aligned
- * @param wide the accesses that then move {@code width} elements each
+ * @param depth how many rows of those it takes, along the second dimension
+ * @param wide the accesses that then move several elements each
  */
-record Layout(List<Integer> order, int width, List<Access> wide) {
+record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
+    /** What an access that is a vector already lies along. */
+    static final int ITSELF = -1;
+
+    /** An access whose elements lie along the dimension at this position of the order, and that is aligned to {@code bytes}. */
+    record Wide(Access access, int along, int bytes) {}
+
+    /** A deep layout gives this many adjacent threads tiles of their own column, so that its accesses fill whole sectors too. */
+    static final int THREADS_DOWN = 4;
+
+    private static final int MAX_VECTOR_BYTES = 256;
     private static final int WIDEST_ACCESS_BYTES = 16;
     private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
     private static final Set<String> LOOPS = Set.of("scf.for", "scf.while", ParallelLoop.NAME);
@@ -74,49 +86,106 @@ record Layout(List<Integer> order, int width, List<Access> wide) {
         return new Layout(
                 dimensions.reversed().stream()
                         .sorted(Comparator.comparing(costs::get))
-                        .toList(),
-                1,
-                List.of());
+                        .toList(), 1, 1, List.of());
     }
 
     /** Wide if every access that adjacent threads make to adjacent memory can be; a narrow one would be scattered. */
     static Layout of(ParallelLoop loop) {
         Layout scalar = scalar(loop);
-        int fastest = scalar.order.getFirst();
-        var strides = new Strides(loop, fastest);
-        List<Access> adjacent = Access.within(loop.op()).stream()
-                .filter(access -> Math.abs(strides.of(access)) == 1)
-                .toList();
-        if (adjacent.isEmpty() || !adjacent.stream().allMatch(access -> canWiden(access, loop, strides))) {
+        List<Operation> ops = loop.op().walk();
+        if (ops.size() > MAX_COPIED_OPS || ops.stream().skip(1).anyMatch(op -> LOOPS.contains(op.name()))) {
             return scalar;
         }
-        int width = WIDEST_ACCESS_BYTES
-                / adjacent.stream().mapToInt(Layout::elementBytes).max().orElseThrow();
-        List<Operation> ops = loop.op().walk();
-        boolean pays = ops.size() * width <= MAX_COPIED_OPS
-                && ops.stream().skip(1).noneMatch(op -> LOOPS.contains(op.name()))
-                && loop.ranges().get(fastest).staticCount().orElse((long) width) >= width
-                && !isStencil(adjacent, width);
-        return pays ? new Layout(scalar.order, width, adjacent) : scalar;
+        List<Access> accesses = Access.within(loop.op());
+        int fastest = scalar.order.getFirst();
+        var strides = new Strides(loop, fastest);
+        List<Access> adjacent = accesses.stream()
+                .filter(access -> Math.abs(strides.of(access)) == 1)
+                .toList();
+        int width = widthFor(adjacent);
+        if (adjacent.isEmpty() || !canWiden(adjacent, loop, fastest, width) || ops.size() * width > MAX_COPIED_OPS) {
+            return new Layout(scalar.order, 1, 1, vectors(loop, accesses));
+        }
+        var wide = new ArrayList<>(widen(adjacent, 0, width));
+
+        // What is left may lie along the second dimension, as in a transpose.
+        List<Access> across = accesses.stream()
+                .filter(access -> Math.abs(strides.of(access)) > 1)
+                .toList();
+        int depth = widthFor(across);
+        boolean deep = !across.isEmpty()
+                && scalar.order.size() > 1
+                && ops.size() * width * depth <= MAX_COPIED_OPS
+                && hasRoom(loop, scalar.order.get(1), depth * THREADS_DOWN)
+                && canWiden(across, loop, scalar.order.get(1), depth);
+        if (deep) {
+            wide.addAll(widen(across, 1, depth));
+        }
+        return new Layout(scalar.order, width, deep ? depth : 1, wide);
     }
 
-    static int elementBytes(Access access) {
+    private static int widthFor(List<Access> accesses) {
+        return WIDEST_ACCESS_BYTES
+                / accesses.stream()
+                        .filter(Layout::hasWholeBytes)
+                        .mapToInt(Layout::elementBytes)
+                        .max()
+                        .orElse(WIDEST_ACCESS_BYTES);
+    }
+
+    private static List<Wide> widen(List<Access> accesses, int along, int count) {
+        return accesses.stream()
+                .map(access -> new Wide(access, along, count * elementBytes(access)))
+                .toList();
+    }
+
+    /** The program's own vectors, which move an element at a time unless they are known to be aligned. */
+    private static List<Wide> vectors(ParallelLoop loop, List<Access> accesses) {
+        var wide = new ArrayList<Wide>();
+        for (Access access : accesses) {
+            if (!access.isSingle() && isPlain(access, loop) && !access.op().hasAttribute("alignment")) {
+                Type vector = (access.isStore() ? access.op().operand(0) : access.op().result()).type();
+                long bytes = vector.elementCount() * elementBytes(access);
+                int alignment = (int) Math.min(Long.lowestOneBit(bytes), WIDEST_ACCESS_BYTES);
+                if (vector.rank() == 1 && bytes <= MAX_VECTOR_BYTES && alignment > elementBytes(access)) {
+                    wide.add(new Wide(access, ITSELF, alignment));
+                }
+            }
+        }
+        return wide;
+    }
+
+    private static int elementBytes(Access access) {
         return access.memref().type().element().width() / Byte.SIZE;
     }
 
-    private static boolean canWiden(Access access, ParallelLoop loop, Strides strides) {
-        Type type = access.memref().type();
-        List<Value> indices = access.indices();
-        return access.isSingle()
-                && access.op().block().equals(loop.op().body())
+    private static boolean hasWholeBytes(Access access) {
+        Type element = access.memref().type().element();
+        return element.isScalar() && WHOLE_BYTES.contains(element.width());
+    }
+
+    private static boolean hasRoom(ParallelLoop loop, int dimension, long turns) {
+        return loop.ranges().get(dimension).staticCount().orElse(turns) >= turns;
+    }
+
+    /** Whether every turn makes the access, at an address that can be worked out beforehand. */
+    private static boolean isPlain(Access access, ParallelLoop loop) {
+        return access.op().block().equals(loop.op().body())
                 && !loop.op().defines(access.memref())
-                && type.element().isScalar()
-                && WHOLE_BYTES.contains(type.element().width())
-                && type.layout()
-                        .filter(layout -> layout.strides().getLast() == 1)
-                        .isPresent()
-                && indices.stream().allMatch(index -> Strides.isAffine(index, loop))
-                && strides.of(indices.getLast()) == 1
+                && hasWholeBytes(access)
+                && access.memref().type().layout().filter(layout -> !layout.strides().isEmpty() && layout.strides().getLast() == 1).isPresent()
+                && access.indices().stream().allMatch(index -> Strides.isAffine(index, loop));
+    }
+
+    private static boolean canWiden(List<Access> accesses, ParallelLoop loop, int dimension, int count) {
+        var strides = new Strides(loop, dimension);
+        return hasRoom(loop, dimension, count)
+                && accesses.stream().allMatch(access -> access.isSingle() && isPlain(access, loop) && walksRow(access.indices(), strides))
+                && !isStencil(accesses, count);
+    }
+
+    private static boolean walksRow(List<Value> indices, Strides strides) {
+        return strides.of(indices.getLast()) == 1
                 && indices.subList(0, indices.size() - 1).stream().allMatch(index -> strides.of(index) == 0);
     }
 

@@ -1,5 +1,8 @@
 package dev.kiln.compiler.parallel;
 
+import java.util.Collections;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Mapping;
@@ -20,8 +23,8 @@ import java.util.stream.IntStream;
  *
  * <p>The turns of all dimensions are numbered in one row, and worker {@code w} of {@code n} takes the numbers w, w + n,
  * and so on. So blocks are full whatever the loop's shape, any number of workers gives the right result, and the grid
- * needs no y or z. A wide layout gets two such loops: one over whole, aligned groups of turns, and one over the turns
- * that are left. If an address is not aligned, all are left.
+ * needs no y or z. A wide layout gets a loop over whole, aligned tiles of turns, and then loops over the turns
+ * that are left at the edges. If an address is not aligned, all are left.
  */
 final class Spread {
     private final ParallelLoop loop;
@@ -34,41 +37,60 @@ final class Spread {
         this.ranges = layout.order().stream().map(loop.ranges()::get).toList();
     }
 
-    /** How many workers it takes to give each just one turn, or one group of turns. */
+    /** How many workers it takes to give each just one turn, or one tile of turns. */
     Value size(Emitter at) {
         List<Value> counts = counts(at);
         counts.set(0, at.divideUp(counts.getFirst(), at.index(layout.width())));
-        return product(at, counts);
-    }
+        if (layout.depth() > 1) { counts.set(1, at.divideUp(counts.get(1), at.index(layout.depth()))); }
+return product(at, counts); }
 
     /** Emits the share of {@code worker}, and returns its part of each reduction. */
     List<Value> emit(Emitter at, Value worker, Value workers) {
         List<Value> counts = counts(at);
         List<Value> partial = loop.identities(at);
-        Value done = at.index(0);
-        if (layout.width() > 1) {
-            Value width = at.index(layout.width());
-            Value groups = at.select(isAligned(at), at.divide(counts.getFirst(), width), done);
-            partial = turns(at, worker, workers, with(counts, groups), partial, layout.width(), done);
-            done = at.multiply(groups, width);
+        Value none = at.index(0);
+        List<Value> origin = Collections.nCopies(counts.size(), none);
+        if (layout.wide().isEmpty()) {
+            return singleTurns(at, worker, workers, origin, counts, partial);
         }
-        return turns(at, worker, workers, with(counts, at.subtract(counts.getFirst(), done)), partial, 1, done);
+        Value width = at.index(layout.width());
+        List<Value> tiles = with(counts, 0, at.select(isAligned(at), at.divide(counts.getFirst(), width), none));
+        Value columns = at.multiply(tiles.getFirst(), width);
+        if (layout.depth() > 1) {
+            Value stack = at.index((long) layout.depth() * Layout.THREADS_DOWN);
+            tiles = with(tiles, 1, at.divide(counts.get(1), stack));
+            Value rows = at.multiply(tiles.get(1), stack);
+            List<Value> below = with(with(counts, 0, columns), 1, at.subtract(counts.get(1), rows));
+            partial = singleTurns(at, worker, workers, with(origin, 1, rows), below, partial);
+        }
+        partial = tiles(at, worker, workers, tiles, partial);
+        List<Value> beside = with(counts, 0, at.subtract(counts.getFirst(), columns));
+        return singleTurns(at, worker, workers, with(origin, 0, columns), beside, partial);
     }
 
-    private List<Value> turns(
-            Emitter at,
-            Value worker,
-            Value workers,
-            List<Value> counts,
-            List<Value> initial,
-            int width,
-            Value skipped) {
+    private List<Value> singleTurns(
+            Emitter at, Value worker, Value workers, List<Value> origin, List<Value> counts, List<Value> initial) {
         return at.loop(worker, product(at, counts), workers, initial, (body, number, carried) -> {
             List<Value> steps = coordinates(body, number, counts);
-            Value first = body.add(skipped, body.multiply(steps.getFirst(), body.index(width)));
-            Mapping shared = indicesAt(body, with(steps, first));
-            List<Mapping> turns = IntStream.range(0, width)
-                    .mapToObj(turn -> turn == 0 ? shared : next(body, shared, turn))
+            Mapping turn = indicesAt(body, IntStream.range(0, steps.size()).mapToObj(i -> body.add(origin.get(i), steps.get(i))).toList());
+            loop.body().forEach(op -> turn.copy(op, body));
+            return loop.combine(body, carried, turn.get(loop.yielded()));
+        });
+    }
+
+    /** In a deep layout, {@code counts} has stacks of tiles along its second dimension. */
+    private List<Value> tiles(Emitter at, Value worker, Value workers, List<Value> counts, List<Value> initial) {
+        Value stack = at.index(layout.depth() > 1 ? Layout.THREADS_DOWN : 1);
+        return at.loop(worker, at.multiply(product(at, counts), stack), workers, initial, (body, number, carried) -> {
+            List<Value> steps = coordinates(body, body.divide(number, stack), counts);
+            steps = with(steps, 0, body.multiply(steps.getFirst(), body.index(layout.width())));
+            if (layout.depth() > 1) {
+                Value tile = body.add(body.multiply(steps.get(1), stack), body.remainder(number, stack));
+                steps = with(steps, 1, body.multiply(tile, body.index(layout.depth())));
+            }
+            Mapping corner = indicesAt(body, steps);
+            List<Mapping> turns = IntStream.range(0, layout.width() * layout.depth())
+                    .mapToObj(turn -> moved(body, corner, turn % layout.width(), turn / layout.width()))
                     .toList();
             loop.body().forEach(op -> copy(body, op, turns));
             List<Value> partial = carried;
@@ -99,25 +121,44 @@ final class Spread {
         return mapping;
     }
 
-    private Mapping next(Emitter at, Mapping first, int turns) {
-        Value distance = at.multiply(at.index(turns), ranges.getFirst().step());
-        return new Mapping()
-                .putAll(loop.indices(), first.get(loop.indices()))
-                .put(index(0), at.add(first.get(index(0)), distance));
+    private Mapping moved(Emitter at, Mapping corner, int... turns) {
+        Mapping turn = new Mapping().putAll(loop.indices(), corner.get(loop.indices()));
+        for (int i = 0; i < turns.length; i++) {
+            if (turns[i] > 0) {
+                turn.put(index(i), at.add(corner.get(index(i)), at.multiply(at.index(turns[i]), ranges.get(i).step())));
+            }
+        }
+        return turn;
     }
 
-    /** Turns are independent, so their ops may be interleaved: each op is copied for all turns before the next. */
+    /** Turns are independent, so their ops may be interleaved: each op is copied for all of a tile's turns before the next. */
     private void copy(Emitter at, Operation op, List<Mapping> turns) {
-        Optional<Access> wide =
-                layout.wide().stream().filter(access -> access.op().equals(op)).findFirst();
-        if (turns.size() == 1 || wide.isEmpty()) {
+        Optional<Layout.Wide> found = layout.wide().stream().filter(wide -> wide.access().op().equals(op)).findFirst();
+        if (found.isEmpty()) {
             turns.forEach(turn -> turn.copy(op, at));
             return;
         }
-        Access access = wide.get();
+        Layout.Wide wide = found.get();
+        if (wide.along() == Layout.ITSELF) {
+            turns.forEach(turn -> turn.copy(op, at).setAttribute("alignment", at.i64(wide.bytes())));
+            return;
+        }
+        IntStream.range(0, turns.size())
+                .boxed()
+                .collect(Collectors.groupingBy(
+                        turn -> wide.along() == 0 ? turn / layout.width() : turn % layout.width(),
+                        TreeMap::new,
+                        Collectors.mapping(turns::get, Collectors.toList())))
+                .values()
+                .forEach(line -> moveAtOnce(at, wide, line));
+    }
+
+    private static void moveAtOnce(Emitter at, Layout.Wide wide, List<Mapping> turns) {
+        Access access = wide.access();
+        Operation op = access.op();
         UnaryOperator<OperationState> place = state -> state.operands(access.memref())
                 .operands(turns.getFirst().get(access.indices()))
-                .attribute("alignment", at.i64(bytes(access)));
+                .attribute("alignment", at.i64(wide.bytes()));
         if (access.isStore()) {
             Value elements = at.vector(
                     turns.stream().map(turn -> turn.get(op.operand(0))).toList());
@@ -132,30 +173,27 @@ final class Spread {
         }
     }
 
-    /** Addresses are affine in the indices, so it is enough to look at the first turn, and one step along each row. */
+    /**
+     * Addresses are affine in the indices, so it is enough to look at the first turn, and one step along each dimension but
+     * the one that an access lies along.
+     */
     private Value isAligned(Emitter at) {
         Value zero = at.index(0);
+        List<Value> origin = Collections.nCopies(ranges.size(), zero);
         Value strayBits = zero;
-        for (int probe = 0; probe < ranges.size(); probe++) {
-            var steps = new ArrayList<Value>();
-            for (int i = 0; i < ranges.size(); i++) {
-                steps.add(i == probe && i > 0 ? at.index(1) : zero);
-            }
-            Mapping turn = indicesAt(at, steps);
-            for (Access access : layout.wide()) {
-                List<Value> indices = access.indices().stream()
-                        .map(index -> turn.compute(index, loop.op(), at))
-                        .toList();
-                Value address = Pointers.address(at, access.memref(), indices);
-                strayBits = at.binary(
-                        "arith.ori", strayBits, at.binary("arith.andi", address, at.index(bytes(access) - 1)));
+        for (int probe = -1; probe < ranges.size(); probe++) {
+            Mapping turn = indicesAt(at, probe < 0 ? origin : with(origin, probe, at.index(1)));
+            for (Layout.Wide wide : layout.wide()) {
+                if (probe < 0 || probe != wide.along()) {
+                    List<Value> indices = wide.access().indices().stream()
+                            .map(index -> turn.compute(index, loop.op(), at))
+                            .toList();
+                    Value address = Pointers.address(at, wide.access().memref(), indices);
+                    strayBits = at.binary("arith.ori", strayBits, at.binary("arith.andi", address, at.index(wide.bytes() - 1L)));
+                }
             }
         }
         return at.compare(Compare.EQUAL, strayBits, zero);
-    }
-
-    private long bytes(Access access) {
-        return (long) Layout.elementBytes(access) * layout.width();
     }
 
     private Value index(int position) {
@@ -166,9 +204,7 @@ final class Spread {
         return new ArrayList<>(ranges.stream().map(range -> range.count(at)).toList());
     }
 
-    private static List<Value> with(List<Value> values, Value first) {
-        var changed = new ArrayList<>(values);
-        changed.set(0, first);
+    private static List<Value> with(List<Value> values, int position, Value value) { var changed = new ArrayList<>(values); changed.set(position, value);
         return changed;
     }
 
