@@ -12,7 +12,6 @@ import java.io.OutputStream;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLConnection;
-import java.util.Map;
 
 /** A compile that the cache answers, beside GetCapabilities, which does no work, over each of the two protocols. */
 final class CachedCompiles {

@@ -36,6 +36,19 @@ class GeneralCodeTest extends OnEachDevice {
     }
 
     @Test
+    void transpose_inTilesOrByElements_agrees() {
+        Program program = mlir("""
+            func.func @main(%x: memref<?x?xf32>, %y: memref<?x?xf32>) {
+              linalg.transpose ins(%x : memref<?x?xf32>) outs(%y : memref<?x?xf32>) permutation = [1, 0]
+              return
+            }""");
+        Tensor x = whole(random, 99, "f32", 36, 52);
+        double[] in = elements(x);
+
+        compare(program, ".v4.", table(in.length, i -> in[i % 36 * 52 + i / 36]), x, poisoned("f32", 52, 36));
+    }
+
+    @Test
     void rowSums_byTeamsOrByThreads_agree() {
         Program program = mlir("""
             func.func @main(%x: memref<?x?xf32>, %y: memref<?xf32>) {

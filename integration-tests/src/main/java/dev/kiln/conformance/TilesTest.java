@@ -1,40 +1,26 @@
 package dev.kiln.conformance;
 
-import static dev.kiln.conformance.Data.assertClose;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
 import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
-import static dev.kiln.conformance.Data.tensor;
-import static dev.kiln.conformance.Data.whole;
-import static dev.kiln.conformance.Kiln.assertPointsAt;
 import static dev.kiln.conformance.Kiln.mlir;
-import static dev.kiln.conformance.Kiln.refused;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.kiln.sdk.Argument;
-import dev.kiln.sdk.Call;
-import dev.kiln.sdk.KilnException;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
-import java.util.List;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Loops whose threads take tiles of turns, or aligned vectors, at sizes and offsets that do and do not allow it. */
 class TilesTest extends OnEachDevice {
     @ParameterizedTest
     @CsvSource({"f32, f32", "f16, f32", "f64, f64", "bf16, bf16"})
     void transpose_ofBatchesWithASum_movesEveryElementOnce(String from, String to) {
-        Program program = mlir("""
+        Program program = mlir(
+                """
             func.func @main(%x: memref<2x?x?x$FROM>, %y: memref<2x?x?x$TO>, %m: index, %n: index, %skip: index) -> f64 {
               %sum = affine.parallel (%b, %i, %j) = (0, 0, symbol(%skip)) to (2, symbol(%m), symbol(%n)) reduce ("addf") -> f64 {
                 %v = affine.load %x[%b, %i, %j] : memref<2x?x?x$FROM>
@@ -46,17 +32,31 @@ class TilesTest extends OnEachDevice {
               return %sum : f64
             }
             """,
-            "CONVERT", from.equals(to) ? "" : "%w = arith.extf %v : $FROM to $TO",
-            "STORED", from.equals(to) ? "%v" : "%w", "FROM", from, "TO", to);
+                "CONVERT",
+                from.equals(to) ? "" : "%w = arith.extf %v : $FROM to $TO",
+                "STORED",
+                from.equals(to) ? "%v" : "%w",
+                "FROM",
+                from,
+                "TO",
+                to);
         // The memrefs' rows and columns, then those that the loop takes, and the columns that it skips.
-        int[][] cases = {{64, 96, 64, 96, 0}, {72, 104, 67, 101, 0}, {72, 104, 67, 101, 8}, {72, 104, 70, 90, 1}, {35, 41, 35, 41, 0}, {8, 8, 8, 8, 0}};
+        int[][] cases = {
+            {64, 96, 64, 96, 0},
+            {72, 104, 67, 101, 0},
+            {72, 104, 67, 101, 8},
+            {72, 104, 70, 90, 1},
+            {35, 41, 35, 41, 0},
+            {8, 8, 8, 8, 0}
+        };
         for (int[] each : cases) {
             int rows = each[0];
             int columns = each[1];
             Tensor x = reals(random, from, 2, rows, columns);
             double[] values = elements(x);
 
-            RunResult result = runOffloaded(program, x, poisoned(to, 2, columns, rows), size(each[2]), size(each[3]), size(each[4]));
+            RunResult result = runOffloaded(
+                    program, x, poisoned(to, 2, columns, rows), size(each[2]), size(each[3]), size(each[4]));
 
             assertValues(result.result(0), 2.0 * each[2] * (each[3] - each[4]));
             assertValues(result.argument(1), table(values.length, at -> {
@@ -84,7 +84,8 @@ class TilesTest extends OnEachDevice {
         Tensor x = reals(random, "f32", 300, columns);
         double[] values = elements(x);
 
-        Tensor y = runOffloaded(program, x, poisoned("f32", 300, columns), size(300), size(first)).argument(1);
+        Tensor y = runOffloaded(program, x, poisoned("f32", 300, columns), size(300), size(first))
+                .argument(1);
 
         assertValues(y, table(values.length, at -> at % columns < 4 ? 2 * values[at + first] : Double.NaN));
     }

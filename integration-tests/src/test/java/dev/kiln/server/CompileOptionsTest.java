@@ -9,7 +9,9 @@ import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
+import dev.kiln.v1.DeviceModule;
 import dev.kiln.v1.KilnServiceGrpc;
+import dev.kiln.v1.Program;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.Stage;
 import org.junit.jupiter.api.AutoClose;
@@ -29,6 +31,37 @@ class CompileOptionsTest {
 
     private final KilnServiceGrpc.KilnServiceBlockingStub kiln = client.kiln();
     private final CompileRequest request = Requests.compileIncrement();
+
+    @Test
+    void compile_cubin_hasMachineCodeAndRegistersBesideTheSamePtx() {
+        CompileResponse plain = kiln.compile(request);
+
+        DeviceModule module =
+                compile(CompileOptions.newBuilder().setCubin(true).build()).getModules(0);
+
+        assertThat(module.getPtx()).isEqualTo(plain.getModules(0).getPtx());
+        assertThat(module.getCubin().toByteArray()).startsWith(0x7f, 'E', 'L', 'F');
+        assertThat(module.getKernels(0).getResources().getRegisters()).isBetween(4, 32);
+        assertThat(module.getKernels(0).getResources().getSpillStoreBytes()).isZero();
+        assertThat(kiln.compile(request).getModules(0).getCubin().isEmpty()).isTrue();
+    }
+
+    @Test
+    void compile_cubinOfBadInlineAssembly_givesTheAssemblersComplaint() {
+        CompileRequest bad = CompileRequest.newBuilder()
+                .setProgram(Program.newBuilder().setMlirText("""
+                        gpu.module @kernels {
+                          gpu.func @k() kernel {
+                            llvm.inline_asm has_side_effects "frobnicate;", "" : () -> ()
+                            gpu.return
+                          }
+                        }
+                        """))
+                .setOptions(CompileOptions.newBuilder().setCubin(true))
+                .build();
+
+        assertThatThrownBy(() -> kiln.compile(bad)).hasMessageContainingAll("INVALID_ARGUMENT", "ptxas", "frobnicate");
+    }
 
     @Test
     void compile_returnStagesAfterAPlainCompile_hasStagesAndTheSamePtx() {

@@ -240,6 +240,7 @@ class FakeDriverTest {
                 .toLongArray();
 
         assertThat(seen).startsWith(8, 6, 5, 3, 5, 2, 70000, 2, 3, 1, 0);
+        assertThat(seen[12]).as("the cubins that the driver was given").isPositive();
     }
 
     @Test

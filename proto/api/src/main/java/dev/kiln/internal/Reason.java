@@ -32,6 +32,8 @@ public enum Reason {
     OP_NOT_FOUND(Code.NOT_FOUND),
     /** The node has no such device. */
     DEVICE_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
+    /** The request asks for a cubin, and the server has no assembler. */
+    PTXAS_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
     /** The host or the device has too little memory for the run. */
     OUT_OF_MEMORY(Code.RESOURCE_EXHAUSTED),
     /** The request is larger than the server takes. */

@@ -158,4 +158,7 @@ public interface Settings {
 
     /** NVIDIA's libdevice.10.bc. */
     Path libdevice();
+
+    /** NVIDIA's assembler, for cubins. */
+    Optional<Path> ptxas();
 }

@@ -56,6 +56,7 @@ public final class SettingsCheck {
         check.file("mlir-library", settings.mlirLibrary());
         check.file("libdevice", settings.libdevice());
         check.problems.addAll(Misspellings.among(System.getenv().keySet()));
+        settings.ptxas().ifPresent(path -> check.file("ptxas", path));
         return check.problems;
     }
 

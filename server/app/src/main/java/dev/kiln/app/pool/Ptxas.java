@@ -1,9 +1,9 @@
 package dev.kiln.app.pool;
 
+import com.google.protobuf.ByteString;
 import dev.kiln.app.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
-import com.google.protobuf.ByteString;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -50,7 +50,8 @@ public final class Ptxas {
             try {
                 Files.write(directory.resolve("module.ptx"), ptx.toByteArray());
                 String report = run(directory, chip, abandoned);
-                return new Assembled(ByteString.copyFrom(Files.readAllBytes(directory.resolve("module.cubin"))), report);
+                return new Assembled(
+                        ByteString.copyFrom(Files.readAllBytes(directory.resolve("module.cubin"))), report);
             } finally {
                 Files.deleteIfExists(directory.resolve("module.ptx"));
                 Files.deleteIfExists(directory.resolve("module.cubin"));
@@ -78,7 +79,8 @@ public final class Ptxas {
                 .redirectErrorStream(true);
         command.environment().clear();
         Process process = command.start();
-        CompletableFuture<Boolean> late = new CompletableFuture<Boolean>().completeOnTimeout(true, maxTime.toNanos(), TimeUnit.NANOSECONDS);
+        CompletableFuture<Boolean> late =
+                new CompletableFuture<Boolean>().completeOnTimeout(true, maxTime.toNanos(), TimeUnit.NANOSECONDS);
         var _ = CompletableFuture.anyOf(late, abandoned).thenRun(process.toHandle()::destroyForcibly);
         String report;
         try (var output = process.inputReader()) {
@@ -90,10 +92,14 @@ public final class Ptxas {
             return report;
         }
         if (late.join()) {
-            throw new Failure(Reason.TIME_LIMIT_EXCEEDED, "ptxas took longer than kiln.max-compile-time, " + maxTime.toSeconds() + " s");
+            throw new Failure(
+                    Reason.TIME_LIMIT_EXCEEDED,
+                    "ptxas took longer than kiln.max-compile-time, " + maxTime.toSeconds() + " s");
         }
         throw new Failure(
                 Reason.UNSUPPORTED_PROGRAM,
-                "ptxas refused the PTX: " + report.substring(0, Math.min(report.length(), MAX_COMPLAINT_CHARACTERS)).strip());
+                "ptxas refused the PTX: "
+                        + report.substring(0, Math.min(report.length(), MAX_COMPLAINT_CHARACTERS))
+                                .strip());
     }
 }

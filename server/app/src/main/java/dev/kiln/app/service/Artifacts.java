@@ -42,8 +42,10 @@ public final class Artifacts {
     private final Pool compilers;
     private final Crashes crashes;
     private final Cache cache;
+    private final Cubins cubins;
 
-    Artifacts(Pools pools, Crashes crashes, Cache cache) {
+    Artifacts(Pools pools, Crashes crashes, Cache cache, Cubins cubins) {
+        this.cubins = cubins;
         this.crashes = crashes;
         this.cache = cache;
         compilers = pools.compilers();
@@ -53,17 +55,22 @@ public final class Artifacts {
     public CompletableFuture<CompileResponse> compile(CompileRequest request, Visit visit) {
         String chip = Chips.require(request.getTarget().getChip()).name();
         CompileOptions options = request.getOptions();
+        cubins.check(options);
         Source source = Source.of(visit.caller(), request.getProgram(), options);
         String id = source.artifactId(chip, options);
         return cache.get(
                         COMPILED,
                         id,
                         visit.left(),
-                        abandoned -> crashes.submit(
-                                compilers,
-                                compileJob(id, source, chip, options),
-                                Suspect.ofCompile(source, chip),
-                                visit.until(abandoned)))
+                        abandoned -> cubins.forCompile(
+                                crashes.submit(
+                                        compilers,
+                                        compileJob(id, source, chip, options),
+                                        Suspect.ofCompile(source, chip),
+                                        visit.until(abandoned)),
+                                chip,
+                                options,
+                                abandoned))
                 .thenApply(lookup -> {
                     cache.put(Source.KIND, source.digest(), source);
                     return lookup.hit()
@@ -116,11 +123,14 @@ public final class Artifacts {
                         EXECUTABLE,
                         key,
                         visit.left(),
-                        abandoned -> crashes.submit(
-                                compilers,
-                                linkJob(source, entry, chip),
-                                Suspect.ofLink(source, entry, chip),
-                                visit.until(abandoned)))
+                        abandoned -> cubins.forRun(
+                                crashes.submit(
+                                        compilers,
+                                        linkJob(source, entry, chip),
+                                        Suspect.ofLink(source, entry, chip),
+                                        visit.until(abandoned)),
+                                chip,
+                                abandoned))
                 .thenApply(lookup -> new Linked(key, lookup.value()));
     }
 

@@ -30,6 +30,7 @@ public final class Capabilities {
                         .addAllDialects(Catalog.dialects())
                         .addAllChips(Chips.names())
                         .setDefaultChip(Chips.DEFAULT)
+                        .setHasPtxas(settings.ptxas().isPresent())
                         .setLimits(limits(settings, children.getDevicesList()))
                         .build());
     }

@@ -24,8 +24,9 @@ import java.util.regex.Pattern;
 @Singleton
 final class Cubins {
     private static final Executor THREADS = Thread::startVirtualThread;
-    private static final String RESOURCES = "\\s+(\\d+) bytes stack frame, (\\d+) bytes spill stores, (\\d+) bytes spill loads"
-            + "[^\\n]*\\n[^\\n]*Used (\\d+) registers";
+    private static final String RESOURCES =
+            "\\s+(\\d+) bytes stack frame, (\\d+) bytes spill stores, (\\d+) bytes spill loads"
+                    + "[^\\n]*\\n[^\\n]*Used (\\d+) registers";
 
     private final Ptxas ptxas;
 
@@ -35,21 +36,28 @@ final class Cubins {
 
     void check(CompileOptions options) {
         if (options.getCubin() && !ptxas.isPresent()) {
-            throw new Failure(Reason.PTXAS_NOT_AVAILABLE, "options.cubin: this server has no ptxas; its operator can set kiln.ptxas");
+            throw new Failure(
+                    Reason.PTXAS_NOT_AVAILABLE,
+                    "options.cubin: this server has no ptxas; its operator can set kiln.ptxas");
         }
     }
 
     CompletionStage<CompileResponse> forCompile(
-            CompletionStage<CompileResponse> compiled, String chip, CompileOptions options, CompletionStage<?> abandoned) {
+            CompletionStage<CompileResponse> compiled,
+            String chip,
+            CompileOptions options,
+            CompletionStage<?> abandoned) {
         return options.getCubin()
-                ? compiled.thenApplyAsync(response -> assemble(response, chip, abandoned.toCompletableFuture()), THREADS)
+                ? compiled.thenApplyAsync(
+                        response -> assemble(response, chip, abandoned.toCompletableFuture()), THREADS)
                 : compiled;
     }
 
     /** The cache keeps an executable, and so saves the driver from compiling its PTX in every new executor. */
     CompletionStage<ByteString> forRun(CompletionStage<ByteString> linked, String chip, CompletionStage<?> abandoned) {
         return ptxas.isPresent() && !chip.isEmpty()
-                ? linked.thenApplyAsync(executable -> assemble(executable, chip, abandoned.toCompletableFuture()), THREADS)
+                ? linked.thenApplyAsync(
+                        executable -> assemble(executable, chip, abandoned.toCompletableFuture()), THREADS)
                 : linked;
     }
 
@@ -64,7 +72,8 @@ final class Cubins {
     }
 
     private static void addResources(Kernel.Builder kernel, String report) {
-        Matcher found = Pattern.compile("Function properties for " + Pattern.quote(kernel.getName()) + RESOURCES).matcher(report);
+        Matcher found = Pattern.compile("Function properties for " + Pattern.quote(kernel.getName()) + RESOURCES)
+                .matcher(report);
         if (found.find()) {
             kernel.setResources(KernelResources.newBuilder()
                     .setStackBytes(Integer.parseInt(found.group(1)))

@@ -53,7 +53,7 @@ public record Source(Caller owner, ByteString bytes, CompileOptions options, Str
 
     /** An option that is not cleared here counts as changing the code, which is always safe. */
     static CompileOptions forCode(CompileOptions options) {
-        return options.toBuilder().clearReturnStages().build();
+        return options.toBuilder().clearReturnStages().clearCubin().build();
     }
 
     /** The digest of the source that an artifact id stands for. */

@@ -51,7 +51,7 @@ final class GridMapping {
             int turnsEach = reduces ? MIN_REDUCING_TURNS : 1;
             threads = host.divideUp(spread.size(host), host.index(turnsEach));
             parts = spread.emit(kernel.body(), kernel.thread(), kernel.threads());
-            fastest = "a thread for every " + layout.width() * turnsEach + " turn(s)";
+            fastest = "a thread for every " + layout.width() * layout.depth() * turnsEach + " turn(s)";
         }
         Value blocks = host.min(
                 host.divideUp(threads, host.index(THREADS)), host.index(reduces ? MAX_REDUCING_BLOCKS : MAX_BLOCKS));

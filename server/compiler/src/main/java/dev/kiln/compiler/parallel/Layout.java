@@ -86,7 +86,10 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
         return new Layout(
                 dimensions.reversed().stream()
                         .sorted(Comparator.comparing(costs::get))
-                        .toList(), 1, 1, List.of());
+                        .toList(),
+                1,
+                1,
+                List.of());
     }
 
     /** Wide if every access that adjacent threads make to adjacent memory can be; a narrow one would be scattered. */
@@ -116,7 +119,7 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
         boolean deep = !across.isEmpty()
                 && scalar.order.size() > 1
                 && ops.size() * width * depth <= MAX_COPIED_OPS
-                && hasRoom(loop, scalar.order.get(1), depth * THREADS_DOWN)
+                && hasRoom(loop, scalar.order.get(1), (long) depth * THREADS_DOWN)
                 && canWiden(across, loop, scalar.order.get(1), depth);
         if (deep) {
             wide.addAll(widen(across, 1, depth));
@@ -144,7 +147,8 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
         var wide = new ArrayList<Wide>();
         for (Access access : accesses) {
             if (!access.isSingle() && isPlain(access, loop) && !access.op().hasAttribute("alignment")) {
-                Type vector = (access.isStore() ? access.op().operand(0) : access.op().result()).type();
+                Type vector =
+                        (access.isStore() ? access.op().operand(0) : access.op().result()).type();
                 long bytes = vector.elementCount() * elementBytes(access);
                 int alignment = (int) Math.min(Long.lowestOneBit(bytes), WIDEST_ACCESS_BYTES);
                 if (vector.rank() == 1 && bytes <= MAX_VECTOR_BYTES && alignment > elementBytes(access)) {
@@ -173,14 +177,21 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
         return access.op().block().equals(loop.op().body())
                 && !loop.op().defines(access.memref())
                 && hasWholeBytes(access)
-                && access.memref().type().layout().filter(layout -> !layout.strides().isEmpty() && layout.strides().getLast() == 1).isPresent()
+                && access.memref()
+                        .type()
+                        .layout()
+                        .filter(layout ->
+                                !layout.strides().isEmpty() && layout.strides().getLast() == 1)
+                        .isPresent()
                 && access.indices().stream().allMatch(index -> Strides.isAffine(index, loop));
     }
 
     private static boolean canWiden(List<Access> accesses, ParallelLoop loop, int dimension, int count) {
         var strides = new Strides(loop, dimension);
         return hasRoom(loop, dimension, count)
-                && accesses.stream().allMatch(access -> access.isSingle() && isPlain(access, loop) && walksRow(access.indices(), strides))
+                && accesses.stream()
+                        .allMatch(access ->
+                                access.isSingle() && isPlain(access, loop) && walksRow(access.indices(), strides))
                 && !isStencil(accesses, count);
     }
 

@@ -1,8 +1,5 @@
 package dev.kiln.compiler.parallel;
 
-import java.util.Collections;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Mapping;
@@ -13,9 +10,12 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.OperationState;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -41,8 +41,11 @@ final class Spread {
     Value size(Emitter at) {
         List<Value> counts = counts(at);
         counts.set(0, at.divideUp(counts.getFirst(), at.index(layout.width())));
-        if (layout.depth() > 1) { counts.set(1, at.divideUp(counts.get(1), at.index(layout.depth()))); }
-return product(at, counts); }
+        if (layout.depth() > 1) {
+            counts.set(1, at.divideUp(counts.get(1), at.index(layout.depth())));
+        }
+        return product(at, counts);
+    }
 
     /** Emits the share of {@code worker}, and returns its part of each reduction. */
     List<Value> emit(Emitter at, Value worker, Value workers) {
@@ -72,7 +75,11 @@ return product(at, counts); }
             Emitter at, Value worker, Value workers, List<Value> origin, List<Value> counts, List<Value> initial) {
         return at.loop(worker, product(at, counts), workers, initial, (body, number, carried) -> {
             List<Value> steps = coordinates(body, number, counts);
-            Mapping turn = indicesAt(body, IntStream.range(0, steps.size()).mapToObj(i -> body.add(origin.get(i), steps.get(i))).toList());
+            Mapping turn = indicesAt(
+                    body,
+                    IntStream.range(0, steps.size())
+                            .mapToObj(i -> body.add(origin.get(i), steps.get(i)))
+                            .toList());
             loop.body().forEach(op -> turn.copy(op, body));
             return loop.combine(body, carried, turn.get(loop.yielded()));
         });
@@ -125,7 +132,11 @@ return product(at, counts); }
         Mapping turn = new Mapping().putAll(loop.indices(), corner.get(loop.indices()));
         for (int i = 0; i < turns.length; i++) {
             if (turns[i] > 0) {
-                turn.put(index(i), at.add(corner.get(index(i)), at.multiply(at.index(turns[i]), ranges.get(i).step())));
+                turn.put(
+                        index(i),
+                        at.add(
+                                corner.get(index(i)),
+                                at.multiply(at.index(turns[i]), ranges.get(i).step())));
             }
         }
         return turn;
@@ -133,7 +144,9 @@ return product(at, counts); }
 
     /** Turns are independent, so their ops may be interleaved: each op is copied for all of a tile's turns before the next. */
     private void copy(Emitter at, Operation op, List<Mapping> turns) {
-        Optional<Layout.Wide> found = layout.wide().stream().filter(wide -> wide.access().op().equals(op)).findFirst();
+        Optional<Layout.Wide> found = layout.wide().stream()
+                .filter(wide -> wide.access().op().equals(op))
+                .findFirst();
         if (found.isEmpty()) {
             turns.forEach(turn -> turn.copy(op, at));
             return;
@@ -189,7 +202,8 @@ return product(at, counts); }
                             .map(index -> turn.compute(index, loop.op(), at))
                             .toList();
                     Value address = Pointers.address(at, wide.access().memref(), indices);
-                    strayBits = at.binary("arith.ori", strayBits, at.binary("arith.andi", address, at.index(wide.bytes() - 1L)));
+                    strayBits = at.binary(
+                            "arith.ori", strayBits, at.binary("arith.andi", address, at.index(wide.bytes() - 1L)));
                 }
             }
         }
@@ -204,7 +218,9 @@ return product(at, counts); }
         return new ArrayList<>(ranges.stream().map(range -> range.count(at)).toList());
     }
 
-    private static List<Value> with(List<Value> values, int position, Value value) { var changed = new ArrayList<>(values); changed.set(position, value);
+    private static List<Value> with(List<Value> values, int position, Value value) {
+        var changed = new ArrayList<>(values);
+        changed.set(position, value);
         return changed;
     }
 
