@@ -54,7 +54,7 @@ function row({name, summary = '', arity, required, enumCases}) {
 /** @param {string} markdown of which only code and paragraphs are set apart */
 function prose(markdown) {
   return markdown.split(/^\s*```.*\n?/m).flatMap((part, i) => i % 2
-      ? [make('pre', {}, part)]
+      ? [make('div', {}, make('pre', {}, part))]
       : part.split(/\n\s*\n/).filter(paragraph => paragraph.trim()).map(paragraph =>
         make('div', {}, ...paragraph.split('`').map((text, j) => j % 2 ? make('code', {}, text) : text))));
 }

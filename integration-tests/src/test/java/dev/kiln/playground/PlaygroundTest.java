@@ -266,6 +266,7 @@ class PlaygroundTest {
     }
 
     private String copied(String button) {
+        assertThat(page.locator("#status")).containsText("Compiled in");
         page.click(button);
         assertThat(page.locator("#status")).hasText("Copied");
         return (String) page.evaluate("navigator.clipboard.readText()");

@@ -64,7 +64,7 @@ final class Arguments {
     private static Tensor fit(Given given, TypeInfo type, String argument) {
         String subject = given.word() + " cannot be " + argument + ", a " + type.getMlir() + ": ";
         if (type.getElementType().isEmpty()) {
-            throw new Problem(subject + "no tensor can stand for that type");
+            throw new Problem(subject + "no single array can stand for that type");
         }
         Tensor tensor;
         try {

@@ -65,13 +65,6 @@ abstract class ClientCommand implements Callable<Integer> {
         }
     }
 
-    final ProgramFile read(String file) throws IOException {
-        ProgramFile program = ProgramFile.read(file);
-        diagnostics =
-                new Diagnostics(program.name(), program.program().toProto().getMlirText());
-        return program;
-    }
-
     static void print(Message answer) {
         System.out.println(Json.print(answer));
     }

@@ -13,13 +13,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(name = "compile", description = "Print a program's PTX.")
-final class Compile extends ClientCommand {
-    @Parameters(paramLabel = "FILE", description = ProgramFile.HELP)
-    String file = "";
-
+final class Compile extends ProgramCommand {
     @Option(names = "--chip", paramLabel = "CHIP", description = "The GPU, such as sm_90. The default is sm_80.")
     @Nullable
     String chip;
@@ -51,8 +47,7 @@ final class Compile extends ClientCommand {
     Path out;
 
     @Override
-    void execute() throws IOException {
-        ProgramFile source = read(file);
+    void execute(ProgramFile source) throws IOException {
         CompileOptions options = source.options(pipeline).toBuilder()
                 .mergeFrom(CompileOptions.newBuilder()
                         .setReturnStages(stages)

@@ -2,26 +2,21 @@ package dev.kiln.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kiln.sdk.Program;
 import dev.kiln.v1.ProgramForm;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(name = "convert", description = "Check a program, and print it in another form.")
-final class Convert extends ClientCommand {
+final class Convert extends ProgramCommand {
     enum Form {
         TEXT,
         BYTECODE,
         JSON,
         BINARY
     }
-
-    @Parameters(paramLabel = "FILE", description = ProgramFile.HELP)
-    String file = "";
 
     @Option(
             names = "--to",
@@ -38,15 +33,14 @@ final class Convert extends ClientCommand {
     Path out;
 
     @Override
-    void execute() throws IOException {
-        Program program = read(file).program();
+    void execute(ProgramFile source) throws IOException {
         Form form = to != null ? to : json ? Form.JSON : Form.TEXT;
         ProgramForm asked = switch (form) {
             case TEXT -> ProgramForm.PROGRAM_FORM_MLIR_TEXT;
             case BYTECODE -> ProgramForm.PROGRAM_FORM_MLIR_BYTECODE;
             case JSON, BINARY -> ProgramForm.PROGRAM_FORM_MODULE;
         };
-        var converted = server.client().convert(program, asked).toProto();
+        var converted = server.client().convert(source.program(), asked).toProto();
         write(
                 switch (json ? Form.JSON : form) {
                     case TEXT -> converted.getMlirTextBytes().toByteArray();

@@ -32,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  * @param chip that of such a body, or empty
  */
 record ProgramFile(String name, RunRequest request, String chip) {
-    static final String HELP = "MLIR text or bytecode, or a Program message as JSON or binary. - is standard input.";
-
     private static final String BYTECODE = "ML\u00EFR";
 
     /** A Program's one field is 1, 2 or 3. The first one's tag is a line feed, so more must show that it is not text. */

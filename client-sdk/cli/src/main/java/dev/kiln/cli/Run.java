@@ -24,12 +24,9 @@ import picocli.CommandLine.Parameters;
         description = "Call a program's function, and show what it printed, wrote and returned.",
         footerHeading = "%nExample:%n",
         footer = "  kiln run coo_spmv.mlir a.mtx x.npy zeros:1000 --out results")
-final class Run extends ClientCommand {
+final class Run extends ProgramCommand {
     /** Larger arguments go through a workspace, whose transfers have no limit on their size and tell their progress. */
     private static final long MAX_BYTES_IN_ONE_CALL = 32 << 20;
-
-    @Parameters(index = "0", paramLabel = "FILE", description = ProgramFile.HELP)
-    String file = "";
 
     @Parameters(
             index = "1..*",
@@ -65,8 +62,7 @@ final class Run extends ClientCommand {
     Path out;
 
     @Override
-    void execute() throws IOException {
-        ProgramFile source = read(file);
+    void execute(ProgramFile source) throws IOException {
         var given = new Arguments(words);
         if (out != null) {
             // Before the run, whose results a bad directory would lose.

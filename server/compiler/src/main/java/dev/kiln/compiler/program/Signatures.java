@@ -35,7 +35,8 @@ public final class Signatures {
         TypeInfo.Builder info = TypeInfo.newBuilder().setMlir(type.toString());
         // A Tensor has no explicitly signed types; its plain integers serve for them.
         Optional<Scalar> element = Scalar.named(type.element().toString().replaceFirst("^si", "i"));
-        if (element.isPresent() && !type.toString().matches("(memref|tensor)<\\*.*")) {
+        boolean unrankedOrSparse = type.toString().matches("(memref|tensor)<\\*.*|.*#sparse_tensor.*");
+        if (element.isPresent() && !unrankedOrSparse) {
             info.setElementType(element.get().mlirName());
             if (type.isShaped()) {
                 type.shape().forEach(size -> info.addShape(size == Type.DYNAMIC ? -1 : size));
