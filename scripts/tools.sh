@@ -130,6 +130,13 @@ need_users_tools() {
     die "grpcurl is missing. Install it or micromamba, or set KILN_GRPCURL to it."
 }
 
+need_valkey() {
+  local installed=$tools/valkey-server/bin/valkey-server
+  pick KILN_VALKEY "$(command -v valkey-server)" "$(command -v redis-server)" "$installed" ||
+    { conda_install valkey-server && pick KILN_VALKEY "$installed"; } ||
+    die "Valkey is missing. Install it, Redis or micromamba, or set KILN_VALKEY to a valkey-server or redis-server."
+}
+
 # The benchmark skips a peer that is missing, and says so.
 find_peers() {
   pick KILN_MLIR_OPT "$KILN_LLVM_HOME/bin/mlir-opt" || true

@@ -2,6 +2,7 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.internal.Reason;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.CompileResponse;
@@ -17,12 +18,15 @@ import dev.kiln.v1.ListOpsRequest;
 import dev.kiln.v1.ListOpsResponse;
 import dev.kiln.v1.OpInfo;
 import dev.kiln.v1.ProgramForm;
+import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.Target;
 import dev.kiln.v1.VerifyRequest;
 import dev.kiln.v1.VerifyResponse;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of a {@link KilnClient}, as futures. A future fails with {@link KilnException}, and cancelling it cancels its
@@ -52,7 +56,10 @@ public final class AsyncKilnClient {
                 .setTarget(Target.newBuilder().setChip(requireNonNull(chip, "chip")))
                 .setOptions(requireNonNull(options, "options"))
                 .build();
-        return connection.send(KilnServiceGrpc.getCompileMethod(), request, Function.identity());
+        return connection.send(
+                KilnServiceGrpc.getCompileMethod(),
+                request,
+                response -> connection.programs().remember(request, response));
     }
 
     /** See {@link KilnClient#run(Program, Argument...)}. */
@@ -62,10 +69,38 @@ public final class AsyncKilnClient {
 
     /** See {@link KilnClient#run(Call)}. */
     public CompletableFuture<RunResult> run(Call call) {
-        return connection.send(
-                KilnServiceGrpc.getRunMethod(),
-                requireNonNull(call, "call").toProto(),
-                answer -> new RunResult(call, answer));
+        RunRequest request = requireNonNull(call, "call").toProto();
+        Connection timed = connection.fromNow();
+        Function<RunRequest, CompletableFuture<RunResult>> send =
+                message -> timed.send(KilnServiceGrpc.getRunMethod(), message, answer -> new RunResult(call, answer));
+        CompletableFuture<RunResult> first = send.apply(request);
+        if (!request.hasArtifactId()) {
+            return first;
+        }
+        CompletableFuture<RunResult> result = Connection.cancelling(new CompletableFuture<>(), first);
+        var unused = first.whenComplete((ran, error) -> {
+            Optional<RunRequest> again =
+                    isArtifactGone(error) ? connection.programs().withProgram(request) : Optional.empty();
+            forward(again.map(send).orElse(first), result);
+        });
+        return result;
+    }
+
+    private static boolean isArtifactGone(@Nullable Throwable error) {
+        return error != null
+                && error.getCause() instanceof KilnException failure
+                && failure.reason().equals(Reason.ARTIFACT_NOT_FOUND.name());
+    }
+
+    private static <T> void forward(CompletableFuture<T> work, CompletableFuture<T> result) {
+        var unused = Connection.cancelling(result, work);
+        unused = work.whenComplete((value, error) -> {
+            if (error == null) {
+                result.complete(value);
+            } else {
+                result.completeExceptionally(error);
+            }
+        });
     }
 
     /** See {@link KilnClient#verify}. */

@@ -20,7 +20,10 @@ public final class Call {
                 .setProgram(requireNonNull(program, "program").toProto()));
     }
 
-    /** The same for an earlier compile's artifact id. It fails with NOT_FOUND once the cache has dropped that. */
+    /**
+     * The same for an earlier compile's artifact id. If the server has dropped that, the client that compiled it sends the
+     * program again; through any other, the call fails with NOT_FOUND.
+     */
     public static Call forArtifact(String artifactId) {
         return new Call(RunRequest.newBuilder().setArtifactId(requireNonNull(artifactId, "artifactId")));
     }

@@ -2,7 +2,6 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.v1.KilnServiceGrpc;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.ClientInterceptor;
@@ -10,7 +9,6 @@ import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
-import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
 import io.opentelemetry.api.OpenTelemetry;
@@ -18,8 +16,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +27,9 @@ public final class ClientBuilder {
     /** Diagnostics travel in trailers, of which gRPC takes only 8 KiB by default. */
     private static final int MAX_TRAILER_BYTES = 1 << 20;
 
-    private static final Pattern ADDRESS = Pattern.compile("[^/\\s]+:\\d+");
+    private static final int KEEP_ALIVE_SECONDS = 30;
+
+    private static final Pattern ADDRESS = Pattern.compile("[^/,\\s]+:\\d+");
     private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1]):\\d+");
 
     /** RFC 6750's b64token. */
@@ -38,18 +38,20 @@ public final class ClientBuilder {
     private static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
-    private final String address;
+    private final List<String> addresses;
     private TlsChannelCredentials.@Nullable Builder tls;
     private @Nullable Supplier<String> tokens;
     private List<ClientInterceptor> tracing = List.of();
     private int maxAttempts = 4;
 
     ClientBuilder(String address) {
-        if (!ADDRESS.matcher(requireNonNull(address, "address")).matches()) {
-            throw new IllegalArgumentException(
-                    "an address is HOST:PORT, such as localhost:9000, not '" + address + "'");
+        addresses = List.of(requireNonNull(address, "address").split("\\s*,\\s*", -1));
+        for (String each : addresses) {
+            if (!ADDRESS.matcher(each).matches()) {
+                throw new IllegalArgumentException(
+                        "an address is HOST:PORT, such as localhost:9000, not '" + each + "'");
+            }
         }
-        this.address = address;
     }
 
     /** Uses TLS, and trusts the JVM's certificate authorities. */
@@ -97,7 +99,7 @@ public final class ClientBuilder {
         return this;
     }
 
-    /** How often to try a call that ends as UNAVAILABLE, within its deadline. The default is 4; 1 means no retry. */
+    /** How often to try a call that ends as UNAVAILABLE or loses its connection, within its deadline. The default is 4; 1 means no retry. */
     public ClientBuilder maxAttempts(int attempts) {
         if (attempts < 1) {
             throw new IllegalArgumentException("a call needs at least 1 attempt, not " + attempts);
@@ -114,47 +116,28 @@ public final class ClientBuilder {
 
     /** A client that connects at its first call. */
     public KilnClient build() {
-        if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
-            throw new IllegalStateException("a token would go to " + address + " in the clear; call tls()");
+        for (String address : addresses) {
+            if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
+                throw new IllegalStateException("a token would go to " + address + " in the clear; call tls()");
+            }
         }
-        ManagedChannel channel = Grpc.newChannelBuilder(
-                        address, tls == null ? InsecureChannelCredentials.create() : tls.build())
-                .intercept(tracing)
-                .maxInboundMetadataSize(MAX_TRAILER_BYTES)
-                .defaultServiceConfig(retries())
-                .disableServiceConfigLookUp()
-                .maxRetryAttempts(maxAttempts)
-                // By default gRPC gives up retrying a request above 1 MiB. It keeps a reference to it, not a copy.
-                .perRpcBufferLimit(Long.MAX_VALUE)
-                .retryBufferSize(Long.MAX_VALUE)
-                .build();
         CallOptions options =
                 tokens == null ? CallOptions.DEFAULT : CallOptions.DEFAULT.withCallCredentials(bearer(tokens));
-        return new KilnClient(new Connection(channel, options, null, channel::shutdown));
+        Replicas replicas =
+                Replicas.owning(addresses.stream().map(this::channel).toList());
+        return new KilnClient(new Connection(replicas, maxAttempts, options));
     }
 
-    /** A unary call leaves no state on the server, so it is safe to repeat. A stream may own some. */
-    private Map<String, ?> retries() {
-        if (maxAttempts == 1) {
-            return Map.of();
-        }
-        List<Map<String, String>> unary = KilnServiceGrpc.getServiceDescriptor().getMethods().stream()
-                .filter(method -> method.getType() == MethodDescriptor.MethodType.UNARY)
-                .map(method -> Map.of(
-                        "service", KilnServiceGrpc.SERVICE_NAME, "method", requireNonNull(method.getBareMethodName())))
-                .toList();
-        Map<String, ?> policy = Map.of(
-                "maxAttempts",
-                (double) maxAttempts,
-                "initialBackoff",
-                "0.1s",
-                "backoffMultiplier",
-                4.0,
-                "maxBackoff",
-                "5s",
-                "retryableStatusCodes",
-                List.of("UNAVAILABLE"));
-        return Map.of("methodConfig", List.of(Map.of("name", unary, "retryPolicy", policy)));
+    private ManagedChannel channel(String address) {
+        return Grpc.newChannelBuilder(address, tls == null ? InsecureChannelCredentials.create() : tls.build())
+                .intercept(tracing)
+                .maxInboundMetadataSize(MAX_TRAILER_BYTES)
+                .defaultLoadBalancingPolicy("round_robin")
+                .disableServiceConfigLookUp()
+                // A host that loses its power or its network closes no connection.
+                .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .build();
     }
 
     private static CallCredentials bearer(Supplier<String> tokens) {

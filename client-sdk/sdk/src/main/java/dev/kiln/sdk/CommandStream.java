@@ -5,6 +5,7 @@ import dev.kiln.v1.OpenWorkspaceRequest;
 import dev.kiln.v1.OpenWorkspaceResponse;
 import dev.kiln.v1.WorkspaceAnswer;
 import dev.kiln.v1.WorkspaceCommand;
+import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -31,6 +32,7 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
     private static final int MAX_UNANSWERED = 4096;
 
     private final Connection connection;
+    private final String server;
     private final ClientCall<OpenWorkspaceRequest, OpenWorkspaceResponse> call;
     private final CompletableFuture<Status> closed = new CompletableFuture<>();
 
@@ -43,17 +45,16 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
     private @Nullable KilnException ended;
     private volatile @Nullable Thread answering;
 
-    private CommandStream(Connection connection) {
+    private CommandStream(Connection connection, Channel channel) {
+        server = channel.authority();
         this.connection = connection;
-        call = connection
-                .channel()
-                .newCall(
-                        KilnServiceGrpc.getOpenWorkspaceMethod(),
-                        connection.options().withMaxInboundMessageSize(Integer.MAX_VALUE));
+        call = channel.newCall(
+                KilnServiceGrpc.getOpenWorkspaceMethod(),
+                connection.options().withMaxInboundMessageSize(Integer.MAX_VALUE));
     }
 
-    static CommandStream start(Connection connection) {
-        CommandStream stream = new CommandStream(connection);
+    static CommandStream start(Connection connection, Channel channel) {
+        CommandStream stream = new CommandStream(connection, channel);
         stream.call.start(stream, new Metadata());
         stream.call.request(Integer.MAX_VALUE);
         return stream;
@@ -182,8 +183,7 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
     }
 
     private KilnException error(Status status, Metadata trailers) {
-        return KilnException.from(
-                status.asRuntimeException(trailers), connection.channel().authority());
+        return KilnException.from(status.asRuntimeException(trailers), server);
     }
 
     @Override

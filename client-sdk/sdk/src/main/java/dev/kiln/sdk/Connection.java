@@ -2,67 +2,66 @@ package dev.kiln.sdk;
 
 import io.grpc.CallOptions;
 import io.grpc.Channel;
-import io.grpc.ClientCall;
 import io.grpc.MethodDescriptor;
-import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
-import io.grpc.stub.ClientCalls;
-import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A channel with the settings of its calls. Every unary call of both clients goes through {@link #send}. */
+/** Channels with the settings of their calls. Every unary call of both clients goes through {@link #send}. */
 record Connection(
-        Channel channel, CallOptions options, @Nullable Duration deadline, Runnable onClose) {
+        Replicas replicas,
+        int maxAttempts,
+        CallOptions options,
+        @Nullable Duration deadline,
+        SentPrograms programs) {
+    Connection(Replicas replicas, int maxAttempts, CallOptions options) {
+        this(replicas, maxAttempts, options, null, new SentPrograms());
+    }
+
     Connection withDeadline(Duration deadline) {
         if (deadline.isNegative() || deadline.isZero()) {
             throw new IllegalArgumentException("a deadline must be positive, but is " + deadline);
         }
-        return new Connection(channel, options, deadline, onClose);
+        return new Connection(replicas, maxAttempts, options, deadline, programs);
+    }
+
+    /** One on which all calls together must end by the time that a call begun now must. */
+    Connection fromNow() {
+        if (deadline == null) {
+            return this;
+        }
+        CallOptions timed = options.withDeadlineAfter(TimeUnit.NANOSECONDS.convert(deadline), TimeUnit.NANOSECONDS);
+        return new Connection(replicas, maxAttempts, timed, null, programs);
     }
 
     /** A future that fails with {@link KilnException}, and that cancels the call if it is ended first. */
     <Q, A, T> CompletableFuture<T> send(MethodDescriptor<Q, A> method, Q request, Function<A, T> convert) {
-        CallOptions sized = options.withMaxInboundMessageSize(Integer.MAX_VALUE);
-        ClientCall<Q, A> call = channel.newCall(
-                method,
-                deadline == null
-                        ? sized
-                        : sized.withDeadlineAfter(TimeUnit.NANOSECONDS.convert(deadline), TimeUnit.NANOSECONDS));
-        CompletableFuture<A> answer = new CompletableFuture<>();
-        ClientCalls.asyncUnaryCall(call, request, new StreamObserver<A>() {
-            private @Nullable A received;
+        CallOptions sized = fromNow().options.withMaxInboundMessageSize(Integer.MAX_VALUE);
+        CompletableFuture<A> answer = new Attempts<>(replicas, maxAttempts, method, sized, request).answer;
+        return cancelling(answer.thenApply(convert), answer);
+    }
 
-            @Override
-            public void onNext(A message) {
-                received = message;
-            }
+    /** The result, whose end also ends the work that it waits for. */
+    static <T> CompletableFuture<T> cancelling(CompletableFuture<T> result, CompletableFuture<?> work) {
+        var unused = result.whenComplete((value, error) -> work.cancel(false));
+        return result;
+    }
 
-            @Override
-            public void onError(Throwable error) {
-                answer.completeExceptionally(KilnException.from((StatusRuntimeException) error, channel.authority()));
-            }
-
-            @Override
-            public void onCompleted() {
-                if (received == null) {
-                    onError(Status.INTERNAL
-                            .withDescription("the server sent no answer")
-                            .asRuntimeException());
-                } else {
-                    answer.complete(received);
+    /** Opens a stream on the first replica that takes it. There is no pause between the tries. */
+    <T> T open(Function<Channel, T> opening) {
+        Channel channel = null;
+        for (int attempt = 1; ; attempt++) {
+            channel = replicas.next(channel);
+            try {
+                return opening.apply(channel);
+            } catch (KilnException failure) {
+                boolean free = maxAttempts > 1 && Attempts.isRefusal(failure) && replicas.hasSeveralHosts();
+                if (attempt >= maxAttempts + (free ? Attempts.FREE_REFUSALS : 0) || !Attempts.lostReplica(failure)) {
+                    throw failure;
                 }
             }
-        });
-        CompletableFuture<T> result = answer.thenApply(convert);
-        var unused = result.whenComplete((value, error) -> {
-            if (!answer.isDone()) {
-                call.cancel("the caller no longer waits", error);
-            }
-        });
-        return result;
+        }
     }
 }

@@ -30,7 +30,10 @@ public final class KilnClient implements AutoCloseable {
         this.async = new AsyncKilnClient(connection);
     }
 
-    /** A client of the gRPC port at {@code "HOST:PORT"}, without TLS. It connects at the first call. */
+    /**
+     * A client of the gRPC port at {@code "HOST:PORT"}, without TLS. It connects at the first call. Calls are spread over
+     * all the hosts of that name, and over several addresses that commas part, and move on from a replica that fails.
+     */
     public static KilnClient forAddress(String address) {
         return builder(address).build();
     }
@@ -42,7 +45,8 @@ public final class KilnClient implements AutoCloseable {
 
     /** A client on a channel that the caller has set up, retries included, and must shut down. */
     public static KilnClient forChannel(Channel channel) {
-        return new KilnClient(new Connection(requireNonNull(channel, "channel"), CallOptions.DEFAULT, null, () -> {}));
+        return new KilnClient(
+                new Connection(Replicas.borrowing(requireNonNull(channel, "channel")), 1, CallOptions.DEFAULT));
     }
 
     /** A client on the same connection, each of whose calls ends as DEADLINE_EXCEEDED after this long. Closing either closes both. */
@@ -87,7 +91,8 @@ public final class KilnClient implements AutoCloseable {
      *     {@code ""} for that GPU if the server has one and else the CPU
      */
     public Workspace open(String device) {
-        return new Workspace(connection, requireNonNull(device, "device"));
+        requireNonNull(device, "device");
+        return connection.open(channel -> new Workspace(connection, channel, device));
     }
 
     /** Checks that a program is valid MLIR, whether or not Kiln can compile it. Returns warnings; errors throw. */
@@ -123,7 +128,7 @@ public final class KilnClient implements AutoCloseable {
     /** Lets calls in progress finish, and refuses new ones. It does nothing to a client from {@link #forChannel}. */
     @Override
     public void close() {
-        connection.onClose().run();
+        connection.replicas().close();
     }
 
     private <T> T await(CompletableFuture<T> call) {
@@ -137,7 +142,7 @@ public final class KilnClient implements AutoCloseable {
                             .withDescription("the thread was interrupted")
                             .withCause(e)
                             .asRuntimeException(),
-                    connection.channel().authority());
+                    connection.replicas().authorities());
         } catch (ExecutionException e) {
             throw KilnException.rethrown(e);
         }

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.FreeCommand;
 import dev.kiln.v1.OpenCommand;
+import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.WorkspaceAnswer;
 import dev.kiln.v1.WorkspaceCommand;
+import io.grpc.Channel;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -34,6 +37,9 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Workspace implements AutoCloseable {
     /** No two buffers of this JVM have one name, so that a workspace never takes another's buffer for its own. */
     private static final AtomicLong NAMES = new AtomicLong();
+
+    /** Half of what the server keeps for a workspace, which leaves room for functions that run by program. */
+    private static final int KEPT_FUNCTIONS = 128;
 
     /** A submitted call's future, which knows whether its caller has asked for the outcome. */
     private final class Submitted extends CompletableFuture<RunResult> {
@@ -69,14 +75,19 @@ public final class Workspace implements AutoCloseable {
 
     private final CommandStream stream;
     private final Device device;
+    private final SentPrograms programs;
+
+    /** The artifact ids and entries that have run here, the least recently run first. */
+    private final Map<List<String>, Boolean> kept = new LinkedHashMap<>(16, 0.75f, true);
 
     /** The submitted calls that have failed without their caller's knowledge. */
     private final Map<Submitted, KilnException> unheard = Collections.synchronizedMap(new LinkedHashMap<>());
 
     private volatile CompletableFuture<?> lastSubmitted = CompletableFuture.completedFuture(true);
 
-    Workspace(Connection connection, String device) {
-        stream = CommandStream.start(connection);
+    Workspace(Connection connection, Channel channel, String device) {
+        programs = connection.programs();
+        stream = CommandStream.start(connection, channel);
         this.device = stream.await(stream.send(WorkspaceCommand.newBuilder()
                         .setOpen(OpenCommand.newBuilder().setDevice(device))
                         .build()))
@@ -109,7 +120,7 @@ public final class Workspace implements AutoCloseable {
 
     /** Calls a function on the workspace's device, and waits for it. */
     public RunResult run(Call call) {
-        return new RunResult(call, await(send(command(call))).getRan());
+        return new RunResult(call, await(sendRun(call)).getRan());
     }
 
     /**
@@ -121,7 +132,7 @@ public final class Workspace implements AutoCloseable {
      */
     public synchronized CompletableFuture<RunResult> submit(Call call) {
         Submitted result = new Submitted();
-        lastSubmitted = send(command(call)).handle((answer, error) -> {
+        lastSubmitted = sendRun(call).handle((answer, error) -> {
             if (error instanceof KilnException failure) {
                 unheard.put(result, failure);
                 return result.completeExceptionally(failure);
@@ -175,7 +186,25 @@ public final class Workspace implements AutoCloseable {
         throw first.again();
     }
 
-    private static WorkspaceCommand.Builder command(Call call) {
-        return WorkspaceCommand.newBuilder().setRun(requireNonNull(call, "call").toProto());
+    /**
+     * A run cannot be sent again without changing its place in the order. So an artifact's first run here carries the
+     * program, which the workspace then keeps under the id.
+     */
+    private CompletableFuture<WorkspaceAnswer> sendRun(Call call) {
+        RunRequest request = requireNonNull(call, "call").toProto();
+        synchronized (this) {
+            if (request.hasArtifactId() && isNew(List.of(request.getArtifactId(), request.getEntry()))) {
+                request = programs.withProgram(request).orElse(request);
+            }
+            return send(WorkspaceCommand.newBuilder().setRun(request));
+        }
+    }
+
+    private boolean isNew(List<String> function) {
+        boolean added = kept.put(function, true) == null;
+        if (kept.size() > KEPT_FUNCTIONS) {
+            kept.remove(kept.keySet().iterator().next());
+        }
+        return added;
     }
 }

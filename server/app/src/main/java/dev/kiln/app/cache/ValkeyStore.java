@@ -23,6 +23,10 @@ final class ValkeyStore implements Store, AutoCloseable {
     private static final Logger LOG = Logger.getLogger(ValkeyStore.class);
     private static final String PREFIX = "kiln:";
     private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    /** The first connection loads many classes, TLS's above all. No request waits for it. */
+    private static final Duration PATIENCE_TO_CONNECT = Duration.ofSeconds(15);
+
     private static final Duration BETWEEN_PINGS = Duration.ofMillis(500);
 
     /** A larger one might not cross the network in time. */
@@ -106,7 +110,7 @@ final class ValkeyStore implements Store, AutoCloseable {
             throw new IOException("it is down");
         }
         try {
-            return ask(redis, request);
+            return ask(redis, request, PATIENCE);
         } catch (IOException e) {
             if (!(e instanceof Refusal) && client.compareAndSet(redis, null)) {
                 redis.close();
@@ -119,7 +123,7 @@ final class ValkeyStore implements Store, AutoCloseable {
     private void connect() throws IOException {
         Redis redis = clients.get();
         try {
-            ask(redis, Request.cmd(Command.PING));
+            ask(redis, Request.cmd(Command.PING), PATIENCE_TO_CONNECT);
         } catch (IOException e) {
             redis.close();
             throw e;
@@ -145,17 +149,17 @@ final class ValkeyStore implements Store, AutoCloseable {
         });
     }
 
-    private static Optional<Response> ask(Redis redis, Request request) throws IOException {
+    private static Optional<Response> ask(Redis redis, Request request, Duration patience) throws IOException {
         try {
             return Optional.ofNullable(redis.send(request)
                     .toCompletionStage()
                     .toCompletableFuture()
-                    .get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+                    .get(patience.toMillis(), TimeUnit.MILLISECONDS));
         } catch (ExecutionException e) {
             Throwable cause = e.getCause();
             throw cause instanceof Response ? new Refusal(cause) : new IOException(String.valueOf(cause), cause);
         } catch (TimeoutException e) {
-            throw new IOException("it did not answer within " + PATIENCE.toSeconds() + " s", e);
+            throw new IOException("it did not answer within " + patience.toSeconds() + " s", e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new Refusal(e);
