@@ -81,7 +81,7 @@ public final class Fuzz {
                     fuzz.checkAnswer(kiln, samples.get(done / CASES_BETWEEN_CHECKS % samples.size()), number);
                 }
                 if (done % 5000 == 0) {
-                    System.out.println(done + " cases are done");
+                    System.out.println("after " + done + " cases: " + fuzz.report.endings);
                 }
             }
         }

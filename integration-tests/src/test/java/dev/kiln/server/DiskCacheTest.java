@@ -117,7 +117,7 @@ class DiskCacheTest {
                 KilnClient kiln = KilnClient.forAddress(server.grpcAddress())) {
             Numbered program = Numbered.next();
             program.runById(program.compile(kiln).getArtifactId(), kiln::run);
-            assertThat(server.startLog()).contains("The disk cache cannot be written");
+            assertThat(server.log()).contains("The disk cache cannot be written");
             assertThat(entries()).isEmpty();
             await(() -> files().isEmpty());
 

@@ -88,7 +88,7 @@ class SharedCacheTest {
                 certificates.certificate("valkey").toString());
         one = new Replica(common, valkey.url());
         other = new Replica(common, "rediss://" + Valkey.USER + "@127.0.0.1:" + tlsPort);
-        assertThat(one.server.startLog() + other.server.startLog()).doesNotContain("cache is down");
+        assertThat(one.server.log() + other.server.log()).doesNotContain("cache is down");
     }
 
     @AfterAll

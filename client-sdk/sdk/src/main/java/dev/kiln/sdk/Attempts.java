@@ -1,5 +1,6 @@
 package dev.kiln.sdk;
 
+import java.util.concurrent.Executor;
 import dev.kiln.internal.Reason;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -41,7 +42,7 @@ final class Attempts<Q, A> {
     private final MethodDescriptor<Q, A> method;
     private final CallOptions options;
     private final Q request;
-    private final Context context = Context.current();
+    private final Executor asCaller = callersContext();
     private final AtomicInteger refusals = new AtomicInteger();
 
     Attempts(Replicas replicas, int allowed, MethodDescriptor<Q, A> method, CallOptions options, Q request) {
@@ -58,6 +59,11 @@ final class Attempts<Q, A> {
         Throwable status = failure.getCause();
         return failure.code() == Status.Code.UNAVAILABLE
                 || (status != null && status.getCause() instanceof IOException);
+    }
+
+    /** Runs a later try at once, under this thread's gRPC context and span. */
+    static Executor callersContext() {
+        return io.opentelemetry.context.Context.current().wrap(Context.current().fixedContextExecutor(Runnable::run));
     }
 
     static boolean isRefusal(KilnException failure) {
@@ -108,7 +114,7 @@ final class Attempts<Q, A> {
                 && isRefusal(failure)
                 && replicas.hasSeveralHosts()
                 && refusals.incrementAndGet() <= FREE_REFUSALS) {
-            context.run(() -> attempt(number, channel));
+            asCaller.execute(() -> attempt(number, channel));
             return;
         }
         if (number >= allowed || !lostReplica(failure) || replicas.isClosed()) {
@@ -116,8 +122,8 @@ final class Attempts<Q, A> {
             return;
         }
         replicas.reconnect();
-        CompletableFuture.delayedExecutor(pauseMillis(number), TimeUnit.MILLISECONDS)
-                .execute(context.wrap(() -> attempt(number + 1, channel)));
+        CompletableFuture.delayedExecutor(pauseMillis(number), TimeUnit.MILLISECONDS, asCaller)
+                .execute(() -> attempt(number + 1, channel));
     }
 
     /** None before the first try of another replica, and none past the deadline. */

@@ -101,7 +101,7 @@ final class Json {
                 in.beginObject();
                 out.beginObject();
                 for (Set<String> names = new HashSet<>(); in.hasNext(); ) {
-                    String name = in.nextName();
+                    String name = whole(in.nextName(), in);
                     if (!names.add(name)) {
                         throw invalid("has " + in.getPath() + " twice");
                     }
@@ -120,13 +120,21 @@ final class Json {
                 out.endArray();
             }
             case NUMBER -> out.jsonValue(keepSign(in.nextString(), floats));
-            case STRING -> out.value(keepSign(in.nextString(), floats));
+            case STRING -> out.value(keepSign(whole(in.nextString(), in), floats));
             case BOOLEAN -> out.value(in.nextBoolean());
             default -> {
                 in.nextNull();
                 out.nullValue();
             }
         }
+    }
+
+    /** An escape can spell half of a character, which protobuf would turn into a question mark. */
+    private static String whole(String text, JsonReader in) {
+        if (text.codePoints().anyMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {
+            throw invalid("has half of a surrogate pair at " + in.getPreviousPath());
+        }
+        return text;
     }
 
     /** A negative number that rounds to zero keeps its sign through the parser's BigDecimal. */

@@ -36,6 +36,7 @@ class JsonTest {
             {"shape": [1], "shape": [2]} | has $.shape twice
             {"shapes": [1]}              | is not a Tensor: Cannot find field: shapes
             {"shape": [1.5]}             | is not a Tensor: Not an int64 value: 1.5
+            {"elementType": "\\ud800"}    | has half of a surrogate pair at $.elementType
             []                           | is not a Tensor
             """)
     void parse_badBody_namesTheCause(String body, String problem) {

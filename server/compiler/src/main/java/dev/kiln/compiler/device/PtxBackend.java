@@ -13,6 +13,7 @@ import dev.kiln.mlir.llvm.LlvmModule;
 import dev.kiln.mlir.llvm.TargetMachine;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Generates PTX that needs nothing but the driver, in the lowest version that its chip and instructions allow. */
 public final class PtxBackend implements Backend {
@@ -28,6 +29,7 @@ public final class PtxBackend implements Backend {
 
     private static final String INLINE_MATH = "always-inline,globaldce,";
 
+    private static final Pattern ARITHMETIC = Pattern.compile("llvm\\.(f|[su]itofp|atomicrmw|intr\\.)");
     private static final Pattern INLINE_ASSEMBLY =
             Pattern.compile("nvvm\\.(inline_ptx|mbarrier|cp\\.async|wgmma|prefetch|fence)");
 
@@ -41,7 +43,21 @@ public final class PtxBackend implements Backend {
 
     @Override
     public TargetMachine accept(Unit unit, List<Operation> ops) {
+        ops.forEach(op -> refuseWideFloats(unit, op));
         return toolchain.gpu(chip.name(), Instructions.ptxVersion(unit, ops, chip));
+    }
+
+    /** LLVM would call a library for these, and aborts since a GPU has none. */
+    private static void refuseWideFloats(Unit unit, Operation op) {
+        if (ARITHMETIC.matcher(op.name()).lookingAt()) {
+            Stream.concat(op.results().stream(), op.operands().stream())
+                    .map(value -> value.type().element())
+                    .filter(type -> type.isFloat() && type.width() > Double.SIZE)
+                    .findFirst()
+                    .ifPresent(type -> {
+                        throw unit.unsupported(op, "computes with " + type + ", but a GPU has no float wider than f64");
+                    });
+        }
     }
 
     /** Some instructions have no intrinsic, and become inline assembly. */
