@@ -29,6 +29,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Buffers that stay on a device between runs. */
@@ -172,6 +173,42 @@ class WorkspaceTest extends OnEachDevice {
 
             assertThat(result.argument(1).toIntArray()).containsExactly(105, 209, 313);
             assertThat(x.download().toIntArray()).containsExactly(104, 208, 312);
+        }
+    }
+
+    @Test
+    void run_bufferForATensor_leavesItAsItWas() {
+        Program square = Program.forText("""
+                func.func @main(%x: tensor<?xi32>) -> tensor<?xi32> {
+                  %y = linalg.mul ins(%x, %x : tensor<?xi32>, tensor<?xi32>) outs(%x : tensor<?xi32>) -> tensor<?xi32>
+                  return %y : tensor<?xi32>
+                }
+                """);
+        try (Workspace workspace = open()) {
+            DeviceBuffer x = workspace.upload(Tensor.of(new int[] {2, 3}));
+
+            assertThat(workspace.run(square, x).result(0).toIntArray()).containsExactly(4, 9);
+            assertThat(x.download().toIntArray()).containsExactly(2, 3);
+        }
+    }
+
+    @Test
+    void workspace_sharedByThreads_givesEachItsOwnAnswers() {
+        try (Workspace workspace = open()) {
+            IntStream.range(0, 4)
+                    .mapToObj(thread -> CompletableFuture.runAsync(
+                            () -> {
+                                int[] x = {thread};
+                                DeviceBuffer buffer = workspace.upload(Tensor.of(x));
+                                for (int k = 0; k < 50; k++) {
+                                    var _ = workspace.submit(step(buffer, k));
+                                    x = stepped(x, k);
+                                }
+                                assertThat(buffer.download().toIntArray()).isEqualTo(x);
+                            },
+                            Thread::startVirtualThread))
+                    .toList()
+                    .forEach(CompletableFuture::join);
         }
     }
 

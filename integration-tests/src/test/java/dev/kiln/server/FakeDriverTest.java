@@ -17,6 +17,7 @@ import dev.kiln.v1.Device;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -266,6 +267,23 @@ class FakeDriverTest {
                 .toLongArray();
 
         assertThat(seen).containsExactly(9, 2, 0x4D, 0, 1, 2, 1, 50, 30, 0, 0, 128, 0, 16, 8, 0);
+    }
+
+    /** The driver gives out memory full of other bytes. */
+    @Test
+    void alloc_newDeviceMemory_showsNothingOfWhatWasThere() {
+        Program program = Program.forText("""
+                func.func @main(%seen: memref<77777xi8>) {
+                  %fresh = gpu.alloc() : memref<77777xi8>
+                  gpu.memcpy %seen, %fresh : memref<77777xi8>, memref<77777xi8>
+                  return
+                }
+                """);
+        byte[] poison = new byte[77777];
+        Arrays.fill(poison, (byte) -1);
+
+        assertThat(client.run(program, Tensor.of(poison)).argument(0).toByteArray())
+                .containsOnly(0);
     }
 
     @Test

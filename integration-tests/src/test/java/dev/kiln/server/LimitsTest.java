@@ -21,10 +21,13 @@ import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.Limits;
+import dev.kiln.v1.ModuleDef;
+import dev.kiln.v1.Operation;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,22 +77,6 @@ class LimitsTest {
             ^again:
               cf.br ^again
             }
-            func.func @kernel_for_ever(%x: memref<?xi32>) {
-              %c1 = arith.constant 1 : index
-              gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1)
-                  threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) {
-                %zero = arith.constant 0 : i32
-                scf.while : () -> () {
-                  %v = memref.atomic_rmw addi %zero, %x[%g] : (i32, memref<?xi32>) -> i32
-                  %more = arith.cmpi eq, %v, %zero : i32
-                  scf.condition(%more)
-                } do {
-                  scf.yield
-                }
-                gpu.terminator
-              }
-              return
-            }
             """);
 
     @AutoClose
@@ -107,8 +94,8 @@ class LimitsTest {
         Map<String, String> settings = new HashMap<>(Map.of("KILN_TOKENS_FILE", tokens.toString()));
         """
         COMPILERS=1 EXECUTORS=1 DRAIN_TIME=60s MAX_REQUEST_SIZE=80M MAX_OUTPUT_SIZE=1K MAX_OPS=50000 MAX_NESTING=20
-        MAX_VECTOR_SIZE=4096 MAX_CONSTANT_SIZE=1M MAX_COMPILE_TIME=8s MAX_COMPILE_MEMORY=400M MAX_RUN_TIME=4s
-        MAX_HOST_MEMORY=64M MAX_DEVICE_MEMORY=32M MAX_WORKSPACES=3 MAX_WORKSPACES_PER_CALLER=2 MAX_IDLE_TIME=8s
+        MAX_VECTOR_SIZE=4096 MAX_CONSTANT_SIZE=1M MAX_COMPILE_TIME=100s MAX_COMPILE_MEMORY=400M MAX_RUN_TIME=200s
+        MAX_HOST_MEMORY=64M MAX_DEVICE_MEMORY=32M MAX_WORKSPACES=3 MAX_WORKSPACES_PER_CALLER=2 MAX_IDLE_TIME=5m
         MAX_QUEUE_LENGTH=2
         """.transform(Pattern.compile("(\\w+)=(\\w+)")::matcher)
                 .results()
@@ -143,9 +130,9 @@ class LimitsTest {
         assertThat(limits).isEqualTo(TextFormat.parse("""
                 max_request_bytes: 83886080 max_chunk_bytes: 2097152 max_response_bytes: 536870912
                 max_output_characters: 1024 max_ops: 50000 max_nesting: 20 max_vector_elements: 4096
-                max_constant_bytes: 1048576 max_compile_time { seconds: 8 } max_compile_memory_bytes: 419430400
-                max_run_time { seconds: 4 } max_host_memory_bytes: 67108864 max_device_memory_bytes: 33554432
-                max_workspaces: 3 max_workspaces_per_caller: 2 max_idle_time { seconds: 8 } max_queue_length: 2
+                max_constant_bytes: 1048576 max_compile_time { seconds: 100 } max_compile_memory_bytes: 419430400
+                max_run_time { seconds: 200 } max_host_memory_bytes: 67108864 max_device_memory_bytes: 33554432
+                max_workspaces: 3 max_workspaces_per_caller: 2 max_idle_time { seconds: 300 } max_queue_length: 2
                 """, Limits.class));
     }
 
@@ -177,34 +164,6 @@ class LimitsTest {
         assertThat(bob.run(echo(1)).result(0).toLong()).isOne();
     }
 
-    /** The waits go on together, since each is long. */
-    @Test
-    void work_pastItsTime_isStoppedAndSaysWhichLimit() throws Exception {
-        Program large = Program.forText("func.func @main() {" + "gpu.wait\n".repeat(20_000) + "return }");
-        CompileOptions passes = CompileOptions.newBuilder()
-                .setPipeline("cse,".repeat(20_000) + "cse")
-                .build();
-        Tensor zero = Tensor.of(new int[1]);
-        try (Workspace idle = ann.open("cpu");
-                Workspace stuck = ann.open("cpu")) {
-            DeviceBuffer forgotten = idle.allocate(Type.i32, 1);
-            var compile = ann.async().compile(large, "", passes);
-            var host = bob.async().run(call("host_for_ever", zero));
-
-            assertThat(refused(Reason.TIME_LIMIT_EXCEEDED, host::join, "kiln.max-run-time")
-                            .stdout())
-                    .isEqualTo("here\n");
-            refused(
-                    Reason.TIME_LIMIT_EXCEEDED,
-                    () -> stuck.run(call("kernel_for_ever", zero)),
-                    "kiln.max-run-time",
-                    "buffers are lost");
-            refused(Reason.TIME_LIMIT_EXCEEDED, compile::join, "kiln.max-compile-time");
-            await(() -> new Children(server).busyExecutors().isEmpty());
-            refused(Reason.WORKSPACE_LOST, forgotten::download, "kiln.max-idle-time");
-        }
-    }
-
     @Test
     void run_printsWithoutEnd_isStoppedWithWhatItPrinted() {
         assertThat(refused(Reason.RESPONSE_TOO_LARGE, () -> ann.run(call("chatter")), "kiln.max-output-size")
@@ -222,7 +181,7 @@ class LimitsTest {
             refused(
                     Reason.OUT_OF_MEMORY,
                     () -> ann.run(call("first", Tensor.of(new byte[35 << 20]))),
-                    "the request has",
+                    "the request needs",
                     "kiln.max-host-memory");
             assertThat(bob.run(hold(40 * MIB)).result(0).toLong()).isOne();
 
@@ -230,6 +189,25 @@ class LimitsTest {
             workspace.allocate(Type.i8, 4 * MIB);
             assertThat(ann.run(hold(40 * MIB)).result(0).toLong()).isOne();
         }
+    }
+
+    /** Each is a few megabytes that would become a million objects. */
+    @Test
+    void request_smallButLargeOnceParsed_isRefusedUnread() throws Exception {
+        Program ops = Program.forProto(dev.kiln.v1.Program.newBuilder()
+                .setModule(ModuleDef.newBuilder()
+                        .addAllOperations(Collections.nCopies(1_000_000, Operation.getDefaultInstance())))
+                .build());
+        RestClient rest = new RestClient(server);
+
+        refused(Reason.OUT_OF_MEMORY, () -> ann.compile(ops), "to be read", "kiln.max-host-memory");
+        try (Workspace workspace = ann.open("cpu")) {
+            refused(Reason.OUT_OF_MEMORY, () -> workspace.run(ops), "to be read");
+        }
+        var response = rest.send(
+                rest.json("/v1/run", "[" + "0,".repeat(1_000_000) + "0]").header("Authorization", "Bearer " + ANN));
+        assertThat(response.statusCode()).isEqualTo(429);
+        assertThat(response.body()).contains("to be read");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static dev.kiln.server.Children.await;
 import static dev.kiln.server.GrpcClient.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.protobuf.TextFormat;
 import dev.kiln.internal.Reason;
@@ -210,5 +211,27 @@ class WorkspaceStreamTest {
             executor.onExit().join();
             assertThatThrownBy(x::download).hasMessageContaining("ends the workspace");
         }
+    }
+
+    @Test
+    void sdk_waitInACallbackOrUseAfterClose_throwsRatherThanHangs() {
+        Workspace workspace = KilnClient.forChannel(client.channel()).open("cpu");
+        DeviceBuffer x = workspace.allocate(Type.i32, 1);
+        Thread test = Thread.currentThread();
+        Throwable thrown = null;
+
+        // A callback runs on this thread if the answer is quicker than its attaching.
+        while (thrown == null) {
+            Call call = Call.forProgram(Program.forProto(Requests.fresh("func.func @main() { return }")));
+            thrown = workspace
+                    .submit(call)
+                    .thenApply(_ -> Thread.currentThread().equals(test) ? null : catchThrowable(x::download))
+                    .join();
+        }
+        workspace.close();
+        x.close();
+
+        assertThat(thrown).isInstanceOf(IllegalStateException.class).hasMessageContaining("Async");
+        assertThatThrownBy(x::download).hasMessage("the workspace is closed");
     }
 }

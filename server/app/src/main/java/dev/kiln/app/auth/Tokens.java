@@ -20,8 +20,6 @@ import java.util.regex.Pattern;
 
 /** The API tokens of one reading of {@code kiln.tokens-file}. They are kept and compared as digests, so timing shows none. */
 final class Tokens {
-    static final Tokens NONE = new Tokens(Map.of());
-
     private static final Pattern NAME = Pattern.compile("[\\w.@-]{1,64}");
 
     /** RFC 6750's b64token, too long to guess. */
@@ -65,6 +63,10 @@ final class Tokens {
 
     Optional<Identity> find(String token) {
         return Optional.ofNullable(byDigest.get(digest(token)));
+    }
+
+    boolean isEmpty() {
+        return byDigest.isEmpty();
     }
 
     static String digest(String token) {

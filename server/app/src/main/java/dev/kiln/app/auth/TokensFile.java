@@ -18,6 +18,9 @@ final class TokensFile {
     TokensFile(Path file) throws IOException {
         this.file = file;
         tokens = Tokens.read(file);
+        if (tokens.isEmpty()) {
+            throw new IOException("it has no token");
+        }
         Thread.ofVirtual().name("tokens").start(this::follow);
     }
 
@@ -28,10 +31,16 @@ final class TokensFile {
     /** Reading is as cheap as watching, and also sees Kubernetes swap a link. A bad edit locks nobody out. */
     private void follow() {
         String reported = "";
+        boolean wasEmpty = false;
         while (true) {
             LockSupport.parkNanos(PERIOD.toNanos());
             try {
-                tokens = Tokens.read(file);
+                Tokens read = Tokens.read(file);
+                // A file is empty for a moment while it is saved.
+                if (!read.isEmpty() || wasEmpty) {
+                    tokens = read;
+                }
+                wasEmpty = read.isEmpty();
                 reported = "";
             } catch (IOException e) {
                 if (!reported.equals(e.toString())) {

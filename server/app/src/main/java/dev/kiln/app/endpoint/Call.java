@@ -1,7 +1,6 @@
 package dev.kiln.app.endpoint;
 
 import dev.kiln.app.caller.Caller;
-import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
 import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
@@ -12,6 +11,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jboss.logging.Logger;
 
 /** One request on either port: it ends with one answer or one failure, unless its caller has left. */
@@ -22,14 +22,12 @@ final class Call {
 
     private final Caller caller;
 
-    private final Ledger ledger;
-    private final long requestBytes;
+    private final Heap heap;
     private final Trace trace;
 
-    Call(Caller caller, Ledger ledger, long requestBytes, Trace trace) {
+    Call(Caller caller, Heap heap, Trace trace) {
         this.trace = trace;
-        this.ledger = ledger;
-        this.requestBytes = requestBytes;
+        this.heap = heap;
         this.caller = caller;
     }
 
@@ -38,11 +36,16 @@ final class Call {
         left.complete(true);
     }
 
-    /** Starts {@code work} on {@code thread}. */
+    /** Starts {@code work} on {@code thread}, if there is room for a request of that size and footprint. */
     <T> void run(
-            Executor thread, Function<Visit, CompletionStage<T>> work, Consumer<T> answer, Consumer<Failure> fail) {
+            Executor thread,
+            int requestBytes,
+            LongSupplier footprint,
+            Function<Visit, CompletionStage<T>> work,
+            Consumer<T> answer,
+            Consumer<Failure> fail) {
         var _ = CompletableFuture.completedFuture(true)
-                .thenComposeAsync(_ -> start(work), thread)
+                .thenComposeAsync(_ -> start(heap.take(caller, requestBytes, footprint), work), thread)
                 .thenAccept(answer)
                 .whenComplete((_, problem) -> {
                     if (problem != null && !left.isDone()) {
@@ -51,17 +54,10 @@ final class Call {
                 });
     }
 
-    /** The request stays in memory while it waits, so it counts as the caller's. */
-    private <T> CompletionStage<T> start(Function<Visit, CompletionStage<T>> work) {
-        Visit visit = new Visit(caller, left, trace);
-        if (requestBytes <= Rpc.SMALL_BYTES) {
-            return work.apply(visit);
-        }
-        Ledger.Account account = ledger.open(caller);
-        account.hold(requestBytes, 0).ifPresent(refusal -> {
-            throw new Failure(Reason.OUT_OF_MEMORY, "the request has " + requestBytes + " bytes, but " + refusal);
-        });
-        return CompletableFuture.completedFuture(visit).thenCompose(work).whenComplete((_, _) -> account.close());
+    private <T> CompletionStage<T> start(Heap.Share share, Function<Visit, CompletionStage<T>> work) {
+        return CompletableFuture.completedFuture(new Visit(caller, left, trace))
+                .thenCompose(work)
+                .whenComplete((_, _) -> share.close());
     }
 
     static Failure asFailure(Throwable problem) {

@@ -3,7 +3,6 @@ package dev.kiln.app.endpoint;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Right;
 import dev.kiln.app.caller.Caller;
-import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.telemetry.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -17,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 final class Gate {
     private final Authenticator authenticator;
     private final Drain drain;
-    private final Ledger ledger;
+    private final Heap heap;
 
-    Gate(Authenticator authenticator, Drain drain, Ledger ledger) {
+    Gate(Authenticator authenticator, Drain drain, Heap heap) {
         this.authenticator = authenticator;
         this.drain = drain;
-        this.ledger = ledger;
+        this.heap = heap;
     }
 
     /** Calls one of the two consumers, on any thread. Either way the call must {@link #leave} once it is over. */
@@ -51,7 +50,7 @@ final class Gate {
         drain.leave();
     }
 
-    Call newCall(Caller caller, long requestBytes, Trace trace) {
-        return new Call(caller, ledger, requestBytes, trace);
+    Call newCall(Caller caller, Trace trace) {
+        return new Call(caller, heap, trace);
     }
 }

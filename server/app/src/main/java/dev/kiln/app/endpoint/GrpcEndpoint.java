@@ -22,13 +22,15 @@ import java.util.List;
 public class GrpcEndpoint implements BindableService {
     private final Api api;
     private final Gate gate;
+    private final Heap heap;
     private final Telemetry telemetry;
     private final Workspaces workspaces;
 
-    GrpcEndpoint(Api api, Gate gate, Telemetry telemetry, Workspaces workspaces) {
+    GrpcEndpoint(Api api, Gate gate, Heap heap, Telemetry telemetry, Workspaces workspaces) {
         this.workspaces = workspaces;
         this.api = api;
         this.gate = gate;
+        this.heap = heap;
         this.telemetry = telemetry;
     }
 
@@ -39,7 +41,7 @@ public class GrpcEndpoint implements BindableService {
         methods.add(ServerMethodDefinition.create(
                 KilnServiceGrpc.getOpenWorkspaceMethod().toBuilder(Inbox.LETTERS, Wire.BYTES)
                         .build(),
-                (call, headers) -> new WorkspaceStream(gate, workspaces, call).enter(Right.RUN, call, headers)));
+                (call, headers) -> new WorkspaceStream(gate, heap, workspaces, call).enter(Right.RUN, call, headers)));
         ServiceDescriptor.Builder descriptor =
                 ServiceDescriptor.newBuilder(KilnServiceGrpc.SERVICE_NAME).setSchemaDescriptor(Schema.withErrors());
         methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));

@@ -150,7 +150,7 @@ final class RestEndpoint {
     }
 
     private <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
-        Call call = gate.newCall(context.get(CALLER), context.body().length(), Trace.of(context));
+        Call call = gate.newCall(context.get(CALLER), Trace.of(context));
         context.addEndHandler(end -> {
             if (end.failed()) {
                 call.leave();
@@ -158,6 +158,8 @@ final class RestEndpoint {
         });
         call.run(
                 rpc.threadFor(context.body().length()),
+                context.body().length(),
+                () -> Footprint.ofJson(context.body().buffer().getBytes()),
                 visit -> rpc.start(
                         hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
                 response -> send(context, 200, Json.print(response)),

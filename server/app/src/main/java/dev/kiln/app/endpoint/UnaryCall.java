@@ -53,9 +53,11 @@ final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
             return;
         }
         request = null;
-        call = gate.newCall(Objects.requireNonNull(caller), bytes.size(), Trace.of(wire));
+        call = gate.newCall(Objects.requireNonNull(caller), Trace.of(wire));
         call.run(
                 rpc.threadFor(bytes.size()),
+                bytes.size(),
+                () -> Footprint.ofProto(bytes, rpc.newRequest().getDescriptorForType()),
                 visit -> rpc.start(Wire.parse(bytes, rpc.newRequest()), visit),
                 this::answer,
                 this::fail);

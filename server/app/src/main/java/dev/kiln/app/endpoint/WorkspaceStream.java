@@ -7,16 +7,22 @@ import dev.kiln.app.telemetry.Trace;
 import dev.kiln.app.workspace.Client;
 import dev.kiln.app.workspace.Workspaces;
 import dev.kiln.internal.Failure;
+import dev.kiln.protocol.Chunks;
 import dev.kiln.v1.OpenWorkspaceRequest;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One OpenWorkspace call. It reads only a little ahead of the workspace, so HTTP/2 holds back a client that is faster. */
 final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Client {
+    /** A chunk must never be refused, since that ends the stream; and there are few workspaces. */
+    private static final long UNCOUNTED_BYTES = 4L * Chunks.MAX_BYTES;
+
+    private final Heap heap;
     private final Workspaces workspaces;
     private final ServerCall<Inbox.Letter, ByteString> call;
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
@@ -26,14 +32,21 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
     private boolean answered;
     private boolean ended;
 
-    WorkspaceStream(Gate gate, Workspaces workspaces, ServerCall<Inbox.Letter, ByteString> call) {
+    /** These belong to the workspace's thread. */
+    private @Nullable Caller caller;
+
+    private Heap.Share share = Heap.Share.NONE;
+
+    WorkspaceStream(Gate gate, Heap heap, Workspaces workspaces, ServerCall<Inbox.Letter, ByteString> call) {
         super(gate);
+        this.heap = heap;
         this.workspaces = workspaces;
         this.call = call;
     }
 
     @Override
     void admitted(Caller caller) {
+        this.caller = caller;
         readOn();
         Thread.ofVirtual().name("workspace").start(() -> {
             try {
@@ -42,6 +55,8 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
                 if (!left.isDone()) {
                     end(Call.asFailure(e));
                 }
+            } finally {
+                share.close();
             }
         });
     }
@@ -53,6 +68,8 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
 
     @Override
     public @Nullable OpenWorkspaceRequest take() {
+        share.close();
+        share = Heap.Share.NONE;
         Inbox.Letter request;
         synchronized (this) {
             awaitUnlessEnded(() -> lastCame || !requests.isEmpty());
@@ -62,8 +79,13 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
             request = requests.remove();
             readOn();
         }
-        return Wire.parse(requests.read(request), OpenWorkspaceRequest.newBuilder())
-                .build();
+        ByteString bytes = requests.read(request);
+        long footprint =
+                bytes.size() > Rpc.SMALL_BYTES ? Footprint.ofProto(bytes, OpenWorkspaceRequest.getDescriptor()) : 0;
+        if (footprint > UNCOUNTED_BYTES) {
+            share = heap.take(Objects.requireNonNull(caller), bytes.size(), () -> footprint);
+        }
+        return Wire.parse(bytes, OpenWorkspaceRequest.newBuilder()).build();
     }
 
     @Override

@@ -102,6 +102,10 @@ public final class Workspaces {
             // The executor is gone, and its listener tells the client how.
             Objects.requireNonNull(workspace).killExecutor();
         } catch (RuntimeException | OutOfMemoryError e) {
+            if (e instanceof Failure failure) {
+                // Otherwise the executor's death might be what the client hears of.
+                client.end(failure);
+            }
             if (workspace != null) {
                 workspace.abandon();
             }

@@ -37,6 +37,13 @@ class TokensTest {
         assertThat(tokens.find("sha256:" + Tokens.digest("hashed-token-0001"))).isEmpty();
     }
 
+    @Test
+    void tokensFile_emptyAtTheStart_isRefused() throws IOException {
+        Path file = Files.createFile(directory.resolve("empty"));
+
+        assertThatThrownBy(() -> new TokensFile(file)).hasMessageContaining("no token");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             $                        | write NAME RIGHTS TOKEN
