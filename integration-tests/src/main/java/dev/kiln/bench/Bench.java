@@ -13,10 +13,8 @@ import java.util.SequencedMap;
  * result fails it; a missed target does not.
  */
 final class Bench {
-    private static final long FLOATS = 1L << 26;
     private static final int UPLOAD_MIB = 1024;
     private static final int LAUNCHES = 50_000;
-    private static final int EXTRA_TURNS = 1000;
 
     private interface Part {
         void report() throws Exception;
@@ -61,19 +59,7 @@ final class Bench {
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
         parts.put("size", () -> new ProgramSize(server.kiln(), front).report());
-        parts.put("gpu", () -> bandwidth(server, device));
+        parts.put("gpu", () -> GpuTable.report(client));
         return parts;
-    }
-
-    private static void bandwidth(Connected server, Device gpu) throws Exception {
-        if (gpu.getChip().isEmpty()) {
-            System.out.println("\nBandwidth: skipped, since the server has no GPU");
-            return;
-        }
-        System.out.printf("%nBandwidth over 2^26 floats on %s (%s)%n", gpu.getName(), gpu.getDescription());
-        Bandwidth.Rates rates = new Bandwidth(server.kiln(), gpu.getName(), FLOATS).measure(EXTRA_TURNS);
-        System.out.printf("  %-34s %9.1f GB/s%n", "Elementwise affine.parallel", rates.elementwise() / 1e9);
-        System.out.printf("  %-34s %9.1f GB/s%n", "Device-to-device copy", rates.copy() / 1e9);
-        Targets.atLeast("Kiln's share of the copy's rate", rates.elementwise() / rates.copy(), 1);
     }
 }

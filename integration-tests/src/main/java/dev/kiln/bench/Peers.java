@@ -1,0 +1,135 @@
+package dev.kiln.bench;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kiln.sdk.Tensor;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** The peers of the GPU benchmarks. */
+final class Peers {
+    /** These are numbers from NVIDIA's headers. */
+    private static final int NO_TRANSPOSE = 0;
+
+    private static final int CUDA_R_32F = 0;
+    private static final int CUDA_R_16F = 2;
+    private static final int CUDA_R_16BF = 14;
+
+    private Peers() {}
+
+    /** The driver's copy, of as many bytes as the work reads and writes. */
+    record Copy() implements Peer {
+        @Override
+        public String name() {
+            return "copy";
+        }
+
+        @Override
+        public double seconds(Workload work, Trial trial) throws Exception {
+            return Workloads.copy((int) (work.amount() / 2 / Float.BYTES)).secondsInKiln(trial);
+        }
+    }
+
+    record Cublas() implements Peer {
+        /** With this, f32 factors are not cut to TF32. */
+        private static final int CUBLAS_COMPUTE_32F = 68;
+
+        private static final int CUBLAS_GEMM_DEFAULT = -1;
+
+        @Override
+        public String name() {
+            return "cuBLAS";
+        }
+
+        @Override
+        public double seconds(Workload work, Trial trial) throws Exception {
+            Library cublas = Library.find("libcublas.so.13", "libcublas.so.12");
+            Tensor a = work.arguments().getFirst();
+            int m = (int) a.shape()[0];
+            int k = (int) a.shape()[1];
+            int n = (int) work.arguments().getLast().shape()[1];
+            int type =
+                    switch (a.elementType().toString()) {
+                        case "f16" -> CUDA_R_16F;
+                        case "bf16" -> CUDA_R_16BF;
+                        default -> CUDA_R_32F;
+                    };
+            try (LocalGpu gpu = new LocalGpu(trial, work)) {
+                long handle = gpu.create(cublas, "cublasCreate_v2", "cublasDestroy_v2");
+                // cuBLAS is column-major, so it gets the transposes: C' += B' A'.
+                Object[] arguments = {
+                    handle, NO_TRANSPOSE, NO_TRANSPOSE, n, m, k, gpu.one(), gpu.argument(1), type, n, gpu.argument(0), type, k,
+                    gpu.one(), gpu.argument(2), CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT
+                };
+                return gpu.seconds(() -> cublas.call("cublasGemmEx", arguments));
+            }
+        }
+    }
+
+    record Cusparse() implements Peer {
+        private static final int INDEX_32I = 2;
+        private static final int BASE_ZERO = 0;
+        private static final int SPMV_ALG_DEFAULT = 0;
+
+        @Override
+        public String name() {
+            return "cuSPARSE";
+        }
+
+        @Override
+        public double seconds(Workload work, Trial trial) throws Exception {
+            Library cusparse = Library.find("libcusparse.so.12");
+            long entries = work.arguments().getFirst().size();
+            long side = work.arguments().getLast().size();
+            try (LocalGpu gpu = new LocalGpu(trial, work)) {
+                long handle = gpu.create(cusparse, "cusparseCreate", "cusparseDestroy");
+                long matrix = gpu.create(
+                        cusparse, "cusparseCreateCoo", "cusparseDestroySpMat", side, side, entries,
+                        gpu.argument(0), gpu.argument(1), gpu.argument(2), INDEX_32I, BASE_ZERO, CUDA_R_32F);
+                long x = gpu.create(cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(3), CUDA_R_32F);
+                long y = gpu.create(cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(4), CUDA_R_32F);
+                MemorySegment bytes = gpu.word();
+                Object[] query = {handle, NO_TRANSPOSE, gpu.one(), matrix, x, gpu.one(), y, CUDA_R_32F, SPMV_ALG_DEFAULT, bytes};
+                cusparse.call("cusparseSpMV_bufferSize", query);
+                Object[] arguments = query.clone();
+                arguments[arguments.length - 1] = gpu.allocate(bytes.get(JAVA_LONG, 0));
+                return gpu.seconds(() -> cusparse.call("cusparseSpMV", arguments));
+            }
+        }
+    }
+
+    /** One of the operations of {@code torch_peer.py}, which makes its own numbers and checks its own result. */
+    record Torch(String operation) implements Peer {
+        private static final int NO_TORCH = 3;
+
+        @Override
+        public String name() {
+            return "PyTorch";
+        }
+
+        @Override
+        public double seconds(Workload work, Trial trial) throws Exception {
+            String python = System.getenv().getOrDefault("KILN_PYTHON", "python3");
+            List<String> command = new ArrayList<>(List.of(python, "-c", Sources.read("torch_peer.py"), trial.device(), operation, "" + trial.turns()));
+            Arrays.stream(work.arguments().getFirst().shape()).forEach(size -> command.add("" + size));
+            Process process;
+            try {
+                process = new ProcessBuilder(command)
+                        .redirectError(ProcessBuilder.Redirect.INHERIT)
+                        .start();
+            } catch (IOException _) {
+                throw new Missing("there is no " + python + "; KILN_PYTHON names another");
+            }
+            String answer = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+            return switch (process.waitFor()) {
+                case 0 -> Double.parseDouble(answer);
+                case NO_TORCH -> throw new Missing(python + " has no PyTorch for " + trial.device() + "; KILN_PYTHON names another");
+                default -> throw new AssertionError("PyTorch failed at " + operation);
+            };
+        }
+    }
+}

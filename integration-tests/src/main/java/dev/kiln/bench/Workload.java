@@ -1,0 +1,85 @@
+package dev.kiln.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kiln.sdk.Argument;
+import dev.kiln.sdk.DeviceBuffer;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
+import dev.kiln.sdk.Workspace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.Supplier;
+
+/**
+ * Work that a device does turn after turn, on data that stays there.
+ *
+ * @param program takes the arguments, and then the number of turns
+ * @param arguments the last is the f32 output, which starts as zeros
+ * @param amount the bytes that a turn moves, or the operations that it does
+ * @param expected an element of the output after one turn, by Java in f64
+ * @param adds whether each turn adds that to the output, rather than stores it
+ * @param spacing how far apart the checked elements are, where Java would take too long for all
+ */
+record Workload(
+        Program program, List<Tensor> arguments, double amount, IntToDoubleFunction expected, boolean adds, int spacing) {
+    private static final int FEW_TURNS = 2;
+    private static final int REPEATS = 5;
+
+    /** Sums of thousands of f32 terms, added to the output thousands of times, stay within this. */
+    private static final double TOLERANCE = 5e-3;
+
+    double secondsInKiln(Trial trial) throws Exception {
+        try (Workspace workspace = trial.kiln().open(trial.device())) {
+            List<DeviceBuffer> buffers =
+                    arguments.stream().map(workspace::upload).toList();
+            return seconds(trial.turns(),
+                    turns -> {
+                        List<Argument> all = new ArrayList<>(buffers);
+                        all.add(Tensor.scalar(Type.index, turns));
+                        workspace.run(program, all.toArray(Argument[]::new));
+                    },
+                    () -> buffers.getLast().download().toFloatArray());
+        }
+    }
+
+    /**
+     * The seconds for one turn. {@code run} does so many and waits for them. Runs of few and of many turns cost the same
+     * but for the extra ones, so their difference leaves out the call.
+     */
+    double seconds(int extra, IntConsumer run, Supplier<float[]> output) throws Exception {
+        run.accept(1);
+        check(output.get(), 1);
+        Samples few = new Samples();
+        Samples many = new Samples();
+        for (int i = 0; i < REPEATS; i++) {
+            time(run, FEW_TURNS + extra, many);
+            time(run, FEW_TURNS, few);
+        }
+        check(output.get(), 1 + REPEATS * (2 * FEW_TURNS + extra));
+        return (many.median() - few.median()) / extra;
+    }
+
+    private static void time(IntConsumer run, int turns, Samples samples) throws Exception {
+        samples.add(
+                () -> {
+                    run.accept(turns);
+                    return turns;
+                },
+                _ -> {});
+    }
+
+    private void check(float[] output, int turns) {
+        assertThat(output).hasSize(arguments.getLast().size());
+        for (int i = 0; i < output.length; i += spacing) {
+            double each = adds ? (double) output[i] / turns : output[i];
+            double right = expected.applyAsDouble(i);
+            if (!(Math.abs(each - right) <= TOLERANCE * Math.max(1, Math.abs(right)))) {
+                throw new AssertionError("after " + turns + " turns, element " + i + " has " + each + ", not " + right);
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+"""Prints the seconds that PyTorch takes for one turn, measured as Workload.java does.
+
+Arguments: the device, the operation, the turns, and the input's sizes.
+Exits with 3 if it has no PyTorch for that device.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+NO_TORCH: int = 3
+FEW_TURNS: int = 2
+EXTRA_TURNS: int = int(sys.argv[3])
+REPEATS: int = 5
+
+try:
+    import torch
+except ImportError:
+    sys.exit(NO_TORCH)
+
+device: torch.device = torch.device(sys.argv[1])
+if device.type == "cuda" and not torch.cuda.is_available():
+    sys.exit(NO_TORCH)
+
+operations: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "sum": lambda x: x.sum(),
+    "row_sums": lambda x: x.sum(dim=1),
+    "transpose": lambda x: x.t().contiguous(),
+}
+operation: Callable[[torch.Tensor], torch.Tensor] = operations[sys.argv[2]]
+torch.manual_seed(1)
+data: torch.Tensor = 2 * torch.rand([int(size) for size in sys.argv[4:]]) - 1
+expected: torch.Tensor = operation(data.double())
+data = data.to(device)
+
+
+def seconds(turns: int) -> float:
+    start = time.perf_counter()
+    for _ in range(turns):
+        result = operation(data)
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+    elapsed = time.perf_counter() - start
+    torch.testing.assert_close(result.cpu().double(), expected, rtol=2e-3, atol=2e-3)
+    return elapsed
+
+
+seconds(1)
+few: float = statistics.median(seconds(FEW_TURNS) for _ in range(REPEATS))
+many: float = statistics.median(seconds(FEW_TURNS + EXTRA_TURNS) for _ in range(REPEATS))
+print((many - few) / EXTRA_TURNS)
