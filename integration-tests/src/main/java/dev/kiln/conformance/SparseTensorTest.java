@@ -68,6 +68,7 @@ class SparseTensorTest extends OnEachDevice {
         assertValues(result.result(1), c.plusProduct(a, b).numbers());
         assertThat(result.argument(2)).as("a tensor is a value").isEqualTo(y.flat());
         assertThat(Kiln.ptx(program, "sm_80").contains(".entry csr_")).isEqualTo(library);
+        refused("PROGRAM_FAILED", () -> run(program, a.tensor(), y.flat(), y.flat(), b.tensor(), c.tensor()), "operand 1");
     }
 
     /** With a second use, the product stays sparse. With none, MLIR computes it in the dense result. */
@@ -176,6 +177,18 @@ class SparseTensorTest extends OnEachDevice {
             }""");
 
         refused("UNSUPPORTED_PROGRAM", () -> Kiln.CLIENT.compile(program), "'sparse_tensor.new' op needs a file");
+    }
+
+    @Test
+    void sparseTensor_withTwoOfFour_isRefused() {
+        Program program = mlir("""
+            #Half = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j floordiv 4 : dense, j mod 4 : structured[2, 4])}>
+            func.func @main(%dense: tensor<16x16xf32>) {
+              %a = sparse_tensor.convert %dense : tensor<16x16xf32> to tensor<16x16xf32, #Half>
+              return
+            }""");
+
+        refused("UNSUPPORTED_PROGRAM", () -> Kiln.CLIENT.compile(program), "'sparse_tensor.convert' op", "2:4");
     }
 
     private static Tensor ints(int... numbers) {

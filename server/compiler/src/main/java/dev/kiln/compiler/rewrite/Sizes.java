@@ -11,16 +11,16 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The sizes of tensors and memrefs, and checks of those that MLIR's verifier cannot know. */
-final class Sizes {
+public final class Sizes {
     private Sizes() {}
 
-    static Value of(Emitter at, Value shaped, int dimension) {
+    public static Value of(Emitter at, Value shaped, int dimension) {
         return shaped.type().isTensor() && shaped.type().shape().get(dimension) == Type.DYNAMIC
                 ? at.op("tensor.dim", at.type("index"), shaped, at.index(dimension))
                 : at.size(shaped, dimension);
     }
 
-    static void requireEqual(Emitter at, Value earlier, Value size, int operand, int dimension) {
+    public static void requireEqual(Emitter at, Value earlier, Value size, int operand, int dimension) {
         if (Constants.integer(earlier).isEmpty() || Constants.integer(size).isEmpty()) {
             require(
                     at,

@@ -45,7 +45,9 @@ public final class Sparsify {
                 .filter(Sparsify::isSparse)
                 .toList();
         unit.hostOpsPrefixed("sparse_tensor.").forEach(op -> refuseFiles(unit, op));
+        unit.hostOps().forEach(op -> refuseStructured(unit, op));
         unit.scope().load("linalg");
+        unit.scope().load("tensor");
         wrapEntries(unit);
         functions(unit).filter(function -> !isSparse(signature(function))).forEach(Bufferize::protectArguments);
 
@@ -54,6 +56,9 @@ public final class Sparsify {
         Operation runtime = unit.module().body().operations().getLast();
         unit.hostOps("sparse_tensor.assemble").forEach(op -> CheckAssembly.insert(unit, op));
         fuse(unit);
+        unit.hostOps("linalg.generic").stream()
+                .filter(op -> op.operands().stream().map(Value::type).anyMatch(Sparsify::isSparse))
+                .forEach(CheckSizes::insert);
         boolean library = types.stream().allMatch(Sparsify::hasKernels);
         unit.module()
                 .runPasses("sparsification-and-bufferization{enable-gpu-libgen=" + library
@@ -114,6 +119,13 @@ public final class Sparsify {
     private static Stream<Operation> newTensors(Unit unit) {
         return Stream.of("tensor.empty", "bufferization.alloc_tensor")
                 .flatMap(name -> unit.module().walk(name).stream());
+    }
+
+    /** MLIR would silently drop what does not fit the pattern. */
+    private static void refuseStructured(Unit unit, Operation op) {
+        if (Buffers.valuesOf(op).stream().anyMatch(value -> value.type().toString().contains(": structured["))) {
+            throw unit.unsupported(op, "has a tensor with a structured level, as in the 2:4 format, which Kiln does not have");
+        }
     }
 
     private static void refuseFiles(Unit unit, Operation op) {

@@ -1,0 +1,32 @@
+package dev.kiln.compiler.sparse;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.rewrite.Sizes;
+import dev.kiln.mlir.AffineMap;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Optional;
+
+/** Asserts that the operands of a {@code linalg.generic} on tensors agree in size, which the sparsifier's loops assume. */
+final class CheckSizes {
+    private CheckSizes() {}
+
+    static void insert(Operation generic) {
+        Emitter at = Emitter.before(generic);
+        List<Attribute> maps = generic.attribute("indexing_maps").asArray();
+        var sizes = new HashMap<Integer, Value>();
+        for (int operand = 0; operand < maps.size(); operand++) {
+            AffineMap map = maps.get(operand).asAffineMap();
+            for (int dimension = 0; dimension < map.resultCount(); dimension++) {
+                Optional<Integer> loop = map.plainDimension(dimension);
+                if (loop.isPresent()) {
+                    Value size = Sizes.of(at, generic.operand(operand), dimension);
+                    Sizes.requireEqual(at, sizes.computeIfAbsent(loop.get(), _ -> size), size, operand, dimension);
+                }
+            }
+        }
+    }
+}
