@@ -1,5 +1,6 @@
 package dev.kiln.runtime;
 
+import java.nio.LongBuffer;
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
@@ -17,6 +18,8 @@ import java.util.Map;
  * takes no more memory. A map is encoded when a launch needs it, since only then does its tensor have a place on the device.
  */
 final class TensorMaps {
+    private static final int FORMAT_WORDS = 6;
+
     private record Key(long tensor, TensorMap map) {}
 
     private static final class Entry {
@@ -36,7 +39,7 @@ final class TensorMaps {
 
     private final Device device;
     private final Memory memory;
-    private final Map<Key, Integer> numbers = new HashMap<>();
+    private final Map<LongBuffer, Integer> numbers = new HashMap<>();
     private final List<Entry> entries = new ArrayList<>();
 
     TensorMaps(Device device, Memory memory) {
@@ -44,24 +47,28 @@ final class TensorMaps {
         this.memory = memory;
     }
 
+    /** A matrix product makes two maps for each launch, so a known one is found by its words alone. */
     long create(Words words) {
         int rank = (int) words.next();
         var descriptor = new Words(words.next());
-        var format = new TensorMap.Format(
-                (int) words.next(),
-                (int) words.next(),
-                (int) words.next(),
-                (int) words.next(),
-                (int) words.next(),
-                (int) words.next());
-        List<Long> box = list(words.next((int) words.next()));
-        long tensor = descriptor.next(2)[1] + descriptor.next() * format.elementBytes();
-        var map = new TensorMap(format, list(descriptor.next(rank)), list(descriptor.next(rank)), box);
-        map.check(tensor);
-        return numbers.computeIfAbsent(new Key(tensor, map), key -> {
-            entries.add(new Entry(key));
+        long[] format = words.next(FORMAT_WORDS);
+        long[] box = words.next((int) words.next());
+        long tensor = descriptor.next(2)[1] + descriptor.next() * format[0];
+        long[] sizes = descriptor.next(rank);
+        long[] strides = descriptor.next(rank);
+        LongBuffer all = LongBuffer.allocate(2 + format.length + box.length + 2 * rank);
+        all.put(tensor).put(rank).put(format).put(box).put(sizes).put(strides).flip();
+        return numbers.computeIfAbsent(all, _ -> {
+            var map = new TensorMap(format(format), list(sizes), list(strides), list(box));
+            map.check(tensor);
+            entries.add(new Entry(new Key(tensor, map)));
             return entries.size();
         });
+    }
+
+    private static TensorMap.Format format(long[] words) {
+        return new TensorMap.Format(
+                (int) words[0], (int) words[1], (int) words[2], (int) words[3], (int) words[4], (int) words[5]);
     }
 
     private static List<Long> list(long[] words) {
