@@ -73,7 +73,11 @@ final class GpuTable {
             double peer = row.peer.seconds(work, trial);
             return line
                     + "%9.1f us: %.1f%% of its speed; the target of %.0f%% is %s"
-                            .formatted(peer * 1e6, 100 * peer / own, 100 * row.target, peer / own >= row.target ? "met" : "MISSED");
+                            .formatted(
+                                    peer * 1e6,
+                                    100 * peer / own,
+                                    100 * row.target,
+                                    peer / own >= row.target ? "met" : "MISSED");
         } catch (Peer.Missing e) {
             return line + "skipped, since " + e.getMessage();
         }

@@ -44,7 +44,8 @@ final class Library {
                         default -> ADDRESS;
                     })
                     .toArray(MemoryLayout[]::new);
-            return Linker.nativeLinker().downcallHandle(symbols.findOrThrow(name), FunctionDescriptor.of(JAVA_INT, types));
+            return Linker.nativeLinker()
+                    .downcallHandle(symbols.findOrThrow(name), FunctionDescriptor.of(JAVA_INT, types));
         });
         int status;
         try {

@@ -39,7 +39,11 @@ final class LocalGpu implements AutoCloseable {
         MemorySegment data = MemorySegment.ofBuffer(tensor.bytes());
         long address = allocate(data.byteSize());
         try (Arena staging = Arena.ofConfined()) {
-            driver.call("cuMemcpyHtoD_v2", address, staging.allocate(data.byteSize()).copyFrom(data), data.byteSize());
+            driver.call(
+                    "cuMemcpyHtoD_v2",
+                    address,
+                    staging.allocate(data.byteSize()).copyFrom(data),
+                    data.byteSize());
         }
         return address;
     }
@@ -80,8 +84,10 @@ final class LocalGpu implements AutoCloseable {
     }
 
     double seconds(Runnable turn) throws Exception {
-        MemorySegment output = arena.allocate(JAVA_FLOAT, work.arguments().getLast().size());
-        return work.seconds(trial.turns(),
+        MemorySegment output =
+                arena.allocate(JAVA_FLOAT, work.arguments().getLast().size());
+        return work.seconds(
+                trial.turns(),
                 turns -> {
                     for (int i = 0; i < turns; i++) {
                         turn.run();

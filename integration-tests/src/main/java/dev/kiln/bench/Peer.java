@@ -1,6 +1,5 @@
 package dev.kiln.bench;
 
-
 /** What Kiln's kernels are measured against. */
 interface Peer {
     /** The machine lacks a peer. */

@@ -52,18 +52,34 @@ final class Peers {
             int m = (int) a.shape()[0];
             int k = (int) a.shape()[1];
             int n = (int) work.arguments().getLast().shape()[1];
-            int type =
-                    switch (a.elementType().toString()) {
-                        case "f16" -> CUDA_R_16F;
-                        case "bf16" -> CUDA_R_16BF;
-                        default -> CUDA_R_32F;
-                    };
+            int type = switch (a.elementType().toString()) {
+                case "f16" -> CUDA_R_16F;
+                case "bf16" -> CUDA_R_16BF;
+                default -> CUDA_R_32F;
+            };
             try (LocalGpu gpu = new LocalGpu(trial, work)) {
                 long handle = gpu.create(cublas, "cublasCreate_v2", "cublasDestroy_v2");
                 // cuBLAS is column-major, so it gets the transposes: C' += B' A'.
                 Object[] arguments = {
-                    handle, NO_TRANSPOSE, NO_TRANSPOSE, n, m, k, gpu.one(), gpu.argument(1), type, n, gpu.argument(0), type, k,
-                    gpu.one(), gpu.argument(2), CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT
+                    handle,
+                    NO_TRANSPOSE,
+                    NO_TRANSPOSE,
+                    n,
+                    m,
+                    k,
+                    gpu.one(),
+                    gpu.argument(1),
+                    type,
+                    n,
+                    gpu.argument(0),
+                    type,
+                    k,
+                    gpu.one(),
+                    gpu.argument(2),
+                    CUDA_R_32F,
+                    n,
+                    CUBLAS_COMPUTE_32F,
+                    CUBLAS_GEMM_DEFAULT
                 };
                 return gpu.seconds(() -> cublas.call("cublasGemmEx", arguments));
             }
@@ -88,12 +104,26 @@ final class Peers {
             try (LocalGpu gpu = new LocalGpu(trial, work)) {
                 long handle = gpu.create(cusparse, "cusparseCreate", "cusparseDestroy");
                 long matrix = gpu.create(
-                        cusparse, "cusparseCreateCoo", "cusparseDestroySpMat", side, side, entries,
-                        gpu.argument(0), gpu.argument(1), gpu.argument(2), INDEX_32I, BASE_ZERO, CUDA_R_32F);
-                long x = gpu.create(cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(3), CUDA_R_32F);
-                long y = gpu.create(cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(4), CUDA_R_32F);
+                        cusparse,
+                        "cusparseCreateCoo",
+                        "cusparseDestroySpMat",
+                        side,
+                        side,
+                        entries,
+                        gpu.argument(0),
+                        gpu.argument(1),
+                        gpu.argument(2),
+                        INDEX_32I,
+                        BASE_ZERO,
+                        CUDA_R_32F);
+                long x = gpu.create(
+                        cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(3), CUDA_R_32F);
+                long y = gpu.create(
+                        cusparse, "cusparseCreateDnVec", "cusparseDestroyDnVec", side, gpu.argument(4), CUDA_R_32F);
                 MemorySegment bytes = gpu.word();
-                Object[] query = {handle, NO_TRANSPOSE, gpu.one(), matrix, x, gpu.one(), y, CUDA_R_32F, SPMV_ALG_DEFAULT, bytes};
+                Object[] query = {
+                    handle, NO_TRANSPOSE, gpu.one(), matrix, x, gpu.one(), y, CUDA_R_32F, SPMV_ALG_DEFAULT, bytes
+                };
                 cusparse.call("cusparseSpMV_bufferSize", query);
                 Object[] arguments = query.clone();
                 arguments[arguments.length - 1] = gpu.allocate(bytes.get(JAVA_LONG, 0));
@@ -114,7 +144,8 @@ final class Peers {
         @Override
         public double seconds(Workload work, Trial trial) throws Exception {
             String python = System.getenv().getOrDefault("KILN_PYTHON", "python3");
-            List<String> command = new ArrayList<>(List.of(python, "-c", Sources.read("torch_peer.py"), trial.device(), operation, "" + trial.turns()));
+            List<String> command = new ArrayList<>(List.of(
+                    python, "-c", Sources.read("torch_peer.py"), trial.device(), operation, "" + trial.turns()));
             Arrays.stream(work.arguments().getFirst().shape()).forEach(size -> command.add("" + size));
             Process process;
             try {
@@ -127,7 +158,8 @@ final class Peers {
             String answer = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
             return switch (process.waitFor()) {
                 case 0 -> Double.parseDouble(answer);
-                case NO_TORCH -> throw new Missing(python + " has no PyTorch for " + trial.device() + "; KILN_PYTHON names another");
+                case NO_TORCH ->
+                    throw new Missing(python + " has no PyTorch for " + trial.device() + "; KILN_PYTHON names another");
                 default -> throw new AssertionError("PyTorch failed at " + operation);
             };
         }

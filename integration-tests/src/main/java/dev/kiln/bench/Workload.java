@@ -25,7 +25,12 @@ import java.util.function.Supplier;
  * @param spacing how far apart the checked elements are, where Java would take too long for all
  */
 record Workload(
-        Program program, List<Tensor> arguments, double amount, IntToDoubleFunction expected, boolean adds, int spacing) {
+        Program program,
+        List<Tensor> arguments,
+        double amount,
+        IntToDoubleFunction expected,
+        boolean adds,
+        int spacing) {
     private static final int FEW_TURNS = 2;
     private static final int REPEATS = 5;
 
@@ -36,7 +41,8 @@ record Workload(
         try (Workspace workspace = trial.kiln().open(trial.device())) {
             List<DeviceBuffer> buffers =
                     arguments.stream().map(workspace::upload).toList();
-            return seconds(trial.turns(),
+            return seconds(
+                    trial.turns(),
                     turns -> {
                         List<Argument> all = new ArrayList<>(buffers);
                         all.add(Tensor.scalar(Type.index, turns));

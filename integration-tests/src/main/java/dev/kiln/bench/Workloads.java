@@ -34,14 +34,17 @@ final class Workloads {
 
     static Workload elementwise(int count) {
         float[] x = floats(count, 1);
-        return storing(program("%x: memref<?xf32>, %y: memref<?xf32>", """
+        return storing(
+                program("%x: memref<?xf32>, %y: memref<?xf32>", """
                 %n = memref.dim %x, %c0 : memref<?xf32>
                 %one = arith.constant 1.0 : f32
                 affine.parallel (%i) = (0) to (symbol(%n)) {
                   %v = affine.load %x[%i] : memref<?xf32>
                   %w = arith.addf %v, %one : f32
                   affine.store %w, %y[%i] : memref<?xf32>
-                }"""), List.of(Tensor.of(x), zeros(count)), i -> x[i] + 1.0);
+                }"""),
+                List.of(Tensor.of(x), zeros(count)),
+                i -> x[i] + 1.0);
     }
 
     static Workload sum(int count) {
@@ -141,9 +144,12 @@ final class Workloads {
         float[] b = floats(k * n, 2);
         Program program = program(
                 "%a: memref<?x?xT>, %b: memref<?x?xT>, %c: memref<?x?xf32>".replace("T", type),
-                "linalg.matmul ins(%a, %b : memref<?x?xT>, memref<?x?xT>) outs(%c : memref<?x?xf32>)".replace("T", type));
+                "linalg.matmul ins(%a, %b : memref<?x?xT>, memref<?x?xT>) outs(%c : memref<?x?xf32>)"
+                        .replace("T", type));
         List<Tensor> arguments = List.of(
-                round(a, type).withShape(m, k), round(b, type).withShape(k, n), zeros(m * n).withShape(m, n));
+                round(a, type).withShape(m, k),
+                round(b, type).withShape(k, n),
+                zeros(m * n).withShape(m, n));
         IntToDoubleFunction element = i -> IntStream.range(0, k)
                 .mapToDouble(deep -> (double) a[i / n * k + deep] * b[deep * n + i % n])
                 .sum();
@@ -175,7 +181,9 @@ final class Workloads {
     }
 
     private static double bytes(List<Tensor> arguments) {
-        return arguments.stream().mapToDouble(tensor -> tensor.bytes().remaining()).sum();
+        return arguments.stream()
+                .mapToDouble(tensor -> tensor.bytes().remaining())
+                .sum();
     }
 
     private static Program program(String parameters, String turn) {

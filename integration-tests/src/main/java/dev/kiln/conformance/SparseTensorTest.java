@@ -68,7 +68,10 @@ class SparseTensorTest extends OnEachDevice {
         assertValues(result.result(1), c.plusProduct(a, b).numbers());
         assertThat(result.argument(2)).as("a tensor is a value").isEqualTo(y.flat());
         assertThat(Kiln.ptx(program, "sm_80").contains(".entry csr_")).isEqualTo(library);
-        refused("PROGRAM_FAILED", () -> run(program, a.tensor(), y.flat(), y.flat(), b.tensor(), c.tensor()), "operand 1");
+        refused(
+                "PROGRAM_FAILED",
+                () -> run(program, a.tensor(), y.flat(), y.flat(), b.tensor(), c.tensor()),
+                "operand 1");
     }
 
     /** With a second use, the product stays sparse. With none, MLIR computes it in the dense result. */

@@ -1,12 +1,12 @@
 package dev.kiln.runtime;
 
-import java.nio.LongBuffer;
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.TensorMap;
 import java.lang.foreign.MemorySegment;
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -11,7 +11,6 @@ import dev.kiln.compiler.matmul.Epilogue.Offset;
 import dev.kiln.compiler.matmul.Epilogue.Share;
 import dev.kiln.compiler.matmul.Factor.Cursor;
 import dev.kiln.compiler.matmul.Factor.Place;
-import dev.kiln.compiler.parallel.NewKernel;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -38,45 +37,33 @@ final class MmaKernel {
     private static final int BYTES = 2;
 
     /** The side of what one ldmatrix reads. An mma.sync takes that of the left factor, and half that of the right. */
-    private static final int BLOCK = 16;
+    private static final int PATCH = 16;
 
     private final Plan plan;
     private final int side;
-    private final int blocks;
-    private final Tiles tiles;
-    private final NewKernel kernel;
-    private final Value shared;
-    private final Value thread;
-    private final Tiles.Corner corner;
-    private final List<List<Cursor>> cursors;
+    private final int patches;
+    private final TileBlock block;
 
     private MmaKernel(Plan plan, int side) {
         this.plan = plan;
         this.side = side;
-        blocks = side / 2 / BLOCK;
-        tiles = new Tiles(plan.product(), side, side);
-        kernel = plan.newKernel("mma", tiles, THREADS, 2);
-        shared = Plan.shared(kernel);
-        thread = Plan.id(kernel, "gpu.thread_id");
-        corner = tiles.corner(kernel.body(), Plan.id(kernel, "gpu.block_id"));
+        patches = side / 2 / PATCH;
         var slices = new Factor.Slices(THREADS, side, DEPTH, PIECE);
-        cursors = plan.cursors(kernel.body(), slices, thread, corner);
+        block = TileBlock.start(plan, "mma", slices, 2);
     }
 
     static void launch(Emitter host, Plan plan, int side) {
         var maker = new MmaKernel(plan, side);
-        maker.emit(maker.kernel.body());
-        Plan.launch(
+        maker.emit(maker.block.kernel().body());
+        maker.block.launch(
                 host,
-                maker.kernel,
-                maker.tiles,
                 STAGES * maker.stageBytes(),
                 " The factors' rows must start at multiples of 16 bytes, and the result's be whole, aligned pairs.");
     }
 
     private void emit(Emitter at) {
-        Value row = times(at, over(at, thread, 2 * WARP), side / 2);
-        Value column = times(at, modulo(at, over(at, thread, WARP), 2), side / 2);
+        Value row = times(at, over(at, block.thread(), 2 * WARP), side / 2);
+        Value column = times(at, modulo(at, over(at, block.thread(), WARP), 2), side / 2);
         IntStream.range(0, STAGES - 1).forEach(slice -> copy(at, at.integer("i32", slice)));
         List<Value> zeros = Collections.nCopies(side * side / THREADS, at.op("llvm.mlir.zero", at.type("f32")));
         List<Value> totals = Numbers.loop(at, plan.slices(at, DEPTH), zeros, (body, slice, sums) -> {
@@ -84,7 +71,7 @@ final class MmaKernel {
             // Now every thread's part of this slice is there, and no thread still reads the one before.
             body.statement("gpu.barrier", List.of());
             var more = new ArrayList<>(sums);
-            for (int deep = 0; deep < DEPTH; deep += BLOCK) {
+            for (int deep = 0; deep < DEPTH; deep += PATCH) {
                 List<List<Value>> left = read(body, slice, true, row, deep);
                 List<List<Value>> right = read(body, slice, false, column, deep);
                 if (deep == 0) {
@@ -98,8 +85,8 @@ final class MmaKernel {
         plan.epilogue()
                 .emit(
                         at,
-                        corner.plus(at, row, column).ofLane(at, modulo(at, thread, WARP)),
-                        Share.ofTensorCores(side / 2, new Offset(BLOCK, 0)),
+                        block.corner().plus(at, row, column).ofLane(at, modulo(at, block.thread(), WARP)),
+                        Share.ofTensorCores(side / 2, new Offset(PATCH, 0)),
                         totals);
     }
 
@@ -117,7 +104,7 @@ final class MmaKernel {
     private void copy(Emitter at, Value slice, boolean left) {
         Factor factor = left ? plan.left() : plan.right();
         Value none = at.integer("i32", 0);
-        for (Cursor cursor : left ? cursors.getFirst() : cursors.getLast()) {
+        for (Cursor cursor : left ? block.left() : block.right()) {
             Value terms = cursor.termsLeft(at, slice);
             Value rest = factor.deepIsAdjacent() ? terms : cursor.acrossRoom();
             Value bytes = times(at, at.min(rest, at.integer("i32", PIECE)), BYTES);
@@ -131,21 +118,21 @@ final class MmaKernel {
         }
     }
 
-    /** The four registers of each of this warp's blocks, in the order in which mma.sync takes them. */
+    /** The four registers of each of this warp's patches, in the order in which mma.sync takes them. */
     private List<List<Value>> read(Emitter at, Value slice, boolean left, Value origin, int deep) {
         Factor factor = left ? plan.left() : plan.right();
         boolean deepIsAdjacent = factor.deepIsAdjacent();
-        // Each eight lanes name the rows of one matrix. Those of a left block go across first, and a right one's deep.
-        Value second = times(at, modulo(at, over(at, thread, PIECE), 2), PIECE);
-        Value third = times(at, modulo(at, over(at, thread, 2 * PIECE), 2), PIECE);
-        Value line = modulo(at, thread, PIECE);
+        // Each eight lanes name the rows of one matrix. Those of a left patch go across first, and a right one's deep.
+        Value second = times(at, modulo(at, over(at, block.thread(), PIECE), 2), PIECE);
+        Value third = times(at, modulo(at, over(at, block.thread(), 2 * PIECE), 2), PIECE);
+        Value line = modulo(at, block.thread(), PIECE);
         Value across = at.add(origin, left ? second : third);
         Value down = left ? third : second;
         Place place = deepIsAdjacent ? new Place(at.add(across, line), down) : new Place(across, at.add(down, line));
         Value first = address(at, slice, left, place);
         long pitch = pitch(factor);
-        return IntStream.range(0, blocks)
-                .mapToObj(block -> deepIsAdjacent ? pitch * block * BLOCK + deep : pitch * deep + (long) block * BLOCK)
+        return IntStream.range(0, patches)
+                .mapToObj(i -> deepIsAdjacent ? pitch * i * PATCH + deep : pitch * deep + (long) i * PATCH)
                 .map(elements -> Plan.advance(at, first, at.index(elements * BYTES)))
                 .map(address -> registers(at, address, deepIsAdjacent ? "row" : "col"))
                 .toList();
@@ -166,8 +153,8 @@ final class MmaKernel {
 
     private void multiply(Emitter at, List<List<Value>> left, List<List<Value>> right, List<Value> sums) {
         Attribute type = at.scope().attribute("#nvvm.mma_type<" + element() + ">");
-        for (int product = 0; product < blocks * 2 * blocks; product++) {
-            int half = product % (2 * blocks);
+        for (int product = 0; product < patches * 2 * patches; product++) {
+            int half = product % (2 * patches);
             List<Value> own = sums.subList(4 * product, 4 * product + 4);
             Operation mma = at.create(at.state("nvvm.mma.sync")
                     .attribute("shape", at.scope().attribute("#nvvm.shape<m = 16, n = 8, k = 16>"))
@@ -176,7 +163,7 @@ final class MmaKernel {
                     .attribute("multiplicandAPtxType", type)
                     .attribute("multiplicandBPtxType", type)
                     .operandGroups(List.of(
-                            left.get(product / (2 * blocks)),
+                            left.get(product / (2 * patches)),
                             right.get(half / 2).subList(half % 2 * 2, half % 2 * 2 + 2),
                             own))
                     .results(at.type("!llvm.struct<(f32, f32, f32, f32)>")));
@@ -204,7 +191,7 @@ final class MmaKernel {
         Value element = factor.deepIsAdjacent()
                 ? join(at, place.across(), pitch(factor), place.deep())
                 : join(at, place.deep(), pitch(factor), place.across());
-        Value stage = Plan.advance(at, shared, times(at, modulo(at, slice, STAGES), stageBytes()));
+        Value stage = Plan.advance(at, block.shared(), times(at, modulo(at, slice, STAGES), stageBytes()));
         return Plan.advance(at, stage, plus(at, times(at, element, BYTES), left ? 0 : sliceBytes(plan.left())));
     }
 

@@ -63,36 +63,14 @@ record Plan(Unit unit, Product product, Factor left, Factor right, Epilogue epil
                 .result();
     }
 
-    /** Those of the left factor, and those of the right. */
-    List<List<Factor.Cursor>> cursors(Emitter at, Factor.Slices slices, Value thread, Tiles.Corner tile) {
-        return List.of(
-                left.cursors(at, slices, thread, tile.batch(), tile.row()),
-                right.cursors(at, slices, thread, tile.batch(), tile.column()));
-    }
-
     /** The number of slices of this depth, in i32. */
     Value slices(Emitter at, int depth) {
         return Numbers.narrow(at, at.divideUp(product.depth(), at.index(depth)));
-    }
-
-    /** The thread's or the block's number, in i32. */
-    static Value id(NewKernel kernel, String op) {
-        return Numbers.narrow(kernel.body(), kernel.body().id(op, "x"));
     }
 
     /** A pointer, so many bytes further. */
     static Value advance(Emitter at, Value pointer, Value bytes) {
         return Pointers.element(
                 at, pointer, at.type("i8"), bytes.type().isIndex() ? Numbers.cast(at, bytes, "i64") : bytes);
-    }
-
-    /** Launches a block for each tile. */
-    static void launch(Emitter host, NewKernel kernel, Tiles tiles, int sharedBytes, String needs) {
-        kernel.launch(
-                host,
-                tiles.count(host),
-                sharedBytes,
-                "Multiplies matrices. Launch a block for each %s tile of the result, with %d bytes of dynamic shared memory.%s"
-                        .formatted(tiles, sharedBytes, needs));
     }
 }

@@ -12,7 +12,6 @@ import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.compiler.matmul.Epilogue.Offset;
 import dev.kiln.compiler.matmul.Factor.Cursor;
 import dev.kiln.compiler.matmul.Factor.Place;
-import dev.kiln.compiler.parallel.NewKernel;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
@@ -47,12 +46,7 @@ final class RegisterKernel {
     private final Type quad;
     private final int bytes;
     private final int threadColumns;
-    private final Tiles tiles;
-    private final NewKernel kernel;
-    private final Value shared;
-    private final Value thread;
-    private final Tiles.Corner corner;
-    private final List<List<Cursor>> cursors;
+    private final TileBlock block;
 
     private RegisterKernel(Plan plan, Shape shape) {
         this.plan = plan;
@@ -63,13 +57,8 @@ final class RegisterKernel {
         // A thread does best with all the sums that fit: 128 registers of them.
         threadColumns = shape.equals(LARGE) && bytes == Float.BYTES ? 8 : 16;
         int threads = THREAD_ROWS * threadColumns;
-        tiles = new Tiles(plan.product(), shape.side, shape.side);
-        kernel = plan.newKernel("product", tiles, threads, bytes == Float.BYTES ? 2 : 1);
-        shared = Plan.shared(kernel);
-        thread = Plan.id(kernel, "gpu.thread_id");
-        corner = tiles.corner(kernel.body(), Plan.id(kernel, "gpu.block_id"));
         var slices = new Factor.Slices(threads, shape.side, shape.depth, shape.width);
-        cursors = plan.cursors(kernel.body(), slices, thread, corner);
+        block = TileBlock.start(plan, "product", slices, bytes == Float.BYTES ? 2 : 1);
     }
 
     static Value suitsLarge(Emitter host, Plan plan) {
@@ -82,21 +71,20 @@ final class RegisterKernel {
 
     static void launch(Emitter host, Plan plan, Shape shape) {
         var maker = new RegisterKernel(plan, shape);
-        maker.emit(maker.kernel.body());
-        Plan.launch(
+        maker.emit(maker.block.kernel().body());
+        maker.block.launch(
                 host,
-                maker.kernel,
-                maker.tiles,
                 2 * 2 * shape.depth * maker.pitch() * maker.bytes,
                 shape.width == 1 ? "" : " Each matrix's rows must be whole, aligned groups of 4 elements.");
     }
 
     private void emit(Emitter at) {
         // A warp is 4 x 8 threads, so that it reads few different quads of each factor.
-        Value warp = over(at, thread, 32);
+        Value warp = over(at, block.thread(), 32);
         int warpColumns = threadColumns / 8;
-        Value row = times(at, join(at, over(at, warp, warpColumns), 4, modulo(at, over(at, thread, 8), 4)), QUAD);
-        Value column = times(at, join(at, modulo(at, warp, warpColumns), 8, modulo(at, thread, 8)), QUAD);
+        Value row =
+                times(at, join(at, over(at, warp, warpColumns), 4, modulo(at, over(at, block.thread(), 8), 4)), QUAD);
+        Value column = times(at, join(at, modulo(at, warp, warpColumns), 8, modulo(at, block.thread(), 8)), QUAD);
         Value first = at.integer("i32", 0);
         put(at, first, fetch(at, first));
         List<Value> zeros = Collections.nCopies(
@@ -118,7 +106,7 @@ final class RegisterKernel {
         plan.epilogue()
                 .emit(
                         at,
-                        corner.plus(at, row, column),
+                        block.corner().plus(at, row, column),
                         new Epilogue.Share(shape.width, runs, new Offset(0, threadColumns * QUAD)),
                         quads.stream()
                                 .flatMap(vector -> elements(at, vector).stream())
@@ -155,8 +143,7 @@ final class RegisterKernel {
 
     /** Starts this thread's loads of a slice of each factor. */
     private List<List<Piece>> fetch(Emitter at, Value slice) {
-        return List.of(
-                fetch(at, plan.left(), cursors.getFirst(), slice), fetch(at, plan.right(), cursors.getLast(), slice));
+        return List.of(fetch(at, plan.left(), block.left(), slice), fetch(at, plan.right(), block.right(), slice));
     }
 
     private List<Piece> fetch(Emitter at, Factor factor, List<Cursor> own, Value slice) {
@@ -211,7 +198,7 @@ final class RegisterKernel {
     private Value address(Emitter at, Value slice, int factor, Place place) {
         Value buffer = plus(at, times(at, modulo(at, slice, 2), 2), factor);
         Value line = join(at, buffer, shape.depth, place.deep());
-        return Plan.advance(at, shared, times(at, join(at, line, pitch(), place.across()), bytes));
+        return Plan.advance(at, block.shared(), times(at, join(at, line, pitch(), place.across()), bytes));
     }
 
     /** The extra quad puts the threads that store along the depth on different banks. */

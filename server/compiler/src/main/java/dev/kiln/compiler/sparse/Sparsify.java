@@ -123,8 +123,10 @@ public final class Sparsify {
 
     /** MLIR would silently drop what does not fit the pattern. */
     private static void refuseStructured(Unit unit, Operation op) {
-        if (Buffers.valuesOf(op).stream().anyMatch(value -> value.type().toString().contains(": structured["))) {
-            throw unit.unsupported(op, "has a tensor with a structured level, as in the 2:4 format, which Kiln does not have");
+        if (Buffers.valuesOf(op).stream()
+                .anyMatch(value -> value.type().toString().contains(": structured["))) {
+            throw unit.unsupported(
+                    op, "has a tensor with a structured level, as in the 2:4 format, which Kiln does not have");
         }
     }
 

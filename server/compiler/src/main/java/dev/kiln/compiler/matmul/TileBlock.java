@@ -1,0 +1,49 @@
+package dev.kiln.compiler.matmul;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.matmul.Factor.Cursor;
+import dev.kiln.compiler.parallel.NewKernel;
+import dev.kiln.mlir.Value;
+import java.util.List;
+
+/**
+ * The start of a kernel that has a block for each square tile, whose own threads fetch the factors.
+ *
+ * @param thread its number, in i32
+ * @param left this and {@code right} follow the thread's pieces of each factor
+ */
+record TileBlock(
+        NewKernel kernel,
+        Tiles tiles,
+        Value shared,
+        Value thread,
+        Tiles.Corner corner,
+        List<Cursor> left,
+        List<Cursor> right) {
+    /** A multiprocessor should have room for {@code blocks} at once. */
+    static TileBlock start(Plan plan, String kind, Factor.Slices slices, int blocks) {
+        var tiles = new Tiles(plan.product(), slices.breadth(), slices.breadth());
+        NewKernel kernel = plan.newKernel(kind, tiles, slices.threads(), blocks);
+        Emitter at = kernel.body();
+        Value thread = Numbers.narrow(at, at.id("gpu.thread_id", "x"));
+        Tiles.Corner corner = tiles.corner(at, Numbers.narrow(at, at.id("gpu.block_id", "x")));
+        return new TileBlock(
+                kernel,
+                tiles,
+                Plan.shared(kernel),
+                thread,
+                corner,
+                plan.left().cursors(at, slices, thread, corner.batch(), corner.row()),
+                plan.right().cursors(at, slices, thread, corner.batch(), corner.column()));
+    }
+
+    /** {@code needs} ends the kernel's description. */
+    void launch(Emitter host, int sharedBytes, String needs) {
+        kernel.launch(
+                host,
+                tiles.count(host),
+                sharedBytes,
+                "Multiplies matrices. Launch a block for each %s tile of the result, with %d bytes of dynamic shared memory.%s"
+                        .formatted(tiles, sharedBytes, needs));
+    }
+}
