@@ -156,7 +156,8 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
         return deadline == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(deadline);
     }
 
-    private void requireOwnThread() {
+    /** Call it before taking a lock that a waiting thread may hold. */
+    void requireOwnThread() {
         if (Thread.currentThread().equals(answering)) {
             throw new IllegalStateException(
                     "this thread delivers the workspace's answers, so it cannot wait for one; use a future's ...Async methods");

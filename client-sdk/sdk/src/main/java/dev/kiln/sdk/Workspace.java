@@ -120,17 +120,24 @@ public final class Workspace implements AutoCloseable {
 
     /** Calls a function on the workspace's device, and waits for it. */
     public RunResult run(Call call) {
+        stream.requireOwnThread();
         return new RunResult(call, await(sendRun(call)).getRan());
     }
 
     /**
      * Queues a call without waiting for it, which is far quicker for many small ones. It blocks only while thousands are
-     * queued. Cancelling the future does not stop the call.
+     * queued. Cancelling the future does not stop the call. A callback that uses the workspace needs one of the future's
+     * {@code ...Async} methods.
      *
      * <p>Calls queued after a failed one still run. So that no failure passes unseen, one that has not come out of its
      * future's {@code get} or {@code join} is thrown by the workspace's next method that waits.
      */
-    public synchronized CompletableFuture<RunResult> submit(Call call) {
+    public CompletableFuture<RunResult> submit(Call call) {
+        stream.requireOwnThread();
+        return submitInOrder(call);
+    }
+
+    private synchronized CompletableFuture<RunResult> submitInOrder(Call call) {
         Submitted result = new Submitted();
         lastSubmitted = sendRun(call).handle((answer, error) -> {
             if (error instanceof KilnException failure) {
