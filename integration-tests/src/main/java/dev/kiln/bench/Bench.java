@@ -55,6 +55,7 @@ final class Bench {
         parts.put("first", CompileLatency::firstAfterReady);
         parts.put("throughput", Throughput::report);
         parts.put("memory", ServerMemory::report);
+        parts.put("sizing", Sizing::report);
         parts.put("cpu", new CpuDeviceSpeed(client)::report);
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));

@@ -43,14 +43,19 @@ final class ServerMemory {
 
     private static double mib(Connected server, String field) throws IOException {
         ProcessHandle front = server.server().process();
-        long kib = 0;
+        double total = 0;
         for (ProcessHandle process :
                 Stream.concat(Stream.of(front), front.descendants()).toList()) {
-            kib += Files.readAllLines(Path.of("/proc/" + process.pid() + "/smaps_rollup")).stream()
-                    .filter(line -> line.startsWith(field))
-                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
-                    .sum();
+            total += mib(process, field);
         }
-        return kib / 1024.0;
+        return total;
+    }
+
+    /** One line of the process's smaps_rollup. */
+    static double mib(ProcessHandle process, String field) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + process.pid() + "/smaps_rollup")).stream()
+                .filter(line -> line.startsWith(field))
+                .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
+                .sum();
     }
 }
