@@ -59,7 +59,8 @@ final class Sizing {
         System.out.printf("%n%-36s %9s %9s%n", when + ", MiB", "resident", "anonymous");
         for (ProcessHandle process : processes) {
             String command = process.info().commandLine().orElseThrow();
-            String role = command.contains(" COMPILER ") ? "Compiler" : command.contains(" EXECUTOR ") ? "Executor" : "Front";
+            String role =
+                    command.contains(" COMPILER ") ? "Compiler" : command.contains(" EXECUTOR ") ? "Executor" : "Front";
             System.out.printf(
                     "%-36s %9.0f %9.0f%n",
                     role, ServerMemory.mib(process, "Rss:"), ServerMemory.mib(process, "Anonymous:"));

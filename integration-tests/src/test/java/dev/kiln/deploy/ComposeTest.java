@@ -34,6 +34,9 @@ class ComposeTest {
         assertThat(config.findValuesAsText("host_ip")).hasSize(4).containsOnly("127.0.0.1");
         assertThat(config.at("/services/kiln-gpu/deploy").findValuesAsText("driver"))
                 .containsExactly("nvidia");
+        assertThat(config.findValues("environment"))
+                .hasSize(2)
+                .allSatisfy(each -> assertThat(each.fieldNames()).toIterable().isSubsetOf(Pods.knownSettings()));
         for (JsonNode build : config.findValues("build")) {
             assertThat(Stage.named(build.get("target").asText()).all("USER")).containsExactly("10001:10001");
         }

@@ -18,7 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The manifests, applied to a real API server that enforces the restricted profile. */
 @Timeout(300)
@@ -109,6 +108,7 @@ class KubernetesTest {
         JsonNode pod = pod(overlay, name);
         JsonNode container = pod.at("/containers/0");
         Map<String, String> settings = Pods.settings(container);
+        assertThat(settings.keySet()).isSubsetOf(Pods.knownSettings());
         int spares = Integer.parseInt(settings.get("KILN_SPARES"));
         int compilers = Integer.parseInt(settings.get("KILN_COMPILERS")) + spares;
         int executors = Integer.parseInt(settings.get("KILN_EXECUTORS"));
@@ -125,20 +125,6 @@ class KubernetesTest {
         assertThat(pod.get("terminationGracePeriodSeconds").asLong())
                 .isGreaterThan(container.at("/lifecycle/preStop/exec/command/1").asLong()
                         + Pods.seconds(settings.get("KILN_DRAIN_TIME")));
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"kiln-compile", "kiln-gpu"})
-    void settings_ofEachPool_areDocumentedOnes(String name) throws IOException {
-        String manual = run("grep", "--recursive", "--no-filename", "kiln[.]", "docs");
-        Map<String, String> settings =
-                Pods.settings(cluster.get("deployment/" + name).at("/spec/template/spec/containers/0"));
-        settings.remove("KILN_JAVA_OPTIONS");
-
-        assertThat(manual)
-                .contains(settings.keySet().stream()
-                        .map(variable -> "`" + Pods.settingName(variable) + "`")
-                        .toList());
     }
 
     /** As the API server would have it, which also checks the whole overlay. */

@@ -67,8 +67,8 @@ final class MinimalRoot {
         Path kept = TestServer.root().resolve(".kiln/debian-" + Hashing.crc32().hashString(steps.toString(), UTF_8));
         if (!Files.exists(kept)) {
             Path made = Fixtures.fresh("debian");
-            Commands.Result bootstrap =
-                    attempt("unshare", "--mount", Commands.tool("KILN_DEBOOTSTRAP"), "--variant=minbase", "bookworm", made);
+            Commands.Result bootstrap = attempt(
+                    "unshare", "--mount", Commands.tool("KILN_DEBOOTSTRAP"), "--variant=minbase", "bookworm", made);
             assumeTrue(bootstrap.status() == 0, "debootstrap could not fetch Debian: " + bootstrap.output());
             steps.forEach(step -> run("chroot", made, "sh", "-c", step));
             Files.createDirectories(kept.getParent());

@@ -1,9 +1,12 @@
 package dev.kiln.deploy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Locale;
+import com.google.common.base.CaseFormat;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
 /** Reads containers' descriptions. */
@@ -27,8 +30,14 @@ final class Pods {
         return 60 * Long.parseLong(time.replaceFirst("m$", ""));
     }
 
-    /** KILN_CACHE_SIZE is kiln.cache-size. */
-    static String settingName(String variable) {
-        return variable.toLowerCase(Locale.ROOT).replaceFirst("_", ".").replace('_', '-');
+    /** The variables that the server reads. */
+    static List<String> knownSettings() {
+        Stream<String> settings = new ClassFileImporter()
+                .importPackages("dev.kiln.app.config").stream()
+                        .filter(type -> type.isAnnotatedWith("io.smallrye.config.ConfigMapping"))
+                        .flatMap(type -> type.getMethods().stream())
+                        .map(method ->
+                                "KILN_" + CaseFormat.LOWER_CAMEL.to(CaseFormat.UPPER_UNDERSCORE, method.getName()));
+        return Stream.concat(settings, Stream.of("KILN_JAVA_OPTIONS")).toList();
     }
 }

@@ -2,6 +2,7 @@ package dev.kiln.app.endpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.net.InetAddresses;
 import com.google.protobuf.Message;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Tls;
@@ -61,7 +62,10 @@ public final class WarmUp {
     /** A failure costs only speed, so the server is ready afterwards either way. */
     public void run(String host, int httpPort, int grpcPort) {
         if (wanted) {
-            callSelf(host, httpPort, grpcPort);
+            // Java takes the wildcard address for this machine's name, which a container may not be able to resolve.
+            boolean everywhere = InetAddresses.isUriInetAddress(host)
+                    && InetAddresses.forUriString(host).isAnyLocalAddress();
+            callSelf(everywhere ? "localhost" : host, httpPort, grpcPort);
         }
         health.markWarm();
     }
