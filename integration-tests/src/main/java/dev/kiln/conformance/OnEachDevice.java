@@ -7,6 +7,7 @@ import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
+import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.Diagnostic;
 import java.util.List;
@@ -52,9 +53,23 @@ abstract class OnEachDevice {
         return run(program, "main", List.of(arguments));
     }
 
+    /** The CPU device gets kernels in the shapes that a GPU would, since it is the only one that many machines can test them on. */
     final RunResult run(Program program, String entry, List<? extends Argument> arguments) {
-        RunResult result = Kiln.CLIENT.run(
-                Call.forProgram(program).withEntry(entry).withDevice(device).withArguments(arguments));
+        CompileOptions options = CompileOptions.newBuilder()
+                .setTuneForChip(device.equals("cpu") ? "sm_75" : "")
+                .build();
+        return run(
+                program,
+                Call.forProgram(program).withEntry(entry).withOptions(options).withArguments(arguments));
+    }
+
+    /** With kernels in the device's own shapes. */
+    final RunResult runUntuned(Program program, Argument... arguments) {
+        return run(program, Call.forProgram(program).withArguments(arguments));
+    }
+
+    private RunResult run(Program program, Call call) {
+        RunResult result = Kiln.CLIENT.run(call.withDevice(device));
         assertThat(result.device()).startsWith(device);
         Tools.assemble(program, chips);
         return result;

@@ -6,13 +6,16 @@ import static dev.kiln.conformance.Data.poisoned;
 import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.mlir;
 
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
+import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Loops whose threads take tiles of turns, or aligned vectors, at sizes and offsets that do and do not allow it. */
 class TilesTest extends OnEachDevice {
@@ -65,6 +68,39 @@ class TilesTest extends OnEachDevice {
                 boolean moved = i < each[2] && j < each[3] && j >= each[4];
                 return moved ? values[(at / (rows * columns) * rows + i) * columns + j] : Double.NaN;
             }));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"f32", "f64", "i16"})
+    void rows_inTheDevicesOwnShapeWithASum_takeEveryElementOnce(String type) {
+        Program program = mlir("""
+            func.func @main(%x: memref<3x?x$T>, %y: memref<3x?x$T>, %first: index, %end: index) -> $T {
+              %sum = affine.parallel (%i, %j) = (0, symbol(%first)) to (3, symbol(%end)) reduce ("$ADD") -> $T {
+                %v = affine.load %x[%i, %j] : memref<3x?x$T>
+                affine.store %v, %y[%i, %j] : memref<3x?x$T>
+                affine.yield %v : $T
+              }
+              return %sum : $T
+            }
+            """, "ADD", Data.isFloat(type) ? "addf" : "addi", "T", type);
+        // The rows' length, and the columns that the loop takes.
+        for (int[] each : new int[][] {{128, 0, 128}, {136, 8, 131}, {136, 1, 136}, {101, 0, 101}, {8, 0, 8}}) {
+            Tensor x = whole(random, 50, type, 3, each[0]);
+            Tensor y = poisoned(type, 3, each[0]);
+            double[] values = elements(x);
+            double[] expected = elements(y);
+            int[] taken = IntStream.range(0, values.length)
+                    .filter(at -> at % each[0] >= each[1] && at % each[0] < each[2])
+                    .toArray();
+            IntStream.of(taken).forEach(at -> expected[at] = values[at]);
+
+            RunResult result = runUntuned(program, x, y, size(each[1]), size(each[2]));
+
+            assertValues(result.argument(1), expected);
+            assertValues(
+                    result.result(0),
+                    IntStream.of(taken).mapToDouble(at -> values[at]).sum());
         }
     }
 

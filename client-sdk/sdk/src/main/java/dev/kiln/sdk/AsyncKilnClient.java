@@ -78,11 +78,13 @@ public final class AsyncKilnClient {
             return first;
         }
         CompletableFuture<RunResult> result = Connection.cancelling(new CompletableFuture<>(), first);
-        var unused = first.whenCompleteAsync((ran, error) -> {
-            Optional<RunRequest> again =
-                    isArtifactGone(error) ? connection.programs().withProgram(request) : Optional.empty();
-            forward(again.map(send).orElse(first), result);
-        }, Attempts.callersContext());
+        var unused = first.whenCompleteAsync(
+                (ran, error) -> {
+                    Optional<RunRequest> again =
+                            isArtifactGone(error) ? connection.programs().withProgram(request) : Optional.empty();
+                    forward(again.map(send).orElse(first), result);
+                },
+                Attempts.callersContext());
         return result;
     }
 

@@ -1,6 +1,5 @@
 package dev.kiln.sdk;
 
-import java.util.concurrent.Executor;
 import dev.kiln.internal.Reason;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -15,6 +14,7 @@ import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -33,6 +33,7 @@ final class RestEndpoint {
     private static final String CALLER = "kiln.caller";
     private static final int CONTENT_TOO_LARGE = 413;
 
+    private final PrintedHits hits = new PrintedHits();
     private final Settings settings;
     private final Api api;
     private final Gate gate;
@@ -162,7 +163,7 @@ final class RestEndpoint {
                 () -> Footprint.ofJson(context.body().buffer().getBytes()),
                 visit -> rpc.start(
                         hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
-                response -> send(context, 200, Json.print(response)),
+                response -> send(context, 200, hits.print(response)),
                 failure -> refuse(context, failure));
     }
 

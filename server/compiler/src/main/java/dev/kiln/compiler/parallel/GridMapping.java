@@ -47,6 +47,9 @@ final class GridMapping {
             fastest = "a warp for each turn, or a block if there are fewer than " + Teams.MIN_TURNS_FOR_WARPS;
         } else {
             Layout layout = fast ? Layout.of(loop) : Layout.scalar(loop);
+            if (unit.tuning().chip().isEmpty()) {
+                layout = layout.lengthened(loop);
+            }
             var spread = new Spread(loop, layout);
             int turnsEach = reduces ? MIN_REDUCING_TURNS : 1;
             threads = host.divideUp(spread.size(host), host.index(turnsEach));

@@ -30,6 +30,7 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
     static final int THREADS_DOWN = 4;
 
     private static final int MAX_VECTOR_BYTES = 256;
+    private static final int CACHE_LINE_BYTES = 64;
     private static final int WIDEST_ACCESS_BYTES = 16;
     private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
     private static final Set<String> LOOPS = Set.of("scf.for", "scf.while", ParallelLoop.NAME);
@@ -125,6 +126,19 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
             wide.addAll(widen(across, 1, depth));
         }
         return new Layout(scalar.order, width, deep ? depth : 1, wide);
+    }
+
+    /**
+     * For the CPU device, where starting a thread costs as much as a short turn: a plain row of turns becomes a cache line of
+     * them. The addresses need no more alignment than before.
+     */
+    Layout lengthened(ParallelLoop loop) {
+        int longer = width * CACHE_LINE_BYTES / WIDEST_ACCESS_BYTES;
+        boolean pays = width > 1
+                && depth == 1
+                && hasRoom(loop, order.getFirst(), longer)
+                && loop.op().walk().size() * longer <= MAX_COPIED_OPS / 2;
+        return pays ? new Layout(order, longer, depth, wide) : this;
     }
 
     private static int widthFor(List<Access> accesses) {
