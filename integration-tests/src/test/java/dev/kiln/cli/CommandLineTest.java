@@ -85,6 +85,14 @@ class CommandLineTest {
     }
 
     @Test
+    void compile_toACubin_writesAnElfFileAndTellsTheRegisters() {
+        Ended ended = kiln("compile", example("saxpy.mlir"), "--cubin");
+
+        assertThat(ended.output()).startsWith("\u007FELF");
+        assertThat(ended.errors()).matches("saxpy: \\d+ registers, 0 bytes spilled\n");
+    }
+
+    @Test
     void run_symmetricMatrixAndF64Vector_writesTheProduct() throws IOException {
         Npy.write(Tensor.of(new double[] {1, 10, 100, 1000, 10_000}), directory.resolve("x.npy"));
         String y = write("y.MTX", "%%MatrixMarket matrix array integer general\n5 1\n1\n2\n3\n4\n5\n");

@@ -107,6 +107,7 @@ class PlaygroundTest {
         Assertions.assertThat(map.evaluate(pixel, List.of(240, 120))).isEqualTo("252,246,176,255");
         // The README's picture is a copy of this one.
         line("source", "affine.store").click();
+        assertThat(page.locator("#kernels")).containsText("registers");
         page.screenshot(new Page.ScreenshotOptions()
                 .setPath(TestServer.root().resolve("integration-tests/target/playground.png")));
     }
@@ -143,7 +144,8 @@ class PlaygroundTest {
     @Test
     void tabs_ofStagesAndOps_showIrTimesAndDocumentation() {
         open();
-        assertThat(page.locator("#kernels")).containsText(Pattern.compile("saxpy .*0 bytes of shared memory"));
+        assertThat(page.locator("#kernels"))
+                .containsText(Pattern.compile("saxpy [1-9]\\d* registers · 0 bytes spilled"));
 
         page.getByText("Stages").click();
         page.locator("#stages button", new Page.LocatorOptions().setHasText(Pattern.compile("nvvm:kernels[\\d.]+ ms")))

@@ -24,7 +24,9 @@ final class CompileWorker implements Worker {
 
     CompileWorker(Path libdevice, Limits limits, Journal journal) {
         compiler = new Compiler(libdevice);
-        compiler.warmUp();
+        if (Boolean.getBoolean("kiln.warm-up")) {
+            compiler.warmUp();
+        }
         compiler.supervise(limits, stage -> {
             journal.append(stage + "\n");
             clock.end(stage);

@@ -42,7 +42,7 @@ public interface Settings {
     @WithConverter(Strict.Flag.class)
     boolean jsonLogs();
 
-    /** Whether the server calls itself before it is ready, so that the first calls are as quick as the rest. */
+    /** Whether the server and its compilers do some work before they are ready, so that the first calls are as quick as the rest. */
     @WithDefault("true")
     @WithConverter(Strict.Flag.class)
     boolean warmUp();

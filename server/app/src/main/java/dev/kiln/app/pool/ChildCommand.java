@@ -70,6 +70,7 @@ final class ChildCommand {
                 "--sun-misc-unsafe-memory-access=allow",
                 // JCuda would otherwise unpack its libraries into a directory that all executors can write.
                 "-Djava.library.path=" + settings.workerJar().resolveSibling("lib"),
+                "-Dkiln.warm-up=" + settings.warmUp(),
                 "-jar",
                 settings.workerJar().toString(),
                 role.name(),
