@@ -19,8 +19,12 @@ extern "C" {
 // The machine must outlive the emitter.
 KilnEmitter *kilnEmitterCreate(LLVMTargetMachineRef machine, bool text) {
   auto *emitter = new KilnEmitter;
-  reinterpret_cast<TargetMachine *>(machine)->addPassesToEmitFile(
-      emitter->passes, emitter->stream, nullptr, text ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
+  auto *target = reinterpret_cast<TargetMachine *>(machine);
+  // Where LLVM finds that host code has undefined behaviour, it must crash, and not run on into the next function.
+  if (!text)
+    target->Options.TrapUnreachable = true;
+  target->addPassesToEmitFile(emitter->passes, emitter->stream, nullptr,
+                              text ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
   return emitter;
 }
 

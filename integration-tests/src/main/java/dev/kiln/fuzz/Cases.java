@@ -72,7 +72,8 @@ final class Cases {
         } else if (share < 50) {
             program.setMlirText(few(seed.text(), dice, text -> dice.oneIn(4) ? dice.retype(text) : dice.change(text)));
             return grpc("text or bytecode", request(run, program, dice));
-        } else if (share < 51) {
+        } else if (share < 51 && dice.oneIn(10)) {
+            // Rare, since each costs the server a compiler.
             program.setMlirBytecode(
                     ByteString.copyFrom(dice.change(seed.bytecode().toByteArray())));
             return grpc("text or bytecode", request(run, program, dice));

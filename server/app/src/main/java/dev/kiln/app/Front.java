@@ -63,7 +63,7 @@ public final class Front implements QuarkusApplication {
     @Override
     public int run(String... args) {
         List<String> problems = new ArrayList<>(SettingsCheck.problems(settings));
-        problems.addAll(cache.problems());
+        problems.addAll(cache.start());
         problems.addAll(childFiles.problems());
         problems.addAll(authenticator.start());
         problems.addAll(telemetry.start());

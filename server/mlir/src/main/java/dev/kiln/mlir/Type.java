@@ -107,8 +107,12 @@ public final class Type extends Handle {
         return isShaped() ? new Type(scope, MlirC.mlirShapedTypeGetElementType.call(raw())) : this;
     }
 
+    public boolean hasRank() {
+        return isShaped() && MlirC.mlirShapedTypeHasRank.test(raw());
+    }
+
     public List<Long> shape() {
-        require(isShaped() && MlirC.mlirShapedTypeHasRank.test(raw()), "ranked");
+        require(hasRank(), "ranked");
         return list(MlirC.mlirShapedTypeGetRank.call(raw()), i -> MlirC.mlirShapedTypeGetDimSize.call(raw(), i));
     }
 

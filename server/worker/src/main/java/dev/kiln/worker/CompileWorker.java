@@ -1,6 +1,9 @@
 package dev.kiln.worker;
 
+import com.google.protobuf.ByteString;
 import dev.kiln.compiler.Compiler;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.v1.Compile;
@@ -21,6 +24,8 @@ import java.nio.file.Path;
 final class CompileWorker implements Worker {
     private final Compiler compiler;
     private final StageClock clock = new StageClock();
+    private boolean isBytecode;
+    private boolean spoiled;
 
     CompileWorker(Path libdevice, Limits limits, Journal journal) {
         compiler = new Compiler(libdevice);
@@ -48,11 +53,29 @@ final class CompileWorker implements Worker {
     @Override
     public Reply.Builder handle(Request request) throws IOException {
         clock.start();
-        Reply.Builder reply = work(request);
+        Reply.Builder reply;
+        try {
+            reply = work(request);
+        } catch (Failure failure) {
+            spoiled = isBytecode && failure.reason() == Reason.INVALID_PROGRAM;
+            throw failure;
+        }
         if (request.hasLink()) {
             clock.end("host");
         }
         return reply.addAllStages(clock.stages());
+    }
+
+    /** MLIR may corrupt the heap before it refuses damaged bytecode, and then crash on the next caller's program. */
+    @Override
+    public boolean spoiled() {
+        return spoiled;
+    }
+
+    private Program read(ByteString bytes) throws IOException {
+        Program program = Program.parseFrom(bytes);
+        isBytecode = program.hasMlirBytecode();
+        return program;
     }
 
     private Reply.Builder work(Request request) throws IOException {
@@ -68,18 +91,18 @@ final class CompileWorker implements Worker {
     }
 
     private CompileResponse compile(Compile work) throws IOException {
-        return compiler.compile(Program.parseFrom(work.getProgram()), work.getChip(), work.getOptions());
+        return compiler.compile(read(work.getProgram()), work.getChip(), work.getOptions());
     }
 
     private Executable link(Link work) throws IOException {
-        return compiler.link(Program.parseFrom(work.getProgram()), work.getEntry(), work.getChip(), work.getOptions());
+        return compiler.link(read(work.getProgram()), work.getEntry(), work.getChip(), work.getOptions());
     }
 
     private VerifyResponse verify(Verify work) throws IOException {
-        return compiler.verify(Program.parseFrom(work.getProgram()));
+        return compiler.verify(read(work.getProgram()));
     }
 
     private Program convert(Convert work) throws IOException {
-        return compiler.convert(Program.parseFrom(work.getProgram()), work.getForm());
+        return compiler.convert(read(work.getProgram()), work.getForm());
     }
 }

@@ -82,8 +82,11 @@ public final class Cache {
         return files.stream().filter(Files::isRegularFile).toList();
     }
 
-    /** One line for each bad setting. */
-    public List<String> problems() {
+    /** Waits until the shared cache is known to be up or down, and gives one line for each bad setting. */
+    public List<String> start() {
+        if (tiers.valkey != null) {
+            tiers.valkey.awaitFirstTry();
+        }
         return tiers.problems;
     }
 

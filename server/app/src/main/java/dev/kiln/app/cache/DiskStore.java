@@ -39,13 +39,13 @@ final class DiskStore implements Store {
     /** What the last sweep left, and what this server has written since. */
     private volatile long bytes;
 
-    /** How much more it may write before it looks at what other servers have. */
+    /** How much more it may write before it looks at what is there, which a start does not wait for. */
     private long allowance;
 
     DiskStore(Path directory, long maxBytes) throws IOException {
         this.directory = directory;
         this.maxBytes = maxBytes;
-        sweep(0);
+        makePrivateDirectory();
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.vertx.redis.client.Response;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -47,16 +48,27 @@ final class ValkeyStore implements Store, AutoCloseable {
     /** Null while it is down. A new client replaces one that failed, whose connections may hang for good. */
     private final AtomicReference<@Nullable Redis> client = new AtomicReference<>();
 
+    private final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
     private volatile boolean closed;
 
+    /** Does not wait: Quarkus may make it on the very event loop that the client needs. */
     ValkeyStore(Supplier<Redis> clients, Duration lifetime) {
         this.clients = clients;
         lifetimeMillis = lifetime.toMillis();
-        try {
-            connect();
-        } catch (IOException e) {
-            recover(e);
-        }
+        inBackground(() -> {
+            try {
+                connect();
+            } catch (IOException e) {
+                recover(e);
+            } finally {
+                firstTry.complete(true);
+            }
+        });
+    }
+
+    /** Returns once it is known whether the server is up. */
+    void awaitFirstTry() {
+        firstTry.join();
     }
 
     @Override
@@ -133,7 +145,7 @@ final class ValkeyStore implements Store, AutoCloseable {
 
     private void recover(IOException cause) {
         LOG.warnf("The shared cache is down, and Kiln goes on without it: %s", cause.getMessage());
-        Thread.ofPlatform().name("cache-ping").daemon().start(() -> {
+        inBackground(() -> {
             while (!closed) {
                 try {
                     Thread.sleep(BETWEEN_PINGS);
@@ -147,6 +159,10 @@ final class ValkeyStore implements Store, AutoCloseable {
                 }
             }
         });
+    }
+
+    private static void inBackground(Runnable work) {
+        Thread.ofPlatform().name("cache-ping").daemon().start(work);
     }
 
     private static Optional<Response> ask(Redis redis, Request request, Duration patience) throws IOException {

@@ -52,14 +52,16 @@ class DiskTierTest {
     }
 
     @Test
-    void open_litterOfAKilledServer_removesThatAndNoOtherFile() throws IOException {
+    void write_litterOfAKilledServer_removesThatAndNoOtherFile() throws IOException {
         Path litter = Files.write(directory.resolve(name(1) + ".ab.partial"), BLOCK);
         Path notes = Files.write(directory.resolve("notes.txt"), new byte[2 * LIMIT]);
         age(litter.getFileName().toString(), Duration.ofHours(1));
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
 
-        assertThat(new DiskStore(directory, LIMIT).read(name(1))).isEmpty();
+        DiskStore store = new DiskStore(directory, LIMIT);
+        store.write(name(2), BLOCK);
 
+        assertThat(store.read(name(1))).isEmpty();
         assertThat(litter).doesNotExist();
         assertThat(notes).exists();
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(directory)))

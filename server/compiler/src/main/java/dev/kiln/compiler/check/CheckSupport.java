@@ -11,6 +11,7 @@ import dev.kiln.compiler.sparse.SparseOps;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Set;
 
@@ -113,6 +114,12 @@ public final class CheckSupport {
         }
         if (!DIALECTS.contains(Catalog.dialectOf(op.name()))) {
             throw cannotLower(unit, op);
+        }
+        for (Value result : op.results()) {
+            Type element = result.type().element();
+            if (element.isInteger() && element.width() == 0) {
+                throw unit.unsupported(op, "gives " + result.type() + ", but LLVM has no integer of 0 bits");
+            }
         }
     }
 

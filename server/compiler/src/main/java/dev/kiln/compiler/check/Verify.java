@@ -38,6 +38,7 @@ public final class Verify {
                             unit.scope(), Collections.nCopies(kinds.asArray().size(), assign)));
         });
         unit.module().verify();
+        AfterVerifier.check(unit);
         for (Map.Entry<Operation, Attribute> loop : loops.entrySet()) {
             loop.getKey().setAttribute(REDUCTIONS, loop.getValue());
             checkReductions(unit, loop.getKey());
