@@ -23,7 +23,8 @@ apt_install() {
 conda_install() {
   have micromamba || return
   say "installing $1 from conda-forge into $tools"
-  micromamba create --yes --quiet --prefix "$tools/${1%%=*}" --override-channels -c conda-forge "$@" >&2
+  micromamba create --yes --quiet --prefix "$tools/${1%%=*}" --override-channels -c conda-forge "$@" >&2 ||
+    { say "micromamba could not install $1; run it without --quiet to see why" && false; }
 }
 
 # pick VARIABLE FILE...: exports the first file that exists, unless the user has set the variable.

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What a pod needs: each process's memory, and each kind of call's processor time, which a busy machine changes little. */
+/** What a pod needs: each process's memory, and each kind of call's processor time. */
 final class Sizing {
     private static final int CACHED = 5000;
     private static final int SMALL = 500;

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.kiln.examples.Saxpy;
 import dev.kiln.protocol.Role;
 import dev.kiln.sdk.Call;
+import dev.kiln.sdk.ClientBuilder;
 import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.Program;
@@ -16,10 +17,16 @@ import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.GetCapabilitiesRequest;
+import dev.kiln.v1.KilnServiceGrpc;
+import dev.kiln.v1.ListOpsRequest;
+import dev.kiln.v1.ListOpsResponse;
 import io.grpc.ConnectivityState;
+import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.StreamObserver;
 import io.opentelemetry.context.Scope;
 import io.opentelemetry.exporter.otlp.http.trace.OtlpHttpSpanExporter;
 import io.opentelemetry.proto.trace.v1.Span;
@@ -28,12 +35,15 @@ import io.opentelemetry.sdk.OpenTelemetrySdk;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -151,24 +161,12 @@ class TelemetryTest {
 
     @Test
     void spans_ofARun_goFromTheApplicationToTheKernel() throws Exception {
-        SdkTracerProvider tracers = SdkTracerProvider.builder()
-                .addSpanProcessor(SimpleSpanProcessor.create(OtlpHttpSpanExporter.builder()
-                        .setEndpoint(collector.httpEndpoint() + "/v1/traces")
-                        .build()))
-                .build();
-        try (OpenTelemetrySdk telemetry =
-                        OpenTelemetrySdk.builder().setTracerProvider(tracers).build();
-                KilnClient traced = KilnClient.builder(server.grpcAddress())
-                        .openTelemetry(telemetry)
-                        .build()) {
-            var query = telemetry.getTracer("test").spanBuilder("query").startSpan();
-            try (Scope _ = query.makeCurrent()) {
-                traced.run(Call.forProgram(Saxpy.program())
+        within(
+                "query",
+                KilnClient.builder(server.grpcAddress()),
+                traced -> traced.run(Call.forProgram(Saxpy.program())
                         .withDevice("cpu")
-                        .withArguments(Tensor.scalar(f32, 2), Tensor.of(new float[4]), Tensor.of(new float[4])));
-            }
-            query.end();
-        }
+                        .withArguments(Tensor.scalar(f32, 2), Tensor.of(new float[4]), Tensor.of(new float[4]))));
 
         Span client = child(collector.await(span -> span.getName().equals("query")), "kiln.v1.KilnService/Run");
         Span call = child(client, "kiln.v1.KilnService/Run");
@@ -185,6 +183,33 @@ class TelemetryTest {
                         device.getEndTimeUnixNano(),
                         call.getEndTimeUnixNano()))
                 .isSorted();
+    }
+
+    @Test
+    void spans_ofRetries_allHaveTheApplicationsSpanAsParent() throws Exception {
+        Server unavailable = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                .addService(new KilnServiceGrpc.KilnServiceImplBase() {
+                    @Override
+                    public void listOps(ListOpsRequest request, StreamObserver<ListOpsResponse> answer) {
+                        answer.onError(io.grpc.Status.UNAVAILABLE.asException());
+                    }
+                })
+                .build()
+                .start();
+        try {
+            within(
+                    "retried",
+                    KilnClient.builder("127.0.0.1:" + unavailable.getPort()).maxAttempts(3),
+                    traced -> assertThatThrownBy(() -> traced.listOps("gpu")));
+        } finally {
+            unavailable.shutdownNow();
+        }
+
+        Span parent = collector.await(span -> span.getName().equals("retried"));
+        assertThat(collector.spans())
+                .filteredOn(span -> span.getName().endsWith("/ListOps"))
+                .hasSize(3)
+                .allMatch(span -> span.getParentSpanId().equals(parent.getSpanId()));
     }
 
     @Test
@@ -282,6 +307,24 @@ class TelemetryTest {
 
     private static void awaitMetric(String name, double value) throws Exception {
         Children.await(() -> metrics().getOrDefault(name, -1.0) == value);
+    }
+
+    /** Makes calls within a span of this name, as an application with OpenTelemetry would, and sends all spans. */
+    private static void within(String name, ClientBuilder client, Consumer<KilnClient> calls) {
+        SdkTracerProvider tracers = SdkTracerProvider.builder()
+                .addSpanProcessor(SimpleSpanProcessor.create(OtlpHttpSpanExporter.builder()
+                        .setEndpoint(collector.httpEndpoint() + "/v1/traces")
+                        .build()))
+                .build();
+        try (OpenTelemetrySdk telemetry =
+                        OpenTelemetrySdk.builder().setTracerProvider(tracers).build();
+                KilnClient traced = client.openTelemetry(telemetry).build()) {
+            var span = telemetry.getTracer("test").spanBuilder(name).startSpan();
+            try (Scope _ = span.makeCurrent()) {
+                calls.accept(traced);
+            }
+            span.end();
+        }
     }
 
     private static Span child(Span parent, String name) throws Exception {

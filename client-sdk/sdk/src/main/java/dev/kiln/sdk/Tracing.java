@@ -44,12 +44,12 @@ final class Tracing implements ClientInterceptor {
                                 headers,
                                 (carrier, name, value) ->
                                         headers.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));
-                super.start(ending(span, listener), headers);
+                super.start(ending(span, parent, listener), headers);
             }
         };
     }
 
-    private static <A> ClientCall.Listener<A> ending(Span span, ClientCall.Listener<A> listener) {
+    private static <A> ClientCall.Listener<A> ending(Span span, Context parent, ClientCall.Listener<A> listener) {
         return new SimpleForwardingClientCallListener<>(listener) {
             @Override
             public void onClose(Status status, Metadata trailers) {
@@ -57,7 +57,8 @@ final class Tracing implements ClientInterceptor {
                     span.setAttribute("error.type", status.getCode().name()).setStatus(StatusCode.ERROR);
                 }
                 span.end();
-                super.onClose(status, trailers);
+                // A program that is sent again starts from here, and belongs below the same span.
+                parent.wrap(() -> super.onClose(status, trailers)).run();
             }
         };
     }

@@ -3,10 +3,7 @@ package dev.kiln.app.telemetry;
 import dev.kiln.app.cache.Cache;
 import dev.kiln.app.cache.Tally;
 import io.grpc.Metadata;
-import io.grpc.ServerCall;
-import io.grpc.ServerCallHandler;
-import io.grpc.ServerInterceptor;
-import io.grpc.ServerInterceptors;
+import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.quarkus.runtime.ShutdownEvent;
@@ -69,16 +66,17 @@ public final class Telemetry {
 
     /** The same service, with its calls traced. */
     public ServerServiceDefinition watch(ServerServiceDefinition service) {
-        return ServerInterceptors.intercept(service, new ServerInterceptor() {
-            @Override
-            public <Q, A> ServerCall.Listener<Q> interceptCall(
-                    ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-                Trace trace = begin(
-                        Objects.requireNonNull(call.getMethodDescriptor().getBareMethodName()),
-                        "grpc",
-                        name -> headers.get(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)));
-                return new TracedCall<>(call, trace).start(headers, next);
-            }
+        ServerServiceDefinition.Builder watched = ServerServiceDefinition.builder(service.getServiceDescriptor());
+        service.getMethods().forEach(method -> watched.addMethod(watch(method)));
+        return watched.build();
+    }
+
+    private <Q, A> ServerMethodDefinition<Q, A> watch(ServerMethodDefinition<Q, A> method) {
+        String name = Objects.requireNonNull(method.getMethodDescriptor().getBareMethodName());
+        return method.withServerCallHandler((call, headers) -> {
+            Trace trace =
+                    begin(name, "grpc", key -> headers.get(Metadata.Key.of(key, Metadata.ASCII_STRING_MARSHALLER)));
+            return new TracedCall<>(call, trace).start(headers, method.getServerCallHandler());
         });
     }
 
