@@ -33,3 +33,35 @@ gpu.module @kernels {
     gpu.return
   }
 }
+// -----
+// A float that only tensor cores know.
+gpu.module @kernels {
+  gpu.func @k(%x: memref<tf32>, %one: i32) kernel {
+    %v = memref.load %x[] : memref<tf32> // UNSUPPORTED_PROGRAM: LLVM has no tf32
+    %w, %valid = gpu.shuffle xor %v, %one, %one : tf32
+    memref.store %w, %x[] : memref<tf32>
+    gpu.return
+  }
+}
+// -----
+// A reduction that starts from another type.
+func.func @main(%n: index, %x: memref<i32>, %v: i32) -> i32 {
+  %r = "scf.parallel"(%n, %n, %n, %x) <{operandSegmentSizes = array<i32: 1, 1, 1, 1>}> ({ // INVALID_PROGRAM: needs initial values of its results' types
+  ^bb0(%i: index):
+    scf.reduce(%v : i32) {
+    ^bb0(%a: i32, %b: i32):
+      scf.reduce.return %a : i32
+    }
+  }) : (index, index, index, memref<i32>) -> i32
+  return %r : i32
+}
+// -----
+// A bound whose map lacks its operand.
+func.func @main() {
+  "affine.parallel"() <{lowerBoundsGroups = dense<1> : tensor<1xi32>, lowerBoundsMap = affine_map<() -> (0)>, // INVALID_PROGRAM: needs one operand for each input
+      upperBoundsGroups = dense<1> : tensor<1xi32>, upperBoundsMap = affine_map<(d0) -> (d0)>, steps = [1], reductions = []}> ({
+  ^bb0(%i: index):
+    affine.yield
+  }) : () -> ()
+  return
+}

@@ -1,6 +1,7 @@
 package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -16,6 +17,9 @@ final class AfterVerifier {
             List<List<Value>> groups = loop.operandGroups();
             if (groups.subList(0, 3).stream().map(List::size).distinct().count() > 1) {
                 throw unit.invalid(loop, "needs as many lower bounds and upper bounds as steps");
+            }
+            if (!Emitter.types(groups.getLast()).equals(Emitter.types(loop.results()))) {
+                throw unit.invalid(loop, "needs initial values of its results' types");
             }
         }
         for (String name : List.of("memref.dim", "tensor.dim")) {

@@ -28,6 +28,11 @@ final class BeforeVerifier {
                         .filter(shape -> shape.isArray() && shape.asArray().size() != 3)
                         .isEmpty(),
                 "needs three numbers in mmaShape");
+        require(
+                unit,
+                "affine.parallel",
+                BeforeVerifier::hasItsMapsInputs,
+                "needs one operand for each input of its bounds' maps");
         for (String name : List.of("gpu.func", "gpu.launch")) {
             require(
                     unit,
@@ -35,6 +40,16 @@ final class BeforeVerifier {
                     op -> op.findAttribute(ATTRIBUTIONS).stream().allMatch(count -> countsArguments(count, op)),
                     "needs " + ATTRIBUTIONS + " to be a count of its block's arguments");
         }
+    }
+
+    /** The verifier itself reports a map that is missing. */
+    private static boolean hasItsMapsInputs(Operation loop) {
+        List<Integer> inputs = Stream.of("lowerBoundsMap", "upperBoundsMap")
+                .flatMap(name -> loop.findAttribute(name).stream())
+                .map(map -> map.asAffineMap().inputCount())
+                .toList();
+        return inputs.size() < 2
+                || inputs.get(0) + inputs.get(1) == loop.operands().size();
     }
 
     private static boolean countsArguments(Attribute count, Operation op) {

@@ -38,6 +38,8 @@ public final class CheckSupport {
     private static final Set<String> TOP_LEVEL =
             Set.of("gpu.module", "func.func", "memref.global", "llvm.func", "llvm.mlir.global");
 
+    private static final int TF32_BITS = 19;
+
     private CheckSupport() {}
 
     /** Checks the program as it came, since MLIR's passes would not name an op of a dialect that they cannot handle. */
@@ -119,6 +121,9 @@ public final class CheckSupport {
             Type element = result.type().element();
             if (element.isInteger() && element.width() == 0) {
                 throw unit.unsupported(op, "gives " + result.type() + ", but LLVM has no integer of 0 bits");
+            }
+            if (element.isFloat() && element.width() == TF32_BITS) {
+                throw unit.unsupported(op, "gives " + result.type() + ", but LLVM has no tf32; use f32");
             }
         }
     }
