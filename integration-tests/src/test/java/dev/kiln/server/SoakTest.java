@@ -1,6 +1,7 @@
 package dev.kiln.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.google.protobuf.util.JsonFormat;
 import dev.kiln.sdk.Call;
@@ -110,9 +111,10 @@ class SoakTest {
         System.out.printf("Soak of %d s, %d children killed: %s%n", SECONDS, usage.size(), new TreeMap<>(outcomes));
         assertThat(outcomes).containsKeys("compile", "run", "workspace");
         if (SECONDS >= SECONDS_TO_SHOW_A_LEAK) {
-            assertFlat("the front's memory, MiB", usage, Usage::frontMib, 10);
-            assertFlat("the front's open files", usage, Usage::files, 10);
-            assertFlat("the children's memory, MiB", usage, Usage::childrenMib, 25);
+            assertAll(
+                    () -> assertFlat("the front's memory, MiB", usage, Usage::frontMib, 10),
+                    () -> assertFlat("the front's open files", usage, Usage::files, 10),
+                    () -> assertFlat("the children's memory, MiB", usage, Usage::childrenMib, 25));
         }
     }
 

@@ -32,6 +32,7 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -119,7 +120,10 @@ final class Workspace implements Tenant {
         }
         try {
             return compile.apply(visit.until(left)).join();
-        } catch (CompletionException e) {
+        } catch (CompletionException | CancellationException e) {
+            if (left.isDone()) {
+                throw new EOFException("the workspace has ended");
+            }
             throw e.getCause() instanceof Failure failure ? failure : e;
         } finally {
             synchronized (this) {
