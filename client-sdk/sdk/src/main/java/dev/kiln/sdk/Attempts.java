@@ -66,8 +66,9 @@ final class Attempts<Q, A> {
         return io.opentelemetry.context.Context.current().wrap(Context.current().fixedContextExecutor(Runnable::run));
     }
 
-    static boolean isRefusal(KilnException failure) {
-        return failure.reason().equals(Reason.SERVER_UNAVAILABLE.name());
+    /** Whether this failure may count among the {@link #FREE_REFUSALS}, for a call that is allowed so many attempts. */
+    static boolean isFreeRefusal(KilnException failure, Replicas replicas, int allowed) {
+        return allowed > 1 && failure.reason().equals(Reason.SERVER_UNAVAILABLE.name()) && replicas.hasSeveralHosts();
     }
 
     private void attempt(int number, @Nullable Channel failed) {
@@ -110,10 +111,7 @@ final class Attempts<Q, A> {
     }
 
     private void retryOrFail(int number, Channel channel, KilnException failure) {
-        if (allowed > 1
-                && isRefusal(failure)
-                && replicas.hasSeveralHosts()
-                && refusals.incrementAndGet() <= FREE_REFUSALS) {
+        if (isFreeRefusal(failure, replicas, allowed) && refusals.incrementAndGet() <= FREE_REFUSALS) {
             asCaller.execute(() -> attempt(number, channel));
             return;
         }

@@ -57,7 +57,7 @@ record Connection(
             try {
                 return opening.apply(channel);
             } catch (KilnException failure) {
-                boolean free = maxAttempts > 1 && Attempts.isRefusal(failure) && replicas.hasSeveralHosts();
+                boolean free = Attempts.isFreeRefusal(failure, replicas, maxAttempts);
                 if (attempt >= maxAttempts + (free ? Attempts.FREE_REFUSALS : 0) || !Attempts.lostReplica(failure)) {
                     throw failure;
                 }
