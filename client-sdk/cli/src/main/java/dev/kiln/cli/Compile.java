@@ -2,6 +2,7 @@ package dev.kiln.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.util.Durations;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
@@ -72,7 +73,7 @@ final class Compile extends ProgramCommand {
         compiled.getStagesList()
                 .forEach(stage -> System.err.printf(
                         "// ----- after %s, %.2f ms%n%s%n",
-                        stage.getName(), Summary.milliseconds(stage.getTime()), stage.getIr()));
+                        stage.getName(), Durations.toNanos(stage.getTime()) / 1e6, stage.getIr()));
         if (cubin) {
             writeCubin(chosen);
             return;

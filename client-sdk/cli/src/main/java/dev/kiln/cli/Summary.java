@@ -22,10 +22,6 @@ final class Summary {
         return (tensor.shape().length == 0 ? tensor.elementType() : tensor) + " = " + elements;
     }
 
-    static double milliseconds(com.google.protobuf.Duration time) {
-        return time.getSeconds() * 1e3 + time.getNanos() / 1e6;
-    }
-
     private static String elements(Tensor tensor, int from, int to) {
         Scalar type = Scalar.named(tensor.elementType().toString()).orElseThrow();
         ByteBuffer bytes = tensor.bytes().position(from * type.bytes());
