@@ -9,8 +9,6 @@ import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.testing.TestServer;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -20,8 +18,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** SpGEMM on a GPU, through the real JCusparse, against {@code fake_cusparse.c}. */
 class FakeCusparseTest {
-    private static final String SOURCES = "src/test/resources/dev/kiln/server/";
-
     /** The square of an n x n COO matrix, which has five entries. */
     private static final Program SQUARE = Program.forText("""
             func.func @main(%n: index, %i: memref<6xi64>, %j: memref<6xi64>, %v: memref<6xf32>,
@@ -42,23 +38,15 @@ class FakeCusparseTest {
 
     @BeforeAll
     static void start(@TempDir Path libraries) throws Exception {
-        compile(libraries, "libcuda.so.1", SOURCES + "fake_cuda.c");
-        compile(
-                libraries,
-                "libcusparse.so.12",
-                SOURCES + "fake_cusparse.c",
+        FakeDriver.build(libraries);
+        FakeDriver.compile(
+                "fake_cusparse.c",
+                libraries.resolve("libcusparse.so.12"),
                 libraries + "/libcuda.so.1",
                 "-Wl,--default-symver");
         server = TestServer.start(
                 Map.of("LD_LIBRARY_PATH", libraries.toString(), "KILN_EXECUTORS", "1", "KILN_SPARES", "0"));
         client = KilnClient.forAddress(server.grpcAddress());
-    }
-
-    private static void compile(Path directory, String library, String... inputs) throws Exception {
-        var command = new ArrayList<>(
-                List.of("gcc", "-shared", "-fPIC", "-Wl,-soname," + library, "-o", directory + "/" + library));
-        command.addAll(List.of(inputs));
-        assertThat(new ProcessBuilder(command).inheritIO().start().waitFor()).isZero();
     }
 
     @AfterAll

@@ -3,6 +3,8 @@ package dev.kiln.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Builds {@code fake_cuda.c}, the stand-in for NVIDIA's driver. */
 public final class FakeDriver {
@@ -14,18 +16,17 @@ public final class FakeDriver {
         return directory.toString();
     }
 
-    /** Makes a shared library of one of this package's C files. */
-    static void compile(String source, Path library) throws Exception {
-        Process compiler = new ProcessBuilder(
-                        "gcc",
-                        "-shared",
-                        "-fPIC",
-                        "-Wl,-soname," + library.getFileName(),
-                        "-o",
-                        library.toString(),
-                        "src/test/resources/dev/kiln/server/" + source)
-                .inheritIO()
-                .start();
-        assertThat(compiler.waitFor()).isZero();
+    /** Makes a shared library of one of this package's C files. {@code more} is for the linker. */
+    static void compile(String source, Path library, String... more) throws Exception {
+        List<String> command = new ArrayList<>(List.of(
+                "gcc",
+                "-shared",
+                "-fPIC",
+                "-Wl,-soname," + library.getFileName(),
+                "-o",
+                library.toString(),
+                "src/test/resources/dev/kiln/server/" + source));
+        command.addAll(List.of(more));
+        assertThat(new ProcessBuilder(command).inheritIO().start().waitFor()).isZero();
     }
 }
