@@ -6,7 +6,6 @@ import static dev.kiln.conformance.Kiln.refused;
 import static dev.kiln.sdk.Type.f32;
 import static dev.kiln.sdk.Type.i32;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.google.protobuf.util.JsonFormat;
 import dev.kiln.examples.MatrixMultiply;
@@ -149,10 +148,7 @@ class BadInputTest {
         Call call = Call.forProgram(ParallelSum.program())
                 .withArguments(Tensor.of(new float[1]))
                 .withDevice(gpus == 0 ? "cuda" : "cuda:" + gpus);
-        KilnException error = catchThrowableOfType(KilnException.class, () -> Kiln.CLIENT.run(call));
-        assertThat(error).hasMessageContaining("cuda");
-        assertThat(error.code()).isEqualTo(Status.Code.FAILED_PRECONDITION);
-        assertThat(error.reason()).isEqualTo("DEVICE_NOT_AVAILABLE");
+        Kiln.fails(Status.Code.FAILED_PRECONDITION, "DEVICE_NOT_AVAILABLE", () -> Kiln.CLIENT.run(call), "cuda");
     }
 
     @Test

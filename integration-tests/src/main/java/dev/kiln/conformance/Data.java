@@ -69,6 +69,21 @@ final class Data {
         return IntStream.range(0, count).mapToDouble(element).toArray();
     }
 
+    /** C + A B, all row-major but for B if it is transposed. */
+    static double[] product(Tensor a, Tensor b, Tensor c, boolean transposed) {
+        int n = Math.toIntExact(c.shape()[1]);
+        int k = Math.toIntExact(a.shape()[1]);
+        double[] x = elements(a);
+        double[] y = elements(b);
+        double[] z = elements(c);
+        return table(
+                z.length,
+                at -> z[at]
+                        + IntStream.range(0, k)
+                                .mapToDouble(i -> x[at / n * k + i] * y[transposed ? at % n * k + i : i * n + at % n])
+                                .sum());
+    }
+
     static void assertValues(Tensor actual, double... expected) {
         assertClose(actual, expected, 0);
     }

@@ -3,25 +3,20 @@ package dev.kiln.conformance;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.tensor;
 import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.mlir;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
-import dev.kiln.v1.CompileOptions;
 import java.util.Arrays;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Each fast path beside the general code that {@code no_fast_paths} gives, and both against Java. */
 class GeneralCodeTest extends OnEachDevice {
-    static final CompileOptions GENERAL =
-            CompileOptions.newBuilder().setNoFastPaths(true).build();
-
     @Test
     void elementwise_inWideAccessesOrNot_agrees() {
         Program program = mlir("""
@@ -105,7 +100,7 @@ class GeneralCodeTest extends OnEachDevice {
         Tensor b = whole(random, 9, "bf16", 24, 32);
         Tensor c = whole(random, 9, "f32", 40, 32);
 
-        compare(program, "mma.sync", TensorCoreTest.product(a, b, c, false), a, b, c);
+        compare(program, "mma.sync", product(a, b, c, false), a, b, c);
     }
 
     @Test
@@ -134,11 +129,8 @@ class GeneralCodeTest extends OnEachDevice {
 
     /** The last argument is the output. Only the fast path has {@code instruction}. */
     private void compare(Program program, String instruction, double[] expected, Tensor... arguments) {
-        Call general =
-                Call.forProgram(program).withOptions(GENERAL).withDevice(device).withArguments(List.of(arguments));
-
         assertValues(run(program, arguments).argument(arguments.length - 1), expected);
-        assertValues(Kiln.CLIENT.run(general).argument(arguments.length - 1), expected);
+        assertValues(runWith(GENERAL, program, arguments).argument(arguments.length - 1), expected);
         assertThat(Kiln.ptx(program, "sm_80")).contains(instruction);
         assertThat(Kiln.CLIENT.compile(program, "sm_80", GENERAL).getModules(0).getPtx())
                 .doesNotContain(instruction);

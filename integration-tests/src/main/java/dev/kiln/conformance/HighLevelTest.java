@@ -3,6 +3,7 @@ package dev.kiln.conformance;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.whole;
@@ -36,18 +37,8 @@ class HighLevelTest extends OnEachDevice {
         Tensor a = whole(random, 9, "bf16", m, k);
         Tensor b = whole(random, 9, "bf16", k, n);
         Tensor c = whole(random, 9, "f32", m, n);
-        double[] x = elements(a);
-        double[] y = elements(b);
-        double[] z = elements(c);
 
-        assertValues(
-                runOffloaded(MATMUL, a, b, c).argument(2),
-                table(
-                        m * n,
-                        at -> z[at]
-                                + IntStream.range(0, k)
-                                        .mapToDouble(i -> x[at / n * k + i] * y[i * n + at % n])
-                                        .sum()));
+        assertValues(runOffloaded(MATMUL, a, b, c).argument(2), product(a, b, c, false));
     }
 
     @Test

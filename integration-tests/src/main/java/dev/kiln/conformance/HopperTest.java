@@ -4,6 +4,7 @@ import static dev.kiln.conformance.Data.assertClose;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
@@ -81,7 +82,7 @@ class HopperTest extends OnEachDevice {
 
         assertClose(
                 result.argument(2),
-                TensorCoreTest.product(a, b, tensor("f32", new double[m * n], m, n), false),
+                product(a, b, tensor("f32", new double[m * n], m, n), false),
                 0x1p-8);
     }
 
@@ -144,7 +145,7 @@ class HopperTest extends OnEachDevice {
 
         Tensor c = run(program, a, b, poisoned("f32", 64, 64)).argument(2);
 
-        assertValues(c, TensorCoreTest.product(a, b, tensor("f32", new double[64 * 64], 64, 64), false));
+        assertValues(c, product(a, b, tensor("f32", new double[64 * 64], 64, 64), false));
     }
 
     private static final Program MOVE_BOX = mlir("""

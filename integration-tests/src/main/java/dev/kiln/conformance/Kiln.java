@@ -41,10 +41,15 @@ final class Kiln {
 
     /** The error of a call that must be refused as the caller's fault, for this reason and with these words. */
     static KilnException refused(String reason, Runnable call, String... words) {
+        return fails(Status.Code.INVALID_ARGUMENT, reason, call, words);
+    }
+
+    /** The same for any code. */
+    static KilnException fails(Status.Code code, String reason, Runnable call, String... words) {
         KilnException error = catchThrowableOfType(KilnException.class, call::run);
         assertThat(error).as("the error of a call that must fail").isNotNull();
         assertThat(error.reason()).as(error.toString()).isEqualTo(reason);
-        assertThat(error.code()).isEqualTo(Status.Code.INVALID_ARGUMENT);
+        assertThat(error.code()).isEqualTo(code);
         assertThat(words).allSatisfy(word -> assertThat(error).hasMessageContaining(word));
         return error;
     }

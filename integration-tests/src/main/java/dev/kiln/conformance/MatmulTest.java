@@ -4,6 +4,7 @@ import static dev.kiln.conformance.Data.assertClose;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
@@ -14,7 +15,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.kiln.sdk.Argument;
-import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
@@ -171,7 +171,7 @@ class MatmulTest extends OnEachDevice {
             Tensor a = whole(random, 2, "f16", m, k);
             Tensor w = whole(random, 2, "f16", n, k);
             Tensor bias = whole(random, 9, "f32", n);
-            double[] sums = TensorCoreTest.product(a, w, tensor("f32", new double[m * n], m, n), true);
+            double[] sums = product(a, w, tensor("f32", new double[m * n], m, n), true);
             double[] shifts = elements(bias);
 
             Tensor result = runFor(chip, BIAS_AND_RELU, a, w, bias).result(0);
@@ -233,7 +233,7 @@ class MatmulTest extends OnEachDevice {
         Tensor[] arguments = {a, b, poisoned("f32", 37, 70), Tensor.scalar(Type.f32, 0.5)};
 
         assertClose(run(program, arguments).argument(2), expected, 1e-5);
-        assertClose(run(GeneralCodeTest.GENERAL, program, arguments).argument(2), expected, 1e-5);
+        assertClose(runWith(GENERAL, program, arguments).argument(2), expected, 1e-5);
         assertThat(Kiln.ptx(program, "sm_80")).contains("main_product_").doesNotContain("main_parallel");
     }
 
@@ -249,7 +249,7 @@ class MatmulTest extends OnEachDevice {
         Tensor a = whole(random, 9, "f32", 80, 80);
         Tensor b = whole(random, 9, "f32", 80, 80);
         Tensor c = whole(random, 9, "f32", 80, 80);
-        double[] sums = TensorCoreTest.product(a, b, c, false);
+        double[] sums = product(a, b, c, false);
 
         for (Argument d : List.of(poisoned("f32", 80, 80), Argument.sameAs(0))) {
             RunResult result = run(program, a, b, c, d);
@@ -275,16 +275,11 @@ class MatmulTest extends OnEachDevice {
                 "sm_90");
     }
 
+    /** {@link MatmulPtxTest} has ptxas take the kernels that this chooses. */
     private RunResult runFor(String chip, Program program, Tensor... arguments) {
         String own = limits().getChip();
         assumeTrue(own.isEmpty() || own.equals(chip) || !chip.endsWith("a"), "the GPU has no wgmma");
         assumeTrue(!own.equals("sm_75") || chip.equals(own), "the GPU is older than sm_80");
-        return run(CompileOptions.newBuilder().setTuneForChip(chip).build(), program, arguments);
-    }
-
-    /** {@link MatmulPtxTest} has ptxas take the kernels that options choose. */
-    private RunResult run(CompileOptions options, Program program, Tensor... arguments) {
-        return Kiln.CLIENT.run(
-                Call.forProgram(program).withOptions(options).withDevice(device).withArguments(List.of(arguments)));
+        return runWith(CompileOptions.newBuilder().setTuneForChip(chip).build(), program, arguments);
     }
 }

@@ -22,6 +22,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ParameterizedClass(name = "{0}")
 @ValueSource(strings = {"cpu", "cuda"})
 abstract class OnEachDevice {
+    static final CompileOptions GENERAL =
+            CompileOptions.newBuilder().setNoFastPaths(true).build();
+
     final Random random = new Random(2024);
 
     @Parameter
@@ -66,6 +69,12 @@ abstract class OnEachDevice {
     /** With kernels in the device's own shapes. */
     final RunResult runUntuned(Program program, Argument... arguments) {
         return run(program, Call.forProgram(program).withArguments(arguments));
+    }
+
+    /** Assembles nothing, since these options may choose other kernels. */
+    final RunResult runWith(CompileOptions options, Program program, Argument... arguments) {
+        return Kiln.CLIENT.run(
+                Call.forProgram(program).withOptions(options).withDevice(device).withArguments(arguments));
     }
 
     private RunResult run(Program program, Call call) {

@@ -1,12 +1,12 @@
 package dev.kiln.conformance;
 
 import static dev.kiln.conformance.Data.assertClose;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.protobuf.util.JsonFormat;
 import dev.kiln.examples.Sample;
+import dev.kiln.internal.Resources;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
@@ -15,14 +15,11 @@ import dev.kiln.testing.TestServer;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.RunResponse;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,11 +109,7 @@ class SamplesTest extends OnEachDevice {
     }
 
     static String file(String name) {
-        try (InputStream in = Objects.requireNonNull(Sample.class.getResourceAsStream(name), name)) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Resources.text(Sample.class, name);
     }
 
     private void check(Sample sample, Program program) {

@@ -3,6 +3,7 @@ package dev.kiln.conformance;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.tensor;
@@ -11,7 +12,6 @@ import static dev.kiln.conformance.Kiln.mlir;
 
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,21 +22,6 @@ class TensorCoreTest extends OnEachDevice {
     @BeforeEach
     void requireAmpere() {
         requireChip(80);
-    }
-
-    /** C + A B, all row-major but for B if it is transposed. */
-    static double[] product(Tensor a, Tensor b, Tensor c, boolean transposed) {
-        int n = Math.toIntExact(c.shape()[1]);
-        int k = Math.toIntExact(a.shape()[1]);
-        double[] x = elements(a);
-        double[] y = elements(b);
-        double[] z = elements(c);
-        return table(
-                z.length,
-                at -> z[at]
-                        + IntStream.range(0, k)
-                                .mapToDouble(i -> x[at / n * k + i] * y[transposed ? at % n * k + i : i * n + at % n])
-                                .sum());
     }
 
     @ParameterizedTest

@@ -1,11 +1,11 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Kiln.fails;
 import static dev.kiln.sdk.Type.f32;
 import static dev.kiln.sdk.Type.i32;
 import static dev.kiln.sdk.Type.i8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.kiln.sdk.Argument;
@@ -93,14 +93,6 @@ class WorkspaceTest extends OnEachDevice {
 
     private Workspace open() {
         return Kiln.CLIENT.open(device);
-    }
-
-    private static KilnException fails(Status.Code code, String reason, Runnable call) {
-        KilnException error = catchThrowableOfType(KilnException.class, call::run);
-        assertThat(error).as("the error of a call that must fail").isNotNull();
-        assertThat(error.reason()).as(error.toString()).isEqualTo(reason);
-        assertThat(error.code()).isEqualTo(code);
-        return error;
     }
 
     @Test
