@@ -9,6 +9,7 @@ import dev.kiln.testing.TestServer;
 import dev.kiln.v1.GetCapabilitiesRequest;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.StandardProtocolFamily;
@@ -36,6 +37,7 @@ class ConfinementTest {
 
     private final Map<String, String> settings = new HashMap<>(Map.of("KILN_EXECUTORS", "1", "KILN_SPARES", "0"));
     private ServerSocket port;
+    private DatagramSocket udpPort;
     private ServerSocketChannel socket;
     private Process bystander;
     private Path report;
@@ -43,6 +45,7 @@ class ConfinementTest {
     @BeforeEach
     void makeTargets() throws Exception {
         port = new ServerSocket(0, 8, InetAddress.ofLiteral("127.0.0.1"));
+        udpPort = new DatagramSocket(port.getLocalSocketAddress());
         socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX)
                 .bind(UnixDomainSocketAddress.of(directory.resolve("socket")));
         bystander = new ProcessBuilder("sleep", "300").start();
@@ -75,6 +78,7 @@ class ConfinementTest {
     void removeTargets() throws IOException {
         bystander.destroy();
         port.close();
+        udpPort.close();
         socket.close();
     }
 
