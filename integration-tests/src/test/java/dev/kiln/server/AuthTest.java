@@ -253,6 +253,9 @@ class AuthTest {
                     Tensor own = Tensor.of(token.equals(ANN) ? secret : new int[1000]);
                     DeviceBuffer seen = workspace.allocate(Type.i32, 1000);
                     workspace.run(probe, own, seen);
+                    if (token.equals(BOB)) {
+                        assertThat(seen.download().toIntArray()).doesNotContain(secret[0]);
+                    }
                     workspace.run(probe, own, seen);
                     assertThat(seen.download()).isEqualTo(own);
                 }
