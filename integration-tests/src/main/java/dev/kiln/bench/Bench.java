@@ -1,5 +1,6 @@
 package dev.kiln.bench;
 
+import java.util.Objects;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
@@ -39,7 +40,7 @@ final class Bench {
                         "KILN_BENCH is '" + wanted + "', but the parts are " + parts.keySet());
             }
             for (String name : names) {
-                parts.getOrDefault(name, () -> {}).report();
+                Objects.requireNonNull(parts.get(name)).report();
             }
         }
     }
@@ -59,7 +60,9 @@ final class Bench {
         parts.put("cpu", new CpuDeviceSpeed(client)::report);
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
-        parts.put("size", () -> new ProgramSize(server.kiln(), front).report());
+        parts.put("size", () -> {
+// Its figure is a peak of memory, which the other parts would have raised.
+try (Connected own = Connected.start(Map.of())) { new ProgramSize(own.kiln(), own.server().process()).report(); } });
         parts.put("gpu", () -> GpuTable.report(client));
         return parts;
     }

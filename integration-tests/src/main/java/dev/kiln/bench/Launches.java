@@ -49,9 +49,7 @@ final class Launches {
             local = secondsEach(() -> peer.run(count));
         }
         System.out.printf("  %-34s %9.1f us each%n", "Launches from local JCuda", 1e6 * local);
-        System.out.printf(
-                "  Kiln takes %.1f times as long; the target of 3 is %s%n",
-                pipelined / local, pipelined <= 3 * local ? "met" : "MISSED");
+        Targets.atMost("Kiln's time over JCuda's", pipelined / local, 3);
     }
 
     /** Seconds for each launch. Throws {@link AssertionError} if a result is wrong. */

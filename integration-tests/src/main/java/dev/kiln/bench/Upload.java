@@ -86,9 +86,7 @@ final class Upload {
         System.out.printf("  %-34s %9.0f MB/s%n", "Into a workspace", result.kiln / 1e6);
         System.out.printf("  %-34s %9.0f MB/s%n", "A bare gRPC stream", result.bare / 1e6);
         System.out.printf("  %-34s %9.0f MiB%n", "Rise of the front's peak memory", result.frontMib);
-        System.out.printf(
-                "  Kiln has %.0f%% of the stream's rate; the target of 80%% is %s%n",
-                100 * share, share >= 0.8 ? "met" : "MISSED");
+        Targets.atLeast("Kiln's share of the stream's rate", share, 0.8);
     }
 
     /** Throws {@link AssertionError} if a byte is lost or changed. */

@@ -18,7 +18,7 @@ final class OwnServer implements AutoCloseable {
     private static final String LEASH = "{ read -r _; rm -f \"$1\"; kill $$; } <&0 &>/dev/null & exec \"$0\"";
 
     /** A shell may hold these for a server that others reach. */
-    private static final String OTHER_SERVERS_SETTINGS = "KILN_(TLS|OIDC|SHARED_CACHE|JSON|MIN)_.*";
+    private static final String OTHER_SERVERS_SETTINGS = "KILN_(TLS|OIDC|SHARED_CACHE|JSON|MIN)_.*|OTEL_.*";
 
     private static final Map<String, String> SETTINGS = Map.of(
             "KILN_HOST",
