@@ -22,10 +22,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ConvertTest {
+    /** These templates parse only once the compiler has joined them or filled them in. */
+    private static final String PARTS = ".*/dev/kiln/compiler/(matmul/|sparse/(?!coo_spmv))[^/]*";
+
     static List<Path> projectFiles() throws IOException {
         Path root = Path.of(System.getProperty("kiln.root"));
         try (Stream<Path> files = Files.walk(root)) {
             return files.filter(file -> root.relativize(file).toString().matches("(?!\\.|.*target/).*\\.mlir"))
+                    .filter(file -> !file.toString().matches(PARTS))
                     .sorted()
                     .toList();
         }
@@ -51,8 +55,8 @@ class ConvertTest {
     @ParameterizedTest
     @MethodSource("projectFiles")
     void convert_projectFile_printsTheSame(Path file) throws IOException {
-        // The sparse product's template leaves three aliases to its reader.
-        String aliases = "!row = i32\n!column = i64\n!value = f32\n";
+        // The COO product's template leaves three aliases to its reader.
+        String aliases = "!major = i32\n!minor = i64\n!value = f32\n";
         Stream.of(Files.readString(file).split("// -----\n", -1))
                 .filter(source -> !source.contains("// INVALID_PROGRAM"))
                 .forEach(source -> assertSurvives(aliases + source));
