@@ -90,24 +90,10 @@ final class ExpandGroupReductions {
 
     private Value combine(Emitter at, Value a, Value b) {
         if (op.blocks().isEmpty()) {
-            return reduction(a.type().element().isFloat()).combine(at, a, b);
+            String kind = op.attribute("op").toString().replaceAll(".* |>", "");
+            return Reduction.ofKind(kind, a.type().element()).combine(at, a, b);
         }
-        var values = new Mapping().putAll(op.body().arguments(), List.of(a, b));
-        List<Operation> body = op.body().operations();
-        body.subList(0, body.size() - 1).forEach(inner -> values.copy(inner, at));
-        return values.get(body.getLast().operand(0));
-    }
-
-    private Reduction reduction(boolean floats) {
-        String kind = op.attribute("op").toString().replaceAll(".* |>", "");
-        return Reduction.named(
-                        switch (kind) {
-                            case "add", "mul" -> kind + (floats ? "f" : "i");
-                            case "and", "or", "xor" -> kind + "i";
-                            case "minsi", "maxsi", "minui", "maxui" -> kind.substring(0, kind.length() - 1);
-                            default -> kind;
-                        })
-                .orElseThrow();
+        return Mapping.apply(op.body(), List.of(a, b), at).getFirst();
     }
 
     private static Value word(Emitter at, Value index) {

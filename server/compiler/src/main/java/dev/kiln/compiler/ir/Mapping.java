@@ -1,5 +1,6 @@
 package dev.kiln.compiler.ir;
 
+import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.HashMap;
@@ -44,6 +45,14 @@ public final class Mapping {
         }
         putAll(op.results(), copy.results());
         return copy;
+    }
+
+    /** Copies what {@code block} does with these arguments, and returns what its terminator would take. */
+    public static List<Value> apply(Block block, List<Value> arguments, Emitter at) {
+        var values = new Mapping().putAll(block.arguments(), arguments);
+        List<Operation> ops = block.operations();
+        ops.subList(0, ops.size() - 1).forEach(op -> values.copy(op, at));
+        return values.get(ops.getLast().operands());
     }
 
     /** The copy of {@code value}, made now together with those ops within {@code loop} that it depends on. */

@@ -157,16 +157,9 @@ public record ParallelLoop(Operation op) {
     /** Each copies a region of the loop's {@code scf.reduce}. */
     public List<Combiner> combiners() {
         return terminator().blocks().stream()
-                .<Combiner>map(block -> (at, a, b) -> {
-                    Optional<Reduction> known = Reduction.of(block);
-                    if (known.isPresent()) {
-                        return known.get().combine(at, a, b);
-                    }
-                    var values = new Mapping().putAll(block.arguments(), List.of(a, b));
-                    List<Operation> ops = block.operations();
-                    ops.subList(0, ops.size() - 1).forEach(each -> values.copy(each, at));
-                    return values.get(ops.getLast().operand(0));
-                })
+                .<Combiner>map(block -> (at, a, b) -> Reduction.of(block)
+                        .map(known -> known.combine(at, a, b))
+                        .orElseGet(() -> Mapping.apply(block, List.of(a, b), at).getFirst()))
                 .toList();
     }
 

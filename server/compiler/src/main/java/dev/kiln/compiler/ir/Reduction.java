@@ -45,6 +45,18 @@ public enum Reduction {
                 .findFirst();
     }
 
+    /** The reduction for a combining kind of the gpu or the vector dialect, such as "add" or "minsi". */
+    public static Reduction ofKind(String kind, Type element) {
+        return named(
+                        switch (kind) {
+                            case "add", "mul" -> kind + (element.isFloat() ? "f" : "i");
+                            case "and", "or", "xor" -> kind + "i";
+                            case "minsi", "maxsi", "minui", "maxui" -> kind.substring(0, kind.length() - 1);
+                            default -> kind;
+                        })
+                .orElseThrow();
+    }
+
     /** The reduction that a region of {@code scf.reduce} carries out. */
     public static Optional<Reduction> of(Block combiner) {
         List<Operation> ops = combiner.operations();

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
-import dev.kiln.mlir.Value;
 import java.util.List;
 
 /** Makes kernels of MLIR text. The text is plain functions, since MLIR cannot inline into a {@code gpu.func}. */
@@ -31,14 +30,8 @@ public final class Templates {
                 .attribute("known_block_size", Attribute.denseI32(unit.scope(), threads, 1, 1))
                 .regions(1));
         Emitter body = top.inNewBlock(kernel, 0, Emitter.types(function.body().arguments()));
-        copyBody(function, kernel.body().arguments(), body);
+        Mapping.apply(function.body(), kernel.body().arguments(), body);
         body.statement("gpu.return", List.of());
         return kernel;
-    }
-
-    /** Emits what a function with no results does with these arguments. */
-    public static void copyBody(Operation function, List<Value> arguments, Emitter at) {
-        var values = new Mapping().putAll(function.body().arguments(), arguments);
-        function.body().operations().stream().filter(op -> op.next() != null).forEach(op -> values.copy(op, at));
     }
 }

@@ -5,6 +5,7 @@ import static dev.kiln.compiler.matmul.Numbers.less;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.MapParameters;
+import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.matmul.Epilogue.Offset;
 import dev.kiln.compiler.matmul.Epilogue.Share;
@@ -79,7 +80,7 @@ final class HopperKernel {
                 Numbers.narrow(at, tiles.count(at)),
                 plan.slices(at, LINE));
         MapParameters.mark(kernel.function(), 2);
-        Templates.copyBody(template, arguments, at);
+        Mapping.apply(template.body(), arguments, at);
         kernel.function().walk("func.call").forEach(this::fillIn);
         int sharedBytes = STAGES * stageBytes() + BARRIER_BYTES;
         kernel.launch(

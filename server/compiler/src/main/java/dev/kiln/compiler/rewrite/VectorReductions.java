@@ -119,14 +119,7 @@ final class VectorReductions {
         String name = op.findAttribute("kind")
                 .map(kind -> kind.toString().replaceAll(".*<|>", ""))
                 .orElse("add");
-        String suffix = op.result().type().element().isFloat() ? "f" : "i";
-        return Reduction.named(
-                        switch (name) {
-                            case "add", "mul", "and", "or", "xor" -> name + suffix;
-                            case "minsi", "minui", "maxsi", "maxui" -> name.substring(0, name.length() - 1);
-                            default -> name;
-                        })
-                .orElseThrow();
+        return Reduction.ofKind(name, op.result().type().element());
     }
 
     private static List<Integer> dimensions(List<Long> shape) {
