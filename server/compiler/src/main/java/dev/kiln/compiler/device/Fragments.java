@@ -33,10 +33,7 @@ record Fragments(Emitter at, String kind) {
     List<Value> unpack(List<Value> registers) {
         var elements = new ArrayList<Value>();
         for (Value register : registers) {
-            Value vector = at.op("llvm.bitcast", element().vector(perRegister()), register);
-            for (int i = 0; i < perRegister(); i++) {
-                elements.add(at.extract(vector, i));
-            }
+            elements.addAll(at.elements(at.op("llvm.bitcast", element().vector(perRegister()), register)));
         }
         return elements;
     }

@@ -14,6 +14,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongBinaryOperator;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -231,6 +232,13 @@ public final class Emitter {
                         .operands(vector)
                         .results(vector.type().element()))
                 .result();
+    }
+
+    /** Those of a vector with one dimension. */
+    public List<Value> elements(Value vector) {
+        return LongStream.range(0, vector.type().elementCount())
+                .mapToObj(i -> extract(vector, i))
+                .toList();
     }
 
     public Value vector(List<Value> elements) {

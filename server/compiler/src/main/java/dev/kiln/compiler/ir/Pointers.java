@@ -6,6 +6,7 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 
 /** Emits code that works with addresses, and knows the LLVM type that each of MLIR's types lowers to. */
 public final class Pointers {
@@ -15,10 +16,17 @@ public final class Pointers {
     /** Marks an op that gives an address only for a look at its bits, so that nothing can write through it. */
     static final String INSPECTS = "kiln.inspects";
 
+    private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
+
     private Pointers() {}
 
     public static boolean isPointer(Type type) {
         return type.toString().startsWith("!llvm.ptr");
+    }
+
+    /** Whether a vector and an array lay out elements of this type alike. */
+    public static boolean isPackable(Type element) {
+        return element.isScalar() && WHOLE_BYTES.contains(element.width());
     }
 
     public static Type llvmType(Type type) {

@@ -1,17 +1,15 @@
 package dev.kiln.compiler.matmul;
 
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** A loop's load or store of one element, of a strided memref from outside the loop. */
 record Element(Operation op, ParallelLoop loop) {
-    private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
-
     static Optional<Element> of(Operation op, ParallelLoop loop) {
         return Optional.of(new Element(op, loop))
                 .filter(element -> op.is("memref.load") || element.isStore())
@@ -37,7 +35,7 @@ record Element(Operation op, ParallelLoop loop) {
 
     /** Whether neighbours in memory can move as a vector. */
     boolean isPackable() {
-        return type().isScalar() && WHOLE_BYTES.contains(type().width());
+        return Pointers.isPackable(type());
     }
 
     int bytes() {

@@ -180,9 +180,7 @@ final class Epilogue {
             Value vector = at.create(place(at, at.state("vector.load"), access)
                             .results(access.type().vector(turns.size())))
                     .result();
-            return IntStream.range(0, turns.size())
-                    .mapToObj(i -> at.extract(vector, i))
-                    .toList();
+            return at.elements(vector);
         }
 
         void store() {

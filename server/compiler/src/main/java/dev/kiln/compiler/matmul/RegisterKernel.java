@@ -109,7 +109,7 @@ final class RegisterKernel {
                         block.corner().plus(at, row, column),
                         new Epilogue.Share(shape.width, runs, new Offset(0, threadColumns * QUAD)),
                         quads.stream()
-                                .flatMap(vector -> elements(at, vector).stream())
+                                .flatMap(vector -> at.elements(vector).stream())
                                 .toList());
     }
 
@@ -168,7 +168,7 @@ final class RegisterKernel {
         for (int side = 0; side < 2; side++) {
             Factor factor = plan.factors().get(side);
             for (Piece piece : pieces.get(side)) {
-                List<Value> terms = elements(at, piece.elements).stream()
+                List<Value> terms = at.elements(piece.elements).stream()
                         .map(element -> term(at, factor.term(), element, piece.valid))
                         .toList();
                 Value first = address(at, slice, side, piece.place);
@@ -204,11 +204,5 @@ final class RegisterKernel {
     /** The extra quad puts the threads that store along the depth on different banks. */
     private int pitch() {
         return shape.side + QUAD;
-    }
-
-    private static List<Value> elements(Emitter at, Value vector) {
-        return IntStream.range(0, (int) vector.type().elementCount())
-                .mapToObj(i -> at.extract(vector, i))
-                .toList();
     }
 }

@@ -2,6 +2,7 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -32,7 +33,6 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
     private static final int MAX_VECTOR_BYTES = 256;
     private static final int CACHE_LINE_BYTES = 64;
     private static final int WIDEST_ACCESS_BYTES = 16;
-    private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
     private static final Set<String> LOOPS = Set.of("scf.for", "scf.while", ParallelLoop.NAME);
 
     /** A longer body is not bound by memory, and its copies would only slow the compiler. */
@@ -178,8 +178,7 @@ record Layout(List<Integer> order, int width, int depth, List<Wide> wide) {
     }
 
     private static boolean hasWholeBytes(Access access) {
-        Type element = access.memref().type().element();
-        return element.isScalar() && WHOLE_BYTES.contains(element.width());
+        return Pointers.isPackable(access.memref().type().element());
     }
 
     private static boolean hasRoom(ParallelLoop loop, int dimension, long turns) {

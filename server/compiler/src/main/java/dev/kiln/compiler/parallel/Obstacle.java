@@ -2,16 +2,14 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Optional;
-import java.util.Set;
 
 /** What keeps a parallel loop on the host. */
 record Obstacle(Operation op, String reason) {
-    private static final Set<Integer> VECTOR_ELEMENT_WIDTHS = Set.of(8, 16, 32, 64);
-
     /** All of a kernel's parameters must fit in 4 KiB. */
     private static final int MAX_VECTOR_BITS = 8 * 1024;
 
@@ -57,8 +55,7 @@ record Obstacle(Operation op, String reason) {
             return type.layout().isPresent();
         }
         if (type.isVector()) {
-            return type.element().isScalar()
-                    && VECTOR_ELEMENT_WIDTHS.contains(type.element().width())
+            return Pointers.isPackable(type.element())
                     && type.elementCount() * type.element().width() <= MAX_VECTOR_BITS;
         }
         return type.part().isScalar() && type.part().width() <= Long.SIZE;

@@ -6,7 +6,6 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.LongStream;
 
 /**
  * Expands {@code llvm.intr.matrix.multiply} and {@code .transpose}, on which the back ends abort. Matrices are
@@ -41,8 +40,8 @@ public final class LowerMatrices {
                 && MatrixMemory.canHold(op.result().type())) {
             return multiplyInLoops(at, op, at.index(rows), at.index(depth), at.index(columns));
         }
-        List<Value> lhs = elements(at, op.operand(0));
-        List<Value> rhs = elements(at, op.operand(1));
+        List<Value> lhs = at.elements(op.operand(0));
+        List<Value> rhs = at.elements(op.operand(1));
         var result = new ArrayList<Value>();
         for (int column = 0; column < columns; column++) {
             for (int row = 0; row < rows; row++) {
@@ -83,7 +82,7 @@ public final class LowerMatrices {
         int columns = size(op, "columns");
         if (rows * columns <= MAX_UNROLLED_ELEMENTS
                 || !MatrixMemory.canHold(op.result().type())) {
-            List<Value> elements = elements(at, op.operand(0));
+            List<Value> elements = at.elements(op.operand(0));
             var result = new ArrayList<Value>();
             for (int i = 0; i < elements.size(); i++) {
                 result.add(elements.get(i % columns * rows + i / columns));
@@ -105,12 +104,6 @@ public final class LowerMatrices {
 
     private static List<Value> position(Emitter at, Value inColumn, Value whichColumn, Value columnLength) {
         return List.of(at.add(inColumn, at.multiply(whichColumn, columnLength)));
-    }
-
-    private static List<Value> elements(Emitter at, Value vector) {
-        return LongStream.range(0, vector.type().elementCount())
-                .mapToObj(i -> at.extract(vector, i))
-                .toList();
     }
 
     private static Value product(Emitter at, Value a, Value b) {

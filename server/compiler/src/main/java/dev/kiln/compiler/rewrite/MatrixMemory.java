@@ -10,21 +10,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Keeps large matrices in private memory. A vector of thousands of elements takes LLVM seconds, so one that only comes
  * from a load, or only goes to stores, is copied by a loop and never exists as a value.
  */
 final class MatrixMemory {
-    private static final Set<Integer> WHOLE_BYTES = Set.of(8, 16, 32, 64);
-
     /** For each vector that a load gave, the buffer with its elements. */
     private final Map<Value, Value> buffers = new LinkedHashMap<>();
 
-    /** Whether a vector and an array lay out this type's elements alike. */
     static boolean canHold(Type vector) {
-        return WHOLE_BYTES.contains(vector.element().width());
+        return Pointers.isPackable(vector.element());
     }
 
     static Value allocate(Emitter at, Type vector) {

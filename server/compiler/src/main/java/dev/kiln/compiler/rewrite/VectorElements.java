@@ -12,13 +12,7 @@ final class VectorElements {
     private VectorElements() {}
 
     static List<Value> of(Emitter at, Value value) {
-        if (!value.type().isVector()) {
-            return List.of(value);
-        }
-        Value flat = flat(at, value);
-        return LongStream.range(0, value.type().elementCount())
-                .mapToObj(i -> at.extract(flat, i))
-                .toList();
+        return value.type().isVector() ? at.elements(flat(at, value)) : List.of(value);
     }
 
     static Value join(Emitter at, List<Value> elements, Type type) {
