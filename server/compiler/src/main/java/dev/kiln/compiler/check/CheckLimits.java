@@ -1,5 +1,6 @@
 package dev.kiln.compiler.check;
 
+import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -10,7 +11,6 @@ import dev.kiln.mlir.Value;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -59,9 +59,7 @@ public final class CheckLimits {
         Set<Type> seen = new HashSet<>();
         double constantBytes = 0;
         for (Operation op : unit.module().walk()) {
-            List<Value> values = new ArrayList<>(op.results());
-            op.blocks().forEach(block -> values.addAll(block.arguments()));
-            for (Value value : values) {
+            for (Value value : Buffers.valuesOf(op)) {
                 Type type = value.type();
                 if (seen.add(type) && type.isVector() && isPast(elements(type), limits.getMaxVectorElements())) {
                     throw past(

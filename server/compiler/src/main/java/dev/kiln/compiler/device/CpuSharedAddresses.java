@@ -3,7 +3,6 @@ package dev.kiln.compiler.device;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -68,10 +67,7 @@ final class CpuSharedAddresses {
         var windows = new ArrayList<Window>();
         Value next = at.index(0);
         for (Operation variable : variables) {
-            Value pointer = at.create(at.state("llvm.mlir.addressof")
-                            .attribute("global_name", Attribute.symbol(at.scope(), List.of(variable.symbol())))
-                            .results(at.type(SHARED)))
-                    .result();
+            Value pointer = Pointers.global(at, variable.symbol(), SHARED);
             Type type = variable.attribute("global_type").asType();
             Value bytes = isDynamic(variable) ? at.index(CpuPrelude.DYNAMIC_SHARED_BYTES) : Pointers.sizeOf(at, type);
             windows.add(new Window(Pointers.base(at, pointer), bytes, next));

@@ -40,7 +40,7 @@ final class KernelLayout {
         List<String> meanings = description.map(Unit.Description::arguments).orElse(List.of());
         List<Value> arguments = function.body().arguments();
         int count = function.is("gpu.func")
-                ? function.attribute("function_type").asType().inputs().size()
+                ? Symbols.signature(function).inputs().size()
                 : arguments.size();
         for (int i = 0; i < count; i++) {
             KernelParameter argument = KernelParameter.newBuilder()

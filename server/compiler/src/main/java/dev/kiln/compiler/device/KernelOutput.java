@@ -68,10 +68,7 @@ public final class KernelOutput {
     }
 
     private static Value global(Emitter at) {
-        return at.create(at.state("llvm.mlir.addressof")
-                        .attribute("global_name", Attribute.symbol(at.scope(), List.of(GLOBAL)))
-                        .results(at.type("!llvm.ptr")))
-                .result();
+        return Pointers.global(at, GLOBAL, "!llvm.ptr");
     }
 
     private static void passLog(Unit unit, Operation kernel) {
@@ -79,7 +76,7 @@ public final class KernelOutput {
             throw unit.unsupported(kernel, "must be a gpu.func to print or to assert in a run");
         }
         Emitter start = Emitter.atStart(kernel.body(), kernel.location());
-        var inputs = new ArrayList<>(kernel.attribute("function_type").asType().inputs());
+        var inputs = new ArrayList<>(Symbols.signature(kernel).inputs());
         Value log = kernel.body().insertArgument(inputs.size(), start.type("i64"));
         inputs.add(log.type());
         kernel.setAttribute("function_type", Attribute.of(Type.function(unit.scope(), inputs, List.of())));

@@ -48,7 +48,7 @@ final class LowerNvgpu {
             return;
         }
         Emitter at = Emitter.atStart(function.body(), function.location());
-        Type signature = function.attribute("function_type").asType();
+        Type signature = Symbols.signature(function);
         List<Value> arguments =
                 function.body().arguments().subList(0, signature.inputs().size());
         for (Value argument : arguments) {

@@ -3,6 +3,7 @@ package dev.kiln.compiler.host;
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -43,7 +44,7 @@ public final class Entry {
             executable.addArguments(valueType(unit, function, argument.type())
                     .setWritten(argument.type().isMemRef() && Buffers.mayBeWritten(argument)));
         }
-        signature(function).results().forEach(type -> executable.addResults(valueType(unit, function, type)));
+        Symbols.signature(function).results().forEach(type -> executable.addResults(valueType(unit, function, type)));
         return executable;
     }
 
@@ -79,13 +80,13 @@ public final class Entry {
                 .regions(1));
         Emitter at = top.inNewBlock(wrapper, 0, List.of(top.type("!llvm.ptr")));
         var arguments = new ArrayList<Value>();
-        for (Type type : signature(function).inputs()) {
+        for (Type type : Symbols.signature(function).inputs()) {
             arguments.add(reshape(at, Pointers.load(at, slot(at, arguments.size()), flat(type), 1), type));
         }
         List<Value> results = at.create(at.state("func.call")
                         .attribute("callee", Attribute.symbol(at.scope(), List.of(function.symbol())))
                         .operands(arguments)
-                        .results(signature(function).results()))
+                        .results(Symbols.signature(function).results()))
                 .results();
         for (int i = 0; i < results.size(); i++) {
             Value result = results.get(i);
@@ -106,9 +107,5 @@ public final class Entry {
 
     private static Value reshape(Emitter at, Value value, Type type) {
         return value.type().equals(type) ? value : at.op("vector.shape_cast", type, value);
-    }
-
-    private static Type signature(Operation function) {
-        return function.attribute("function_type").asType();
     }
 }

@@ -65,6 +65,14 @@ public final class Pointers {
                 .result();
     }
 
+    /** The address of an {@code llvm.mlir.global}, as a pointer of this type. */
+    public static Value global(Emitter at, String name, String type) {
+        return at.create(at.state("llvm.mlir.addressof")
+                        .attribute("global_name", Attribute.symbol(at.scope(), List.of(name)))
+                        .results(at.type(type)))
+                .result();
+    }
+
     /** The address of the word at {@code position}. */
     public static Value word(Emitter at, Value pointer, long position) {
         return element(at, pointer, at.type("i64"), at.integer("i64", position));

@@ -2,6 +2,7 @@ package dev.kiln.compiler.ir;
 
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -48,6 +49,11 @@ public final class Symbols {
 
     public static boolean isKernel(Operation op) {
         return isFunction(op) && (op.hasAttribute("gpu.kernel") || op.hasAttribute("nvvm.kernel"));
+    }
+
+    /** For a function of any dialect but llvm. */
+    public static Type signature(Operation function) {
+        return function.attribute("function_type").asType();
     }
 
     /** The function that holds {@code op}; outside of any, the global or the module. */

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.matmul;
 
+import static dev.kiln.compiler.ir.Threads.WARP;
 import static dev.kiln.compiler.matmul.Numbers.join;
 import static dev.kiln.compiler.matmul.Numbers.modulo;
 import static dev.kiln.compiler.matmul.Numbers.over;
@@ -31,7 +32,6 @@ final class MmaKernel {
     static final int PIECE = 8;
 
     private static final int THREADS = 128;
-    private static final int WARP = 32;
     private static final int STAGES = 4;
     private static final int DEPTH = 32;
     private static final int BYTES = 2;

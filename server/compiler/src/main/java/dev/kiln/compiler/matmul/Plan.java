@@ -56,11 +56,7 @@ record Plan(Unit unit, Product product, Factor left, Factor right, Epilogue epil
                 .attribute("addr_space", Attribute.integer(top.type("i32"), 3))
                 .attribute("alignment", top.i64(SHARED_ALIGNMENT))
                 .regions(1));
-        Emitter at = kernel.body();
-        return at.create(at.state("llvm.mlir.addressof")
-                        .attribute("global_name", Attribute.symbol(at.scope(), List.of(global.symbol())))
-                        .results(at.type("!llvm.ptr<3>")))
-                .result();
+        return Pointers.global(kernel.body(), global.symbol(), "!llvm.ptr<3>");
     }
 
     /** The number of slices of this depth, in i32. */

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.program;
 
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Scalar;
 import dev.kiln.mlir.Operation;
@@ -21,7 +22,7 @@ public final class Signatures {
     }
 
     private static FunctionInfo describe(Operation function) {
-        Type signature = function.attribute("function_type").asType();
+        Type signature = Symbols.signature(function);
         return FunctionInfo.newBuilder()
                 .setName(function.symbol())
                 .addAllArguments(

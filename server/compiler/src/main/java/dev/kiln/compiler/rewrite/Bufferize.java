@@ -2,6 +2,7 @@ package dev.kiln.compiler.rewrite;
 
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
@@ -66,7 +67,7 @@ public final class Bufferize {
                 || name.startsWith("bufferization.")
                 || name.startsWith("linalg.")
                 || (op.is("func.func")
-                        && op.attribute("function_type").asType().toString().contains("tensor<"));
+                        && Symbols.signature(op).toString().contains("tensor<"));
     }
 
     /**
@@ -74,7 +75,7 @@ public final class Bufferize {
      * that a program only declares print.
      */
     public static void protectArguments(Operation function) {
-        List<Type> inputs = function.attribute("function_type").asType().inputs();
+        List<Type> inputs = Symbols.signature(function).inputs();
         Attribute readOnly = function.scope()
                 .attribute(
                         function.blocks().isEmpty()

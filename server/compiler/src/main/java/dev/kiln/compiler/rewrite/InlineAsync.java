@@ -2,6 +2,7 @@ package dev.kiln.compiler.rewrite;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Retype;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.OperationState;
@@ -88,7 +89,7 @@ public final class InlineAsync {
     private static void giveBack(Operation op) {
         Emitter at = Emitter.before(op);
         var values = new ArrayList<>(op.operands());
-        if (op.block().owner().attribute("function_type").asType().results().size() > values.size()) {
+        if (Symbols.signature(op.block().owner()).results().size() > values.size()) {
             values.addFirst(at.index(0));
         }
         at.statement("func.return", values);

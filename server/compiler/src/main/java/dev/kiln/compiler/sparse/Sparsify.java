@@ -49,7 +49,7 @@ public final class Sparsify {
         unit.scope().load("linalg");
         unit.scope().load("tensor");
         wrapEntries(unit);
-        functions(unit).filter(function -> !isSparse(signature(function))).forEach(Bufferize::protectArguments);
+        functions(unit).filter(function -> !isSparse(Symbols.signature(function))).forEach(Bufferize::protectArguments);
 
         // Bufferization looks up every callee.
         RuntimeCalls.declare(unit.module());
@@ -83,7 +83,7 @@ public final class Sparsify {
     /** Looks only where a sparse tensor can start, which spares most programs a look at all their values. */
     private static boolean mayHaveSparseTensors(Unit unit) {
         return !unit.module().walkPrefixed("sparse_tensor.").isEmpty()
-                || functions(unit).anyMatch(function -> isSparse(signature(function)))
+                || functions(unit).anyMatch(function -> isSparse(Symbols.signature(function)))
                 || newTensors(unit).anyMatch(op -> isSparse(op.result().type()));
     }
 
@@ -145,10 +145,10 @@ public final class Sparsify {
         List<Operation> called =
                 calls(unit).flatMap(call -> Symbols.callee(call).stream()).toList();
         List<Operation> sparse = functions(unit)
-                .filter(function -> isSparse(signature(function)))
+                .filter(function -> isSparse(Symbols.signature(function)))
                 .toList();
         for (Operation function : sparse) {
-            Type type = signature(function);
+            Type type = Symbols.signature(function);
             boolean dynamic = Stream.concat(type.inputs().stream(), type.results().stream())
                     .anyMatch(each -> isSparse(each) && each.shape().contains(Type.DYNAMIC));
             if (dynamic || called.contains(function)) {
@@ -174,9 +174,5 @@ public final class Sparsify {
 
     private static Stream<Operation> calls(Unit unit) {
         return Stream.of("func.call", "llvm.call").flatMap(name -> unit.hostOps(name).stream());
-    }
-
-    private static Type signature(Operation function) {
-        return function.attribute("function_type").asType();
     }
 }
