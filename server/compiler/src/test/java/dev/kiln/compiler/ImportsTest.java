@@ -1,10 +1,8 @@
 package dev.kiln.compiler;
 
-import static dev.kiln.compiler.TestCompiler.COMPILER;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kiln.internal.Failure;
-import dev.kiln.v1.CompileOptions;
 import org.junit.jupiter.api.Test;
 
 /** Symbols that only the object file shows. */
@@ -64,8 +62,7 @@ class ImportsTest {
     }
 
     private static void assertRefused(String message, String program) {
-        assertThatThrownBy(() ->
-                        COMPILER.link(TestCompiler.text(program), "main", "", CompileOptions.getDefaultInstance()))
+        assertThatThrownBy(() -> TestCompiler.link(TestCompiler.text(program), ""))
                 .isInstanceOf(Failure.class)
                 .hasMessageContaining(message);
     }

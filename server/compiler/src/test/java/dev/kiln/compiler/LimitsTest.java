@@ -1,5 +1,6 @@
 package dev.kiln.compiler;
 
+import static dev.kiln.compiler.TestCompiler.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -19,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class LimitsTest {
     @AutoClose
-    private static final Compiler COMPILER = new Compiler(Path.of(System.getenv("KILN_LIBDEVICE")));
+    private static final Compiler COMPILER = new Compiler(Path.of(TestCompiler.tool("KILN_LIBDEVICE")));
 
     @BeforeAll
     static void limit() {
@@ -30,10 +31,6 @@ class LimitsTest {
                 .setMaxConstantBytes(1000)
                 .build();
         COMPILER.supervise(limits, _ -> {});
-    }
-
-    private static Program text(String text) {
-        return Program.newBuilder().setMlirText(text).build();
     }
 
     private static String refusal(Runnable work) {
