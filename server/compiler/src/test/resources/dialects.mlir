@@ -1,4 +1,4 @@
-// Ops of the dialects that Kiln builds but does not lower, for the test of conversions.
+// Ops of many dialects, lowered by Kiln or not, for the test of conversions.
 #csr = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>
 func.func @tensors(%a: tensor<?x4xf32>, %s: tensor<8x4xf32, #csr>, %n: index, %v: f32) -> tensor<?x4xf32> {
   %empty = tensor.empty(%n) : tensor<?x4xf32>
