@@ -4,7 +4,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.NativeCalls;
+import dev.kiln.runtime.device.Mappings;
 import dev.kiln.runtime.device.RunError;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -14,11 +14,6 @@ import java.util.List;
  * the buffer.
  */
 public final class Resident implements Operand, AutoCloseable {
-    private static final long MMAP = NativeCalls.libc("mmap");
-    private static final long MUNMAP = NativeCalls.libc("munmap");
-    private static final long READ_WRITE = 3;
-    private static final long PRIVATE_ANONYMOUS_NO_RESERVE = 0x4022;
-
     /** What the budget counts for any buffer, so that it also bounds their number. */
     private static final long OVERHEAD_BYTES = 4096;
 
@@ -33,10 +28,8 @@ public final class Resident implements Operand, AutoCloseable {
         this.shape = List.copyOf(shape);
         Budget.take(OVERHEAD_BYTES, 0);
         // One byte more, since the address just past a buffer counts as its own.
-        long start = bytes > Memory.MAX_BYTES
-                ? -1
-                : NativeCalls.call(MMAP, 0, bytes + 1, READ_WRITE, PRIVATE_ANONYMOUS_NO_RESERVE, -1, 0);
-        if (start == -1) {
+        long start = bytes > Memory.MAX_BYTES ? 0 : Mappings.mapSparse(bytes + 1);
+        if (start == 0) {
             Budget.giveBack(OVERHEAD_BYTES, 0);
             throw new RunError(Reason.OUT_OF_MEMORY, "needs " + bytes + " bytes, and there is no room for them");
         }
@@ -88,7 +81,7 @@ public final class Resident implements Operand, AutoCloseable {
 
     @Override
     public void close() {
-        NativeCalls.call(MUNMAP, buffer.start, buffer.bytes + 1);
+        Mappings.unmap(buffer.start, buffer.bytes + 1);
         Budget.giveBack(OVERHEAD_BYTES, 0);
         buffer.release(device);
     }
