@@ -69,10 +69,6 @@ final class LoadedProgram implements AutoCloseable {
         return kernels.get((int) number).layout;
     }
 
-    void launch(long number, LaunchSizes sizes, long[] parameters) {
-        launch(number, sizes, parameters, Device.MAIN_STREAM);
-    }
-
     /** The pointers among {@code parameters} must be the device's. */
     void launch(long number, LaunchSizes sizes, long[] parameters, int stream) {
         LoadedKernel kernel = kernels.get((int) number);

@@ -36,13 +36,13 @@ record SparseMachine(LoadedProgram program, Device device, Memory memory) implem
 
     @Override
     public void copy(long to, long from, long bytes) {
-        device.copy(to, from, bytes);
+        device.copy(to, from, bytes, Device.MAIN_STREAM);
     }
 
     @Override
     public void launch(long kernel, LaunchSizes sizes, long[] parameters) {
         sizes.check(program.kernel(kernel), device.describe());
-        program.launch(kernel, sizes, parameters);
+        program.launch(kernel, sizes, parameters, Device.MAIN_STREAM);
     }
 
     @Override

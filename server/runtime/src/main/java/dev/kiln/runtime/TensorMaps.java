@@ -20,10 +20,9 @@ import java.util.Map;
 final class TensorMaps {
     private static final int FORMAT_WORDS = 6;
 
-    private record Key(long tensor, TensorMap map) {}
-
     private static final class Entry {
-        final Key key;
+        final long tensor;
+        final TensorMap map;
         long[] words = {};
 
         /** The tensor's address on the device when the map was last encoded. */
@@ -32,8 +31,9 @@ final class TensorMaps {
         /** A buffer that holds the words, or 0. */
         long stored;
 
-        Entry(Key key) {
-            this.key = key;
+        Entry(long tensor, TensorMap map) {
+            this.tensor = tensor;
+            this.map = map;
         }
     }
 
@@ -61,7 +61,7 @@ final class TensorMaps {
         return numbers.computeIfAbsent(all, _ -> {
             var map = new TensorMap(format(format), list(sizes), list(strides), list(box));
             map.check(tensor);
-            entries.add(new Entry(new Key(tensor, map)));
+            entries.add(new Entry(tensor, map));
             return entries.size();
         });
     }
@@ -97,9 +97,9 @@ final class TensorMaps {
                     Reason.PROGRAM_FAILED, "passes a tensor map that nvgpu.tma.create.descriptor did not make");
         }
         Entry entry = entries.get((int) number - 1);
-        long tensor = memory.deviceAccess(entry.key.tensor, writes);
+        long tensor = memory.deviceAccess(entry.tensor, writes);
         if (tensor != entry.encodedFor) {
-            entry.words = device.encode(entry.key.map, tensor);
+            entry.words = device.encode(entry.map, tensor);
             entry.encodedFor = tensor;
             if (entry.stored != 0) {
                 memory.free(entry.stored);

@@ -46,10 +46,6 @@ public interface Device extends AutoCloseable {
 
     void copy(long to, long from, long bytes, int stream);
 
-    default void copy(long to, long from, long bytes) {
-        copy(to, from, bytes, MAIN_STREAM);
-    }
-
     /** Makes all later work on {@code stream} follow what {@code earlier} has been given so far. */
     void order(int stream, int earlier);
 
