@@ -34,7 +34,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -185,10 +184,10 @@ final class Workspace implements AutoCloseable {
             bytes += Answers.size(tensor.type(), tensor.data().byteSize(), plain);
         }
         Answers.checkSize(bytes, limits);
-        Iterator<HostTensor> next = tensors.iterator();
-        outcome.results().forEach(_ -> response.addResults(toMessage(next.next(), plain)));
-        outcome.updatedArguments()
-                .forEach(position -> response.putUpdatedArguments(position, toMessage(next.next(), plain)));
+        outcome.results().forEach(result -> response.addResults(toMessage(result, plain)));
+        for (int position : outcome.updatedArguments()) {
+            response.putUpdatedArguments(position, toMessage((HostTensor) arguments.get(position), plain));
+        }
     }
 
     /** One byte more, since the address just past a buffer counts as its own. */
