@@ -84,10 +84,7 @@ public final class Cache {
 
     /** Waits until the shared cache is known to be up or down, and gives one line for each bad setting. */
     public List<String> start() {
-        if (tiers.valkey != null) {
-            tiers.valkey.awaitFirstTry();
-        }
-        return tiers.problems;
+        return tiers.start();
     }
 
     /** Memory's, and then those of the tiers that are in use. */
@@ -133,12 +130,7 @@ public final class Cache {
     }
 
     void stop(@Observes ShutdownEvent event) throws InterruptedException {
-        for (Tier tier : tiers.all) {
-            tier.close(LAST_WRITES);
-        }
-        if (tiers.valkey != null) {
-            tiers.valkey.close();
-        }
+        tiers.close(LAST_WRITES);
     }
 
     private String name(Kind<?> kind, String key) {
@@ -162,7 +154,7 @@ public final class Cache {
 
     /** A new program, on a server with no shared cache, gets to its compiler without a change of threads. */
     private CompletableFuture<Optional<Entry>> loadSoon(Kind<?> kind, String name) {
-        if (tiers.all.stream().anyMatch(tier -> tier.mayHave(name))) {
+        if (tiers.mayHave(name)) {
             return CompletableFuture.supplyAsync(() -> load(kind, name), Thread::startVirtualThread);
         }
         tiers.all.forEach(Tier::missed);
@@ -170,7 +162,7 @@ public final class Cache {
     }
 
     private Optional<Entry> loadLate(Kind<?> kind, String name) {
-        if (tiers.all.stream().noneMatch(tier -> tier.mayHave(name))) {
+        if (!tiers.mayHave(name)) {
             return Optional.empty();
         }
         Uninterruptibles.sleepUninterruptibly(WRITE_LAG.toMillis(), TimeUnit.MILLISECONDS);

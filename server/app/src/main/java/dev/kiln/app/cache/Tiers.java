@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +22,7 @@ import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Opens the tiers that the settings ask for, and collects what is wrong with those. */
+/** The tiers that the settings ask for, from their opening to their closing. */
 final class Tiers {
     private static final Logger LOG = Logger.getLogger(Tiers.class);
     private static final int SHORTEST_KEY = 32;
@@ -31,13 +32,9 @@ final class Tiers {
     /** The nearest first. */
     final List<Tier> all = new ArrayList<>();
 
-    /** One line for each bad setting. */
-    final List<String> problems = new ArrayList<>();
-
-    @Nullable
-    ValkeyStore valkey;
-
+    private final List<String> problems = new ArrayList<>();
     private final CacheSettings settings;
+    private @Nullable ValkeyStore valkey;
 
     Tiers(CacheSettings settings, Vertx vertx) {
         this.settings = settings;
@@ -45,6 +42,29 @@ final class Tiers {
             openDisk();
         }
         settings.sharedCacheUrl().ifPresent(url -> openShared(url, vertx));
+    }
+
+    /** Waits for the shared tier's first try, and gives one line for each bad setting. */
+    List<String> start() {
+        if (valkey != null) {
+            valkey.awaitFirstTry();
+        }
+        return problems;
+    }
+
+    /** Does not block. */
+    boolean mayHave(String key) {
+        return all.stream().anyMatch(tier -> tier.mayHave(key));
+    }
+
+    /** Gives each tier's waiting writes this much time. */
+    void close(Duration patience) throws InterruptedException {
+        for (Tier tier : all) {
+            tier.close(patience);
+        }
+        if (valkey != null) {
+            valkey.close();
+        }
     }
 
     /** A server whose user has no home still starts, unless the operator has named a directory. */
