@@ -37,6 +37,7 @@ final class GrpcTransport implements ServerBuilderCustomizer<VertxServerBuilder>
                 .withChildOption(ChannelOption.RCVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, READ_BYTES))
                 .keepAliveTime(PING_SECONDS, TimeUnit.SECONDS)
                 .keepAliveTimeout(PING_SECONDS, TimeUnit.SECONDS)
+                // The SDK pings a silent server too, and by default gRPC hangs up on that.
                 .permitKeepAliveTime(PING_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
         // Calls and workspaces that have begun go on, on the old connection. A bad age stops the server later.
