@@ -6,7 +6,6 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Descriptors.MethodDescriptor;
 import com.google.protobuf.Descriptors.ServiceDescriptor;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.Router;
 import jakarta.enterprise.event.Observes;
 import java.util.LinkedHashMap;
@@ -64,7 +63,7 @@ final class OpenApi {
         Map<String, Object> operation = new LinkedHashMap<>();
         operation.put("operationId", method.getName());
         operation.put("description", comments.of(method));
-        if (rpc.verb().equals(HttpMethod.POST)) {
+        if (rpc.hasBody()) {
             operation.put(
                     "requestBody", Map.of("required", true, "content", json(schemas.reference(method.getInputType()))));
         } else {

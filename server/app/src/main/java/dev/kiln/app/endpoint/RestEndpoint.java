@@ -12,7 +12,6 @@ import dev.kiln.internal.Reason;
 import io.vertx.core.Context;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.Router;
@@ -60,7 +59,7 @@ final class RestEndpoint {
             String method = Objects.requireNonNull(rpc.method().getBareMethodName());
             router.route(rpc.verb(), rpc.path()).handler(context -> telemetry.watch(method, context));
             router.route(rpc.verb(), rpc.path()).handler(context -> enter(rpc, context));
-            if (hasBody(rpc)) {
+            if (rpc.hasBody()) {
                 router.route(rpc.verb(), rpc.path()).handler(RestEndpoint::requireJson);
                 router.route(rpc.verb(), rpc.path()).handler(bodies);
             }
@@ -128,10 +127,6 @@ final class RestEndpoint {
                 : Call.asFailure(context.failure());
     }
 
-    private static boolean hasBody(Rpc<?, ?> rpc) {
-        return rpc.verb().equals(HttpMethod.POST);
-    }
-
     private static Message.Builder fromBody(RoutingContext context, Message.Builder request) {
         Buffer body = context.body().buffer();
         return Json.parse(ByteBuffer.wrap(body == null ? new byte[0] : body.getBytes()), request);
@@ -162,7 +157,7 @@ final class RestEndpoint {
                 context.body().length(),
                 () -> Footprint.ofJson(context.body().buffer().getBytes()),
                 visit -> rpc.start(
-                        hasBody(rpc) ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
+                        rpc.hasBody() ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
                 response -> send(context, 200, hits.print(response)),
                 failure -> refuse(context, failure));
     }

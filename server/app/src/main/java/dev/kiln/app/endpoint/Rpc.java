@@ -51,21 +51,22 @@ record Rpc<Q extends Message, R extends Message>(
                 (request, visit) -> CompletableFuture.completedFuture(work.apply(request, visit)));
     }
 
+    /** Otherwise its request is in the URL. */
+    boolean hasBody() {
+        return verb.equals(HttpMethod.POST);
+    }
+
     /** Quick work stays on the event loop, which saves waking a thread. */
     Executor threadFor(int requestBytes) {
         return blocks || requestBytes > SMALL_BYTES ? Thread::startVirtualThread : Runnable::run;
     }
 
     Message.Builder newRequest() {
-        return prototype().newBuilderForType();
+        return marshaller().getMessagePrototype().newBuilderForType();
     }
 
     CompletionStage<R> start(Message.Builder request, Visit visit) {
         return work.apply(marshaller().getMessageClass().cast(request.build()), visit);
-    }
-
-    private Q prototype() {
-        return marshaller().getMessagePrototype();
     }
 
     private MethodDescriptor.PrototypeMarshaller<Q> marshaller() {
