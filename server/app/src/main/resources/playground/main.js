@@ -32,6 +32,7 @@ const program = () => ({mlirText: source.getValue()});
 /** @returns {Draft} */
 const draft = () => ({entry: field('entry').value, inputs: inputTexts(), ...opened, chip: field('chip').value, text: source.getValue()});
 
+const compileRequest = () => ({program: program(), target: {chip: field('chip').value}});
 const runRequest = () => ({
   program: program(),
   entry: field('entry').value,
@@ -72,7 +73,7 @@ async function compile(signal) {
   showEntry(opened?.inputs);
   opened = undefined;
   const options = {returnStages: true, lineInfo: true};
-  const request = {program: program(), target: {chip: field('chip').value}};
+  const request = compileRequest();
   const start = performance.now();
   const response = await call('compile', {...request, options}, signal);
   say(`Compiled in ${Math.round(performance.now() - start)} ms`);
@@ -171,9 +172,7 @@ function listen() {
   byId('example').onchange = () => openExample(field('example').value);
   byId('op-search').oninput = searchOps;
   byId('share').onclick = async () => copy(await toLink(draft()));
-  byId('curl').onclick = async () => copy(functions.length
-      ? asCurl('run', runRequest())
-      : asCurl('compile', {program: program(), target: {chip: field('chip').value}}));
+  byId('curl').onclick = async () => copy(functions.length ? asCurl('run', runRequest()) : asCurl('compile', compileRequest()));
   byId('call').onsubmit = event => {
     event.preventDefault();
     return runOrStop();

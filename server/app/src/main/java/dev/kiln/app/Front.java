@@ -86,9 +86,8 @@ public final class Front implements QuarkusApplication {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;
         }
-        long gpus = capabilities.get().join().getDevicesList().stream()
-                .filter(device -> !device.getChip().isEmpty())
-                .count();
+        List<Device> devices = capabilities.get().join().getDevicesList();
+        long gpus = devices.stream().filter(device -> !device.getChip().isEmpty()).count();
         if (gpus < settings.minGpus()) {
             LOG.errorf("kiln.min-gpus is %d, but the server found %d", settings.minGpus(), gpus);
             return 1;
@@ -102,9 +101,7 @@ public final class Front implements QuarkusApplication {
                 grpc.getPort(),
                 host,
                 http.getPort(),
-                capabilities.get().join().getDevicesList().stream()
-                        .map(Device::getName)
-                        .toList());
+                devices.stream().map(Device::getName).toList());
         Quarkus.waitForExit();
         return 0;
     }
