@@ -1,6 +1,7 @@
 package dev.kiln.app.pool;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -92,9 +93,7 @@ public final class Ptxas {
             return report;
         }
         if (late.join()) {
-            throw new Failure(
-                    Reason.TIME_LIMIT_EXCEEDED,
-                    "ptxas took longer than kiln.max-compile-time, " + maxTime.toSeconds() + " s");
+            throw LimitSettings.tooLong("ptxas went on", "max-compile-time", maxTime);
         }
         throw new Failure(
                 Reason.UNSUPPORTED_PROGRAM,
