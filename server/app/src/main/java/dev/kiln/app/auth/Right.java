@@ -6,9 +6,9 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What a caller may do, beyond asking what the server offers. */
+/** What a caller may do, beyond verifying a program and asking what the server offers. */
 public enum Right {
-    /** Compile, Verify and Convert. */
+    /** Compile and Convert. */
     COMPILE,
     /** Run and OpenWorkspace, with the compiling that they need. */
     RUN;
