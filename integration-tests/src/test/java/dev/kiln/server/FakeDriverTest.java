@@ -218,7 +218,23 @@ class FakeDriverTest {
     }
 
     @Test
-    void launch_withClustersOnAStream_reachesTheDriverWhole() {
+    void launch_thatOnlyTheDriverRefuses_isAnInvalidLaunch() {
+        Program program = withKernels("""
+                func.func @main(%out: memref<16xindex>) {
+                  %c1 = arith.constant 1 : index
+                  %bytes = arith.constant 232448 : i32
+                  gpu.launch_func @kernels::@show_launch $ONE dynamic_shared_memory_size %bytes args(%out : memref<16xindex>)
+                  return
+                }
+                """);
+
+        KilnException error = catchThrowableOfType(KilnException.class, () -> client.run(program, Tensor.of(Type.index, new long[16])));
+
+        assertThat(error.reason()).isEqualTo("INVALID_LAUNCH");
+        assertThat(error).hasMessageContaining("CUDA_ERROR_INVALID_VALUE");
+    }
+
+    @Test void launch_withClustersOnAStream_reachesTheDriverWhole() {
         Program program = withKernels("""
                 func.func @main(%out: memref<16xindex>) {
                   %c1 = arith.constant 1 : index

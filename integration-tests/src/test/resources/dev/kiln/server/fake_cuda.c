@@ -227,7 +227,8 @@ int cuModuleLoadData(char **module, const char *code) {
 }
 
 int cuModuleUnload(char *module) { READY(); free(module); return OK; }
-int cuFuncSetAttribute(char *function, int which, int value) { READY(); return OK; }
+// Every kernel here needs 16 bytes of shared memory more than it says.
+int cuFuncSetAttribute(char *function, int which, int value) { READY(); return value > 232432 ? INVALID_VALUE : OK; }
 
 int cuModuleGetFunction(char **function, char *module, const char *name) {
   READY();

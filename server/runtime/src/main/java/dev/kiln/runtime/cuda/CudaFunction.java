@@ -45,24 +45,18 @@ final class CudaFunction extends CUfunction {
     void launch(LaunchSizes sizes, long[] values, CudaStreams.Stream stream) {
         if (sizes.sharedBytes() > allowedSharedBytes) {
             // A kernel gets more than 48 KiB in all only if it asks.
-            status.check(JCudaDriver.cuFuncSetAttribute(
+            check(JCudaDriver.cuFuncSetAttribute(
                     this, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int) sizes.sharedBytes()));
             allowedSharedBytes = sizes.sharedBytes();
         }
         MemorySegment.copy(values, 0, words, JAVA_LONG, 0, values.length);
         if (sizes.cluster().isPresent()) {
-            int result = HopperCalls.launch(getNativePointer(), sizes, stream.handle(), pointers);
-            if (result == CUresult.CUDA_ERROR_INVALID_CLUSTER_SIZE) {
-                throw new RunError(
-                        Reason.INVALID_LAUNCH,
-                        "has clusters that do not fit the GPU, or the kernel's own size for them");
-            }
-            status.check(result);
+            check(HopperCalls.launch(getNativePointer(), sizes, stream.handle(), pointers));
             return;
         }
         LaunchSizes.Extent grid = sizes.grid();
         LaunchSizes.Extent block = sizes.block();
-        status.check(JCudaDriver.cuLaunchKernel(
+        check(JCudaDriver.cuLaunchKernel(
                 this,
                 (int) grid.x(),
                 (int) grid.y(),
@@ -73,6 +67,13 @@ final class CudaFunction extends CUfunction {
                 (int) sizes.sharedBytes(),
                 stream,
                 parameters,
-                null));
+                null)); }
+
+    /** The driver knows limits that Kiln does not, such as a kernel's own attributes. Its refusal spoils nothing. */
+    private void check(int result) {
+        if (result == CUresult.CUDA_ERROR_INVALID_VALUE || result == CUresult.CUDA_ERROR_INVALID_CLUSTER_SIZE) {
+            throw new RunError(Reason.INVALID_LAUNCH, "has blocks, clusters or shared memory that the kernel or the GPU does not allow: " + CUresult.stringFor(result));
+        }
+        status.check(result);
     }
 }
