@@ -1,12 +1,12 @@
 package dev.kiln.bench;
 
-import java.util.Objects;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SequencedMap;
 
 /**
@@ -61,8 +61,11 @@ final class Bench {
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
         parts.put("size", () -> {
-// Its figure is a peak of memory, which the other parts would have raised.
-try (Connected own = Connected.start(Map.of())) { new ProgramSize(own.kiln(), own.server().process()).report(); } });
+            // Its figure is a peak of memory, which the other parts would have raised.
+            try (Connected own = Connected.start(Map.of())) {
+                new ProgramSize(own.kiln(), own.server().process()).report();
+            }
+        });
         parts.put("gpu", () -> GpuTable.report(client));
         return parts;
     }

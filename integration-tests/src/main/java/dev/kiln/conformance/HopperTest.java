@@ -80,10 +80,7 @@ class HopperTest extends OnEachDevice {
                 Tensor.scalar(Type.i32, n),
                 Tensor.scalar(Type.i32, k));
 
-        assertClose(
-                result.argument(2),
-                product(a, b, tensor("f32", new double[m * n], m, n), false),
-                0x1p-8);
+        assertClose(result.argument(2), product(a, b, tensor("f32", new double[m * n], m, n), false), 0x1p-8);
     }
 
     @Test

@@ -59,7 +59,7 @@ public final class TestServer implements AutoCloseable {
             Path cache = Files.createTempDirectory("kiln-test-cache-");
             command.environment().put("KILN_CACHE_DIRECTORY", cache.toString());
             // The shell's settings must not point a test's server at other hosts, or open it to them.
-command.environment().keySet().removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW)_.*"));
+            command.environment().keySet().removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW)_.*"));
             command.environment().putAll(settings);
             return start(command, () -> delete(cache));
         } catch (IOException e) {

@@ -228,13 +228,15 @@ class FakeDriverTest {
                 }
                 """);
 
-        KilnException error = catchThrowableOfType(KilnException.class, () -> client.run(program, Tensor.of(Type.index, new long[16])));
+        KilnException error = catchThrowableOfType(
+                KilnException.class, () -> client.run(program, Tensor.of(Type.index, new long[16])));
 
         assertThat(error.reason()).isEqualTo("INVALID_LAUNCH");
         assertThat(error).hasMessageContaining("CUDA_ERROR_INVALID_VALUE");
     }
 
-    @Test void launch_withClustersOnAStream_reachesTheDriverWhole() {
+    @Test
+    void launch_withClustersOnAStream_reachesTheDriverWhole() {
         Program program = withKernels("""
                 func.func @main(%out: memref<16xindex>) {
                   %c1 = arith.constant 1 : index

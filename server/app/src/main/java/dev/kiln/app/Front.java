@@ -87,7 +87,8 @@ public final class Front implements QuarkusApplication {
             return 1;
         }
         List<Device> devices = capabilities.get().join().getDevicesList();
-        long gpus = devices.stream().filter(device -> !device.getChip().isEmpty()).count();
+        long gpus =
+                devices.stream().filter(device -> !device.getChip().isEmpty()).count();
         if (gpus < settings.minGpus()) {
             LOG.errorf("kiln.min-gpus is %d, but the server found %d", settings.minGpus(), gpus);
             return 1;

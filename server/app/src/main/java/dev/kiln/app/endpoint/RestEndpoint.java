@@ -157,7 +157,8 @@ final class RestEndpoint {
                 context.body().length(),
                 () -> Footprint.ofJson(context.body().buffer().getBytes()),
                 visit -> rpc.start(
-                        rpc.hasBody() ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
+                        rpc.hasBody() ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()),
+                        visit),
                 response -> send(context, 200, hits.print(response)),
                 failure -> refuse(context, failure));
     }

@@ -39,9 +39,8 @@ final class KernelLayout {
         // A run may have added the log's address after these.
         List<String> meanings = description.map(Unit.Description::arguments).orElse(List.of());
         List<Value> arguments = function.body().arguments();
-        int count = function.is("gpu.func")
-                ? Symbols.signature(function).inputs().size()
-                : arguments.size();
+        int count =
+                function.is("gpu.func") ? Symbols.signature(function).inputs().size() : arguments.size();
         for (int i = 0; i < count; i++) {
             KernelParameter argument = KernelParameter.newBuilder()
                     .setArgument(i)

@@ -66,8 +66,7 @@ public final class Bufferize {
         return name.startsWith("tensor.")
                 || name.startsWith("bufferization.")
                 || name.startsWith("linalg.")
-                || (op.is("func.func")
-                        && Symbols.signature(op).toString().contains("tensor<"));
+                || (op.is("func.func") && Symbols.signature(op).toString().contains("tensor<"));
     }
 
     /**

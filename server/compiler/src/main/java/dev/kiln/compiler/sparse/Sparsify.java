@@ -49,7 +49,9 @@ public final class Sparsify {
         unit.scope().load("linalg");
         unit.scope().load("tensor");
         wrapEntries(unit);
-        functions(unit).filter(function -> !isSparse(Symbols.signature(function))).forEach(Bufferize::protectArguments);
+        functions(unit)
+                .filter(function -> !isSparse(Symbols.signature(function)))
+                .forEach(Bufferize::protectArguments);
 
         // Bufferization looks up every callee.
         RuntimeCalls.declare(unit.module());

@@ -67,12 +67,16 @@ final class CudaFunction extends CUfunction {
                 (int) sizes.sharedBytes(),
                 stream,
                 parameters,
-                null)); }
+                null));
+    }
 
     /** The driver knows limits that Kiln does not, such as a kernel's own attributes. Its refusal spoils nothing. */
     private void check(int result) {
         if (result == CUresult.CUDA_ERROR_INVALID_VALUE || result == CUresult.CUDA_ERROR_INVALID_CLUSTER_SIZE) {
-            throw new RunError(Reason.INVALID_LAUNCH, "has blocks, clusters or shared memory that the kernel or the GPU does not allow: " + CUresult.stringFor(result));
+            throw new RunError(
+                    Reason.INVALID_LAUNCH,
+                    "has blocks, clusters or shared memory that the kernel or the GPU does not allow: "
+                            + CUresult.stringFor(result));
         }
         status.check(result);
     }
