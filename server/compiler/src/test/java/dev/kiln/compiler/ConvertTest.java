@@ -52,6 +52,21 @@ class ConvertTest {
         assertThat(COMPILER.convert(messages, PROGRAM_FORM_MODULE)).isEqualTo(messages);
     }
 
+    @Test
+    void convert_affineMapThatMlirReordersOnReading_readsAsItsTextDoes() {
+        Program program = text("""
+                func.func @f(%x: memref<?xf32>, %a: index, %b: index, %i: index) -> f32 {
+                  %v = affine.load %x[symbol(%a) * 32 + symbol(%b) + %i] : memref<?xf32>
+                  return %v : f32
+                }
+                """);
+
+        Program viaMessages = COMPILER.convert(COMPILER.convert(program, PROGRAM_FORM_MODULE), PROGRAM_FORM_MLIR_TEXT);
+
+        assertThat(viaMessages)
+                .isEqualTo(COMPILER.convert(COMPILER.convert(program, PROGRAM_FORM_MLIR_TEXT), PROGRAM_FORM_MLIR_TEXT));
+    }
+
     @ParameterizedTest
     @MethodSource("projectFiles")
     void convert_projectFile_printsTheSame(Path file) throws IOException {

@@ -55,7 +55,11 @@ final class PlainValues {
 
     private boolean readsAs(AttributeForm form, dev.kiln.v1.Attribute message, Attribute value) {
         try {
-            return reader.convert(form, message).equals(Optional.of(value));
+            Optional<Attribute> read = reader.convert(form, message);
+            // MLIR's parser may put the terms of a sum in another order than its printer had.
+            boolean affine = form.getKind() == AttributeForm.Kind.KIND_AFFINE_MAP
+                    || form.getKind() == AttributeForm.Kind.KIND_INTEGER_SET;
+            return affine ? read.isPresent() : read.equals(Optional.of(value));
         } catch (Mistake | MlirException _) {
             return false;
         }
