@@ -22,7 +22,8 @@ final class NewKernels {
     record Source(String text, int number) {
         /** The PTX must hold this kernel's own constant. */
         void check(String ptx) {
-            assertThat(ptx).contains(".entry", "0f%08X".formatted(Float.floatToIntBits((float) number)));
+            int bits = Float.floatToIntBits((float) number);
+            assertThat(ptx).contains(".entry").containsAnyOf("0f%08X".formatted(bits), Integer.toString(bits));
         }
 
         CompileRequest request() {

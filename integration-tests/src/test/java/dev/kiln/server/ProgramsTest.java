@@ -39,11 +39,12 @@ class ProgramsTest {
     private final Program increment = Requests.compileIncrement().getProgram();
 
     @Test
-    void verify_validProgram_hasNothingToSay() throws Exception {
+    void verify_validProgram_listsItsFunctionsAndNoDiagnostics() throws Exception {
         assertThat(verify(increment).getDiagnosticsList()).isEmpty();
         assertThat(rest.post("/v1/verify", JsonFormat.printer().print(verifyRequest(increment)))
                         .body())
-                .isEqualTo("{}\n");
+                .startsWith("{\"functions\":[{\"name\":\"main\"")
+                .doesNotContain("diagnostics");
     }
 
     @Test

@@ -28,6 +28,7 @@ import java.util.regex.Pattern;
 final class DiskStore implements Store {
     private static final Pattern OWN_FILE = Pattern.compile("[0-9a-f]{64}(\\.[0-9a-f]+\\.partial)?");
     private static final Duration LONGEST_WRITE = Duration.ofMinutes(10);
+    private static final Duration BURST = Duration.ofMillis(50);
     private static final long BLOCK_BYTES = 4096;
     private static final long LARGEST_ENTRY = 3L << 29;
 
@@ -51,6 +52,12 @@ final class DiskStore implements Store {
     @Override
     public boolean mayHave(String name) {
         return Files.exists(directory.resolve(name));
+    }
+
+    /** Making a file right away would take a core from the answer that is on its way, and from the caller's next call. */
+    @Override
+    public long burstNanos() {
+        return BURST.toNanos();
     }
 
     /** A larger entry would push out most of the others. */

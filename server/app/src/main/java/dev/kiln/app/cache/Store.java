@@ -25,4 +25,9 @@ interface Store {
     default long bytes() {
         return 0;
     }
+
+    /** Writes wait for the next multiple of this many nanoseconds, and then go together. */
+    default long burstNanos() {
+        return 1;
+    }
 }

@@ -10,6 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -76,9 +77,11 @@ final class Tier {
             return;
         }
         waitingBytes.addAndGet(weight);
+        long due = Math.ceilDiv(System.nanoTime(), store.burstNanos()) * store.burstNanos();
         try {
             writer.execute(() -> {
                 try {
+                    LockSupport.parkNanos(due - System.nanoTime());
                     write(key, value);
                 } finally {
                     waitingBytes.addAndGet(-weight);
