@@ -13,7 +13,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class NewKernels {
     static final String CHIP = "sm_90";
 
-    private static final AtomicInteger LAST = new AtomicInteger(2);
+    /** Always odd, since LLVM turns a division by a power of two into a product. */
+    private static final AtomicInteger LAST = new AtomicInteger(1);
 
     interface Compiler {
         String toPtx(String source) throws Exception;
@@ -34,7 +35,7 @@ final class NewKernels {
     private NewKernels() {}
 
     static Source next(String template) {
-        int number = LAST.incrementAndGet();
+        int number = LAST.addAndGet(2);
         return new Source(template.replace("12345.0", number + ".0"), number);
     }
 

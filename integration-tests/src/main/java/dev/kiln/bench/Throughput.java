@@ -1,12 +1,12 @@
 package dev.kiln.bench;
 
+import com.google.common.util.concurrent.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 
 /** Compiles a second with as many workers as there are cores, beside one worker. The two servers take turns. */
 final class Throughput {
@@ -55,7 +55,7 @@ final class Throughput {
             }
         }
         try (ExecutorService clients = Executors.newFixedThreadPool(2 * workers)) {
-            samples.add(() -> clients.invokeAll(compiles), done -> done.forEach(Future::resultNow));
+            samples.add(() -> clients.invokeAll(compiles), done -> done.forEach(Futures::getUnchecked));
         }
     }
 }
