@@ -12,7 +12,7 @@ final class Pages implements Pool.Source {
 
     @Override
     public long take(long bytes) {
-        return guarded(bytes, Mappings::map);
+        return guarded(bytes, Mappings::mapDense);
     }
 
     /** For memory of which only a small part is ever touched. */

@@ -4,14 +4,21 @@ package dev.kiln.runtime.device;
 public final class Mappings {
     private static final long MMAP = NativeCalls.libc("mmap");
     private static final long MUNMAP = NativeCalls.libc("munmap");
+    private static final long MADVISE = NativeCalls.libc("madvise");
+    private static final long HUGE_PAGES = 14;
     private static final long READ_WRITE = 3;
     private static final long PRIVATE_ANONYMOUS = 0x22;
     private static final long NO_RESERVE = 0x4000;
 
     private Mappings() {}
 
-    public static long map(long bytes) {
-        return mmap(bytes, PRIVATE_ANONYMOUS);
+    /** For memory that is used all over, where huge pages save a streaming loop its misses in the TLB. */
+    public static long mapDense(long bytes) {
+        long start = mmap(bytes, PRIVATE_ANONYMOUS);
+        if (start != 0) {
+            NativeCalls.call(MADVISE, start, bytes, HUGE_PAGES);
+        }
+        return start;
     }
 
     /** For memory of which only a small part may ever be touched. */
