@@ -10,6 +10,7 @@ import dev.kiln.app.pool.ChildFiles;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.app.service.Capabilities;
 import dev.kiln.app.telemetry.Telemetry;
+import dev.kiln.protocol.Garbage;
 import dev.kiln.v1.Device;
 import io.quarkus.grpc.runtime.GrpcServer;
 import io.quarkus.runtime.Quarkus;
@@ -71,6 +72,7 @@ public final class Front implements QuarkusApplication {
             problems.forEach(LOG::error);
             return 1;
         }
+        Garbage.watch();
         // Quarkus carries on without gRPC when it cannot have the port.
         if (grpc.getPort() < 0) {
             LOG.errorf(

@@ -5,6 +5,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Confinement;
 import dev.kiln.protocol.Connection;
 import dev.kiln.protocol.Failures;
+import dev.kiln.protocol.Garbage;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.Role;
 import dev.kiln.protocol.v1.Hello;
@@ -36,6 +37,7 @@ final class Main {
         Front front = new Front(connect(Path.of(args[1])));
         Libc.disableCoreDumps();
         Libc.ignoreInterrupts();
+        Garbage.watch();
         Confinement confinement = Confinement.valueOf(args[3]);
         List<String> gaps = confine(confinement);
         if (confinement == Confinement.REQUIRED && !gaps.isEmpty()) {
