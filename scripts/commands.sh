@@ -15,7 +15,7 @@ misuse() {
 }
 
 # Whether $command is one of those in Java, which read their own options.
-is_cli() { [[ $command =~ ^(compile|run|convert|ops|devices|completion)$ ]]; }
+is_cli() { [[ $command =~ ^(compile|run|convert|ops|devices|completion|doctor|conformance)$ ]]; }
 
 # read_command KNOWN WORD...: sets $command, and turns its options into settings.
 read_command() {
@@ -52,7 +52,13 @@ cli() {
   [[ -t 2 && ${TERM-} != dumb ]] && terminal=true
   # Java reads arguments and file names in the locale's encoding, which for none is ASCII.
   [[ ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} =~ ^(C|POSIX)$ ]] && export LC_ALL=C.UTF-8
-  client -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known help" dev.kiln.cli.Main "$@"
+  case $command in
+    # These compute large products in Java, for which the second JIT tier pays.
+    doctor | conformance)
+      client -XX:MaxRAMPercentage=50 -XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 "dev.kiln.doctor.${command^}" "${@:2}"
+      ;;
+  esac
+  client -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known doctor conformance help" dev.kiln.cli.Main "$@"
 }
 
 demo() {
@@ -61,5 +67,3 @@ demo() {
 }
 
 bench() { client dev.kiln.bench.Bench; }
-
-conformance() { client dev.kiln.testing.RunConformance; }

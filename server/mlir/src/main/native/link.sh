@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Links MLIR's and LLVM's static archives into DIR/libkiln-mlir.so, which needs only libstdc++, zlib
-# and zstd. It exports just the functions that the Java enums name, so the linker drops the rest.
+# Links MLIR's and LLVM's static archives into DIR/libkiln-mlir.so, which needs only glibc, libgcc,
+# zlib and zstd. It exports just the functions that the Java enums name, so the linker drops the rest.
+# libstdc++ goes in too, since a node's own may be older than LLVM needs.
 set -euo pipefail
 
 declare -r out=${1:?usage: link.sh DIR}
@@ -28,7 +29,7 @@ for target in $("$llvm/bin/llvm-config" --targets-built); do
 done >"$out/no_back_ends.cpp"
 g++ -std=c++17 -O1 -DNDEBUG -fPIC -fno-exceptions -w -isystem "$llvm/include" -shared -s -o "$library.new" \
     "$here"/*.cpp "$out/no_back_ends.cpp" -B "$llvm/bin" -fuse-ld=lld "${functions[@]/#/-u}" \
-    -Wl,--version-script="$out/exports" -Wl,--gc-sections -Wl,-z,defs \
+    -Wl,--version-script="$out/exports" -Wl,--gc-sections -Wl,-z,defs -static-libstdc++ \
     "$llvm"/lib/lib{MLIR,LLVM,Polly}*.a -l:libz.so.1 -l:libzstd.so.1
 mv "$library.new" "$library"
 echo "$stamp" >"$out/stamp"

@@ -100,7 +100,10 @@ async function runOrStop() {
   showNoResults('Running…');
   try {
     await compiled;
-    showResults(await call('run', runRequest(), signal));
+    const response = await call('run', runRequest(), signal);
+    showResults(response);
+    // A run has the compile's warnings, and may have more.
+    showDiagnostics(source, response.diagnostics ?? []);
   } catch (error) {
     showNoResults(signal.aborted ? 'Stopped.' : /** @type {Error} */ (error));
     if (error instanceof ApiError && error.diagnostics.length) {

@@ -139,3 +139,78 @@ func.func @main(%i: memref<?xi32>, %v: memref<?xf32>, %n: index) {
   gpu.spmv %a, %x, %x, %v : memref<?xf32> into f32
   return
 }
+// -----
+// A 64-bit integer moves in one access, in every kind of memory.
+// PTX: ld\.global(\.nc)?\.b64
+// PTX: st\.global\.b64
+// PTX: st\.shared\.b64
+// PTX: ld\.shared\.b64
+// PTX-NOT: (ld|st)\.(global|shared)\S*\.[bsu]32
+gpu.module @kernels {
+  gpu.func @swap(%x: memref<?xi64>, %places: memref<?xindex>) workgroup(%tile: memref<32xi64, #gpu.address_space<workgroup>>) kernel {
+    %t = gpu.thread_id x
+    %v = memref.load %x[%t] : memref<?xi64>
+    memref.store %v, %tile[%t] : memref<32xi64, #gpu.address_space<workgroup>>
+    gpu.barrier
+    %place = memref.load %places[%t] : memref<?xindex>
+    %w = memref.load %tile[%place] : memref<32xi64, #gpu.address_space<workgroup>>
+    memref.store %w, %x[%t] : memref<?xi64>
+    gpu.return
+  }
+}
+// -----
+// Bytes in shared memory are aligned for what a view makes of them.
+// PTX: \.shared \.align 8 \.b8 \w+\[256\]
+gpu.module @kernels {
+  gpu.func @viewed(%x: memref<?xf64>) workgroup(%bytes: memref<256xi8, #gpu.address_space<workgroup>>) kernel {
+    %c0 = arith.constant 0 : index
+    %t = gpu.thread_id x
+    %tile = memref.view %bytes[%c0][] : memref<256xi8, #gpu.address_space<workgroup>> to memref<32xf64, #gpu.address_space<workgroup>>
+    %v = memref.load %x[%t] : memref<?xf64>
+    memref.store %v, %tile[%t] : memref<32xf64, #gpu.address_space<workgroup>>
+    gpu.barrier
+    %first = memref.load %tile[%c0] : memref<32xf64, #gpu.address_space<workgroup>>
+    memref.store %first, %x[%t] : memref<?xf64>
+    gpu.return
+  }
+}
+// -----
+// A tensor map that comes by address is acquired before its first use.
+// CHIP: sm_90
+// PTX: \.version 8\.3
+// PTX: (?s)fence\.proxy\.tensormap::generic\.acquire\.sys \[%rd\d+\], 128;.*prefetch\.tensormap
+!Map = !nvgpu.tensormap.descriptor<tensor = memref<8x16xf16, 3>, swizzle = none, l2promo = none, oob = zero, interleave = none>
+gpu.module @kernels {
+  gpu.func @early(%map: !Map) kernel {
+    nvgpu.tma.prefetch.descriptor %map : !Map
+    gpu.return
+  }
+}
+// -----
+// A run's code for allocations of a bounded and of a loaded size assembles too.
+// PTX: alloca\.u64
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    func.func @loaded(%x: memref<?xindex>, %at: index) {
+      %size = memref.load %x[%at] : memref<?xindex>
+      %own = memref.alloca(%size) : memref<?xindex>
+      memref.copy %x, %own : memref<?xindex> to memref<?xindex>
+      %v = memref.load %own[%at] : memref<?xindex>
+      memref.store %v, %x[%size] : memref<?xindex>
+      return
+    }
+    gpu.func @stacks(%x: memref<?xindex>, %n: index) kernel {
+      %t = gpu.thread_id x
+      scf.for %i = %t to %n step %n {
+        %own = memref.alloca(%i) : memref<?xindex>
+        func.call @loaded(%own, %t) : (memref<?xindex>, index) -> ()
+        func.call @loaded(%x, %i) : (memref<?xindex>, index) -> ()
+      }
+      gpu.return
+    }
+  }
+  func.func @main(%x: memref<?xindex>, %n: index) {
+    gpu.launch_func @kernels::@stacks blocks in (%n, %n, %n) threads in (%n, %n, %n) args(%x : memref<?xindex>, %n : index)
+    return
+  }
+}

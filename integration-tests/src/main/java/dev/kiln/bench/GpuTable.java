@@ -4,16 +4,24 @@ import dev.kiln.bench.Workloads.Pattern;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.v1.Device;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 
 /** The speed of generated kernels, each beside its peer. */
-final class GpuTable {
+public final class GpuTable {
     /** {@code target} is the least share of the peer's speed. The work is made only when it runs, since it is large. */
     record Row(String name, Supplier<Workload> work, Peer peer, double target) {}
 
-    private static final int TURNS = 400;
+    /** 400 turns of the slowest row take an H100 a second, and a T4 most of a minute. */
+    private static final double RUN_SECONDS = 0.25;
+
+    /** How many times shorter each side of the data is on the CPU device. */
+    private static final int CPU_SHRINK = 32;
 
     private GpuTable() {}
 
@@ -56,21 +64,37 @@ final class GpuTable {
             return;
         }
         System.out.printf("%nKernels on %s (%s)%n", gpu.getName(), gpu.getDescription());
-        for (Row row : rows(1)) {
-            System.out.println("  " + measure(row, new Trial(kiln, gpu.getName(), TURNS)));
+        for (Map.Entry<String, Callable<String>> row : on(kiln, gpu).entrySet()) {
+            System.out.printf("  %-36s %s%n", row.getKey(), row.getValue().call());
         }
     }
 
-    /** The row's line of the table. Throws {@link AssertionError} if a result is wrong. */
+    /** By each row's name, what measures it and gives its figures. The CPU device only checks the values, on less data. */
+    public static SequencedMap<String, Callable<String>> on(KilnClient kiln, Device device) {
+        SequencedMap<String, Callable<String>> table = new LinkedHashMap<>();
+        if (device.getChip().isEmpty()) {
+            rows(CPU_SHRINK)
+                    .forEach(row -> table.put(row.name, () -> {
+                        row.work.get().secondsInKiln(new Trial(kiln, device.getName(), 0));
+                        return "right values with each side cut to 1/" + CPU_SHRINK + "; its speed needs a GPU";
+                    }));
+        } else {
+            rows(1).forEach(row ->
+                    table.put(row.name, () -> measure(row, new Trial(kiln, device.getName(), RUN_SECONDS))));
+        }
+        return table;
+    }
+
+    /** The row's figures. Throws {@link AssertionError} if a result is wrong. */
     static String measure(Row row, Trial trial) throws Exception {
         Workload work = row.work.get();
         double own = work.secondsInKiln(trial);
         String rate = row.peer instanceof Peers.Cublas
                 ? "%8.1f TFLOP/s".formatted(work.amount() / own / 1e12)
                 : "%8.1f GB/s   ".formatted(work.amount() / own / 1e9);
-        String line = "%-36s %9.1f us %s  %-8s ".formatted(row.name, own * 1e6, rate, row.peer.name());
+        String line = "%9.1f us %s  %-8s ".formatted(own * 1e6, rate, row.peer.name());
         try {
-            double peer = row.peer.seconds(work, trial);
+            double peer = row.peer.seconds(row, work, trial);
             return line
                     + "%9.1f us: %.1f%% of its speed; the target of %.0f%% is %s"
                             .formatted(

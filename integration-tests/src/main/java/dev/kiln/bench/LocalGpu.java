@@ -15,20 +15,18 @@ import java.util.List;
 /** A workload's arguments on a GPU, through the driver in this process, for a library to work on. */
 final class LocalGpu implements AutoCloseable {
     private final Library driver;
-    private final Trial trial;
     private final Workload work;
     private final Arena arena = Arena.ofConfined();
     private final Deque<Runnable> cleanups = new ArrayDeque<>();
     private final List<Long> arguments;
 
-    LocalGpu(Trial trial, Workload work) throws Peer.Missing {
-        this.trial = trial;
+    LocalGpu(String device, Workload work) throws Peer.Missing {
         this.work = work;
         driver = Library.find("libcuda.so.1");
         MemorySegment gpu = arena.allocate(JAVA_INT);
         MemorySegment context = arena.allocate(ADDRESS);
         driver.call("cuInit", 0);
-        driver.call("cuDeviceGet", gpu, Integer.parseInt(trial.device().replace("cuda:", "")));
+        driver.call("cuDeviceGet", gpu, Integer.parseInt(device.replace("cuda:", "")));
         driver.call("cuDevicePrimaryCtxRetain", context, gpu.get(JAVA_INT, 0));
         onClose(() -> driver.call("cuDevicePrimaryCtxRelease_v2", gpu.get(JAVA_INT, 0)));
         driver.call("cuCtxSetCurrent", context.get(ADDRESS, 0));
@@ -83,11 +81,11 @@ final class LocalGpu implements AutoCloseable {
         return handle;
     }
 
-    double seconds(Runnable turn) throws Exception {
+    double seconds(double runSeconds, Runnable turn) throws Exception {
         MemorySegment output =
                 arena.allocate(JAVA_FLOAT, work.arguments().getLast().size());
         return work.seconds(
-                trial.turns(),
+                runSeconds,
                 turns -> {
                     for (int i = 0; i < turns; i++) {
                         turn.run();

@@ -2,7 +2,7 @@ package dev.kiln.bench;
 
 /** What Kiln's kernels are measured against. */
 interface Peer {
-    /** The machine lacks a peer. */
+    /** The machine lacks a peer, or the peer does not work. */
     final class Missing extends Exception {
         private static final long serialVersionUID = 1;
 
@@ -13,6 +13,6 @@ interface Peer {
 
     String name();
 
-    /** The seconds that one turn of the work takes. Throws {@link AssertionError} if the peer's result is wrong. */
-    double seconds(Workload work, Trial trial) throws Exception;
+    /** The seconds that one turn of a row's work takes. */
+    double seconds(GpuTable.Row row, Workload work, Trial trial) throws Exception;
 }

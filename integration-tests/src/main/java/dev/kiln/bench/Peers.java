@@ -1,7 +1,6 @@
 package dev.kiln.bench;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kiln.sdk.Tensor;
 import java.io.IOException;
@@ -21,6 +20,18 @@ final class Peers {
 
     private Peers() {}
 
+    /** One of NVIDIA's libraries, which a {@link PeerProcess} calls. */
+    interface OfNvidia extends Peer {
+        Library library() throws Missing;
+
+        double measure(Library library, Workload work, String device, double runSeconds) throws Exception;
+
+        @Override
+        default double seconds(GpuTable.Row row, Workload work, Trial trial) throws Exception {
+            return PeerProcess.ofLibrary(row, trial);
+        }
+    }
+
     /** The driver's copy, of as many bytes as the work reads and writes. */
     record Copy() implements Peer {
         @Override
@@ -29,12 +40,12 @@ final class Peers {
         }
 
         @Override
-        public double seconds(Workload work, Trial trial) throws Exception {
+        public double seconds(GpuTable.Row row, Workload work, Trial trial) throws Exception {
             return Workloads.copy((int) (work.amount() / 2 / Float.BYTES)).secondsInKiln(trial);
         }
     }
 
-    record Cublas() implements Peer {
+    record Cublas() implements OfNvidia {
         /** With this, f32 factors are not cut to TF32. */
         private static final int CUBLAS_COMPUTE_32F = 68;
 
@@ -46,8 +57,12 @@ final class Peers {
         }
 
         @Override
-        public double seconds(Workload work, Trial trial) throws Exception {
-            Library cublas = Library.find("libcublas.so.13", "libcublas.so.12");
+        public Library library() throws Missing {
+            return Library.find("libcublas.so.13", "libcublas.so.12");
+        }
+
+        @Override
+        public double measure(Library cublas, Workload work, String device, double runSeconds) throws Exception {
             Tensor a = work.arguments().getFirst();
             int m = (int) a.shape()[0];
             int k = (int) a.shape()[1];
@@ -57,7 +72,7 @@ final class Peers {
                 case "bf16" -> CUDA_R_16BF;
                 default -> CUDA_R_32F;
             };
-            try (LocalGpu gpu = new LocalGpu(trial, work)) {
+            try (LocalGpu gpu = new LocalGpu(device, work)) {
                 long handle = gpu.create(cublas, "cublasCreate_v2", "cublasDestroy_v2");
                 // cuBLAS is column-major, so it gets the transposes: C' += B' A'.
                 Object[] arguments = {
@@ -81,12 +96,12 @@ final class Peers {
                     CUBLAS_COMPUTE_32F,
                     CUBLAS_GEMM_DEFAULT
                 };
-                return gpu.seconds(() -> cublas.call("cublasGemmEx", arguments));
+                return gpu.seconds(runSeconds, () -> cublas.call("cublasGemmEx", arguments));
             }
         }
     }
 
-    record Cusparse() implements Peer {
+    record Cusparse() implements OfNvidia {
         private static final int INDEX_32I = 2;
         private static final int BASE_ZERO = 0;
         private static final int SPMV_ALG_DEFAULT = 0;
@@ -97,11 +112,15 @@ final class Peers {
         }
 
         @Override
-        public double seconds(Workload work, Trial trial) throws Exception {
-            Library cusparse = Library.find("libcusparse.so.12");
+        public Library library() throws Missing {
+            return Library.find("libcusparse.so.12");
+        }
+
+        @Override
+        public double measure(Library cusparse, Workload work, String device, double runSeconds) throws Exception {
             long entries = work.arguments().getFirst().size();
             long side = work.arguments().getLast().size();
-            try (LocalGpu gpu = new LocalGpu(trial, work)) {
+            try (LocalGpu gpu = new LocalGpu(device, work)) {
                 long handle = gpu.create(cusparse, "cusparseCreate", "cusparseDestroy");
                 long matrix = gpu.create(
                         cusparse,
@@ -127,41 +146,29 @@ final class Peers {
                 cusparse.call("cusparseSpMV_bufferSize", query);
                 Object[] arguments = query.clone();
                 arguments[arguments.length - 1] = gpu.allocate(bytes.get(JAVA_LONG, 0));
-                return gpu.seconds(() -> cusparse.call("cusparseSpMV", arguments));
+                return gpu.seconds(runSeconds, () -> cusparse.call("cusparseSpMV", arguments));
             }
         }
     }
 
     /** One of the operations of {@code torch_peer.py}, which makes its own numbers and checks its own result. */
     record Torch(String operation) implements Peer {
-        private static final int NO_TORCH = 3;
-
         @Override
         public String name() {
             return "PyTorch";
         }
 
         @Override
-        public double seconds(Workload work, Trial trial) throws Exception {
+        public double seconds(GpuTable.Row row, Workload work, Trial trial) throws Exception {
             String python = System.getenv().getOrDefault("KILN_PYTHON", "python3");
             List<String> command = new ArrayList<>(List.of(
-                    python, "-c", Sources.read("torch_peer.py"), trial.device(), operation, "" + trial.turns()));
+                    python, "-c", Sources.read("torch_peer.py"), trial.device(), operation, "" + trial.seconds()));
             Arrays.stream(work.arguments().getFirst().shape()).forEach(size -> command.add("" + size));
-            Process process;
             try {
-                process = new ProcessBuilder(command)
-                        .redirectError(ProcessBuilder.Redirect.INHERIT)
-                        .start();
+                return PeerProcess.seconds(command);
             } catch (IOException _) {
                 throw new Missing("there is no " + python + "; KILN_PYTHON names another");
             }
-            String answer = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-            return switch (process.waitFor()) {
-                case 0 -> Double.parseDouble(answer);
-                case NO_TORCH ->
-                    throw new Missing(python + " has no PyTorch for " + trial.device() + "; KILN_PYTHON names another");
-                default -> throw new AssertionError("PyTorch failed at " + operation);
-            };
         }
     }
 }

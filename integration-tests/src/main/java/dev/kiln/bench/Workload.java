@@ -3,11 +3,13 @@ package dev.kiln.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.sdk.Argument;
+import dev.kiln.sdk.Call;
 import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.sdk.Workspace;
+import dev.kiln.testing.SuiteSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -34,6 +36,9 @@ record Workload(
     private static final int FEW_TURNS = 2;
     private static final int REPEATS = 5;
 
+    /** More would let the sums' rounding pass the tolerance. */
+    private static final int MAX_EXTRA_TURNS = 400;
+
     /** Sums of thousands of f32 terms, added to the output thousands of times, stay within this. */
     private static final double TOLERANCE = 5e-3;
 
@@ -41,12 +46,13 @@ record Workload(
         try (Workspace workspace = trial.kiln().open(trial.device())) {
             List<DeviceBuffer> buffers =
                     arguments.stream().map(workspace::upload).toList();
+            Call call = Call.forProgram(program).withOptions(SuiteSettings.inGpuShapes(trial.device()));
             return seconds(
-                    trial.turns(),
+                    trial.seconds(),
                     turns -> {
                         List<Argument> all = new ArrayList<>(buffers);
                         all.add(Tensor.scalar(Type.index, turns));
-                        workspace.run(program, all.toArray(Argument[]::new));
+                        workspace.run(call.withArguments(all));
                     },
                     () -> buffers.getLast().download().toFloatArray());
         }
@@ -54,18 +60,21 @@ record Workload(
 
     /**
      * The seconds for one turn. {@code run} does so many and waits for them. Runs of few and of many turns cost the same
-     * but for the extra ones, so their difference leaves out the call.
+     * but for the extra ones, so their difference leaves out the call. The many take about {@code runSeconds}.
      */
-    double seconds(int extra, IntConsumer run, Supplier<float[]> output) throws Exception {
+    double seconds(double runSeconds, IntConsumer run, Supplier<float[]> output) throws Exception {
         run.accept(1);
         check(output.get(), 1);
+        Samples trial = new Samples();
+        time(run, FEW_TURNS, trial);
+        int extra = Math.clamp((long) (runSeconds / trial.median() * FEW_TURNS), 1, MAX_EXTRA_TURNS);
         Samples few = new Samples();
         Samples many = new Samples();
         for (int i = 0; i < REPEATS; i++) {
             time(run, FEW_TURNS + extra, many);
             time(run, FEW_TURNS, few);
         }
-        check(output.get(), 1 + REPEATS * (2 * FEW_TURNS + extra));
+        check(output.get(), 1 + FEW_TURNS + REPEATS * (2 * FEW_TURNS + extra));
         return (many.median() - few.median()) / extra;
     }
 

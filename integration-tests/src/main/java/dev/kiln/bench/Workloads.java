@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
@@ -205,7 +206,7 @@ final class Workloads {
 
     /** From -1 to 1. */
     private static float[] floats(int count, long seed) {
-        Random random = new Random(seed);
+        var random = new SplittableRandom(seed);
         float[] values = new float[count];
         for (int i = 0; i < count; i++) {
             values[i] = 2 * random.nextFloat() - 1;

@@ -76,12 +76,15 @@ final class Data {
         double[] x = elements(a);
         double[] y = elements(b);
         double[] z = elements(c);
-        return table(
-                z.length,
-                at -> z[at]
-                        + IntStream.range(0, k)
-                                .mapToDouble(i -> x[at / n * k + i] * y[transposed ? at % n * k + i : i * n + at % n])
-                                .sum());
+        for (int at = 0; at < z.length; at++) {
+            int row = at / n * k;
+            int column = transposed ? at % n * k : at % n;
+            int step = transposed ? 1 : n;
+            for (int i = 0; i < k; i++) {
+                z[at] += x[row + i] * y[column + i * step];
+            }
+        }
+        return z;
     }
 
     static void assertValues(Tensor actual, double... expected) {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.KilnException;
 import dev.kiln.sdk.Program;
-import dev.kiln.testing.TestServer;
+import dev.kiln.testing.SharedClient;
 import dev.kiln.v1.DeviceModule;
 import dev.kiln.v1.Diagnostic;
 import io.grpc.Status;
@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 
 /** The server under test. */
 final class Kiln {
-    static final KilnClient CLIENT = KilnClient.forAddress(TestServer.shared().grpcAddress());
+    static final KilnClient CLIENT = SharedClient.KILN;
 
     private Kiln() {}
 

@@ -13,13 +13,19 @@ import org.junit.jupiter.params.provider.MethodSource;
 class MatmulPtxTest {
     static Stream<Arguments> programs() {
         return Stream.of(
-                Arguments.of("sm_90a", "m64n256k16.f32.bf16.bf16", MatmulTest.windows("bf16", "f32", false)),
-                Arguments.of("sm_90a", "m64n256k16.f32.f16.f16", MatmulTest.windows("f16", "f16", true)),
+                Arguments.of("sm_90a", "m64n256k16.f32.bf16.bf16", new WindowedProduct("bf16", "f32", false).program()),
+                Arguments.of("sm_90a", "m64n256k16.f32.f16.f16", new WindowedProduct("f16", "f16", true).program()),
                 Arguments.of("sm_90a", "wgmma.mma_async", MatmulTest.BIAS_AND_RELU),
-                Arguments.of("sm_80", "m16n8k16.row.col.f32.f16.f16.f32", MatmulTest.windows("f16", "f32", false)),
-                Arguments.of("sm_120", "m16n8k16.row.col.f32.bf16.bf16.f32", MatmulTest.windows("bf16", "f32", true)),
-                Arguments.of("sm_90a", "fma.rn.f32", MatmulTest.windows("f32", "f32", false)),
-                Arguments.of("sm_75", "fma.rn.f64", MatmulTest.windows("f64", "f64", true)));
+                Arguments.of(
+                        "sm_80",
+                        "m16n8k16.row.col.f32.f16.f16.f32",
+                        new WindowedProduct("f16", "f32", false).program()),
+                Arguments.of(
+                        "sm_120",
+                        "m16n8k16.row.col.f32.bf16.bf16.f32",
+                        new WindowedProduct("bf16", "f32", true).program()),
+                Arguments.of("sm_90a", "fma.rn.f32", new WindowedProduct("f32", "f32", false).program()),
+                Arguments.of("sm_75", "fma.rn.f64", new WindowedProduct("f64", "f64", true).program()));
     }
 
     @ParameterizedTest(name = "{0} {1}")

@@ -6,13 +6,11 @@ import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
 import static dev.kiln.conformance.Data.product;
 import static dev.kiln.conformance.Data.reals;
-import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.tensor;
 import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.mlir;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Program;
@@ -21,6 +19,7 @@ import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.v1.CompileOptions;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,37 +27,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The tiled kernels for matrix products. {@code tune_for_chip} has the CPU device run those for tensor cores too. */
 class MatmulTest extends OnEachDevice {
-    /** The matrices are windows of the arguments, so that a test picks their sizes, strides and alignment. */
-    static Program windows(String type, String result, boolean transposes) {
-        return mlir(
-                """
-            !A = memref<?x?x?x$T, strided<[?, ?, 1], offset: ?>>
-            !C = memref<?x?x?x$R, strided<[?, ?, 1], offset: ?>>
-            func.func @main(%allA: memref<?x?x?x$T>, %allB: memref<?x?x?x$T>, %allC: memref<?x?x?x$R>,
-                            %m: index, %n: index, %k: index, %skip: index) {
-              %c0 = arith.constant 0 : index
-              %count = memref.dim %allC, %c0 : memref<?x?x?x$R>
-              %a = memref.subview %allA[0, 0, %skip] [%count, $A] [1, 1, 1] : memref<?x?x?x$T> to !A
-              %b = memref.subview %allB[0, 0, %skip] [%count, $B] [1, 1, 1] : memref<?x?x?x$T> to !A
-              %c = memref.subview %allC[0, 0, %skip] [%count, %m, %n] [1, 1, 1] : memref<?x?x?x$R> to !C
-              linalg.batch_matmul $MAPS ins(%a, %b : !A, !A) outs(%c : !C)
-              return
-            }""",
-                "MAPS",
-                transposes
-                        ? "indexing_maps = [affine_map<(p, m, n, k) -> (p, k, m)>, affine_map<(p, m, n, k) -> (p, n, k)>,"
-                                + " affine_map<(p, m, n, k) -> (p, m, n)>]"
-                        : "",
-                "A",
-                transposes ? "%k, %m" : "%m, %k",
-                "B",
-                transposes ? "%n, %k" : "%k, %n",
-                "T",
-                type,
-                "R",
-                result);
-    }
-
     static final Program BIAS_AND_RELU = mlir("""
         #each = affine_map<(i, j) -> (i, j)>
         func.func @main(%a: tensor<?x?xf16>, %w: tensor<?x?xf16>, %bias: tensor<?xf32>) -> tensor<?x?xf16> {
@@ -84,15 +52,13 @@ class MatmulTest extends OnEachDevice {
           return %result : tensor<?x?xf16>
         }""");
 
-    /** The CPU device has one multiprocessor, so the first of these gets large tiles. The last three get no tensor cores. */
-    private static final int[][] CASES = {
-        // Products, m, n, k, the elements that each row skips, and what it leaves after its end.
-        {1, 136, 264, 328, 8, 8},
-        {3, 41, 26, 77, 0, 0},
-        {1, 70, 67, 35, 1, 2},
-        {2, 3, 40, 20, 0, 0},
-        {1, 20, 20, 0, 0, 0}
-    };
+    /** The last three get no tensor cores. {@link TunedKernels} has the sizes that get large tiles. */
+    private static final List<WindowedProduct.Sizes> CASES = List.of(
+            new WindowedProduct.Sizes(1, 136, 264, 328, 8, 8),
+            new WindowedProduct.Sizes(3, 41, 26, 77, 0, 0),
+            new WindowedProduct.Sizes(1, 70, 67, 35, 1, 2),
+            new WindowedProduct.Sizes(2, 3, 40, 20, 0, 0),
+            new WindowedProduct.Sizes(1, 20, 20, 0, 0, 0));
 
     @ParameterizedTest
     @CsvSource({
@@ -106,59 +72,9 @@ class MatmulTest extends OnEachDevice {
     })
     void batchMatmul_anySizeStrideAndAlignment_changesOnlyItsWindow(
             String chip, String type, String result, boolean transposes) {
-        Program program = windows(type, result, transposes);
-        for (int[] each : CASES) {
-            int count = each[0];
-            int m = each[1];
-            int n = each[2];
-            int k = each[3];
-            int skip = each[4];
-            Window a = transposes ? new Window(count, k, m, each) : new Window(count, m, k, each);
-            Window b = transposes ? new Window(count, n, k, each) : new Window(count, k, n, each);
-            Window c = new Window(count, m, n, each);
-            double[] expected = c.numbers.clone();
-            for (int i = 0; i < count * m * n; i++) {
-                int p = i / n / m;
-                int row = i / n % m;
-                int column = i % n;
-                for (int deep = 0; deep < k; deep++) {
-                    expected[c.place(p, row, column)] += transposes
-                            ? a.numbers[a.place(p, deep, row)] * b.numbers[b.place(p, column, deep)]
-                            : a.numbers[a.place(p, row, deep)] * b.numbers[b.place(p, deep, column)];
-                }
-            }
-
-            RunResult run =
-                    runFor(chip, program, a.as(type), b.as(type), c.as(result), size(m), size(n), size(k), size(skip));
-
-            assertValues(run.argument(2), expected);
-        }
-    }
-
-    /** Small whole numbers, in rows of a multiple of 8 elements unless the case says otherwise. */
-    private final class Window {
-        final double[] numbers;
-        private final int count;
-        private final int rows;
-        private final int pitch;
-        private final int skip;
-
-        Window(int count, int rows, int columns, int[] layout) {
-            this.count = count;
-            this.rows = rows;
-            skip = layout[4];
-            pitch = skip + (columns + 7) / 8 * 8 + layout[5];
-            numbers = random.ints((long) count * rows * pitch, -2, 3)
-                    .asDoubleStream()
-                    .toArray();
-        }
-
-        int place(int matrix, int row, int column) {
-            return (matrix * rows + row) * pitch + skip + column;
-        }
-
-        Tensor as(String type) {
-            return tensor(type, numbers, count, rows, pitch);
+        var product = new WindowedProduct(type, result, transposes);
+        for (WindowedProduct.Sizes sizes : CASES) {
+            product.check(random, sizes, (program, arguments) -> runFor(chip, program, arguments));
         }
     }
 
@@ -166,17 +82,7 @@ class MatmulTest extends OnEachDevice {
     @ValueSource(strings = {"sm_90a", "sm_80"})
     void matmul_withAFillBeforeAndAnActivationAfter_isOneKernel(String chip) {
         for (int m : new int[] {130, 33, 2}) {
-            int n = 200;
-            int k = 72;
-            Tensor a = whole(random, 2, "f16", m, k);
-            Tensor w = whole(random, 2, "f16", n, k);
-            Tensor bias = whole(random, 9, "f32", n);
-            double[] sums = product(a, w, tensor("f32", new double[m * n], m, n), true);
-            double[] shifts = elements(bias);
-
-            Tensor result = runFor(chip, BIAS_AND_RELU, a, w, bias).result(0);
-
-            assertValues(result, table(m * n, i -> Math.max(0, sums[i] + shifts[i % n])));
+            checkBiasAndRelu(random, m, 200, 72, (program, arguments) -> runFor(chip, program, arguments));
         }
         assertThat(Kiln.CLIENT.compile(BIAS_AND_RELU, chip).getModules(0).getKernelsList())
                 .filteredOn(kernel -> kernel.getName().contains("mma"))
@@ -275,11 +181,21 @@ class MatmulTest extends OnEachDevice {
                 "sm_90");
     }
 
+    static void checkBiasAndRelu(Random random, int m, int n, int k, Runner runner) {
+        Tensor a = whole(random, 2, "f16", m, k);
+        Tensor w = whole(random, 2, "f16", n, k);
+        Tensor bias = whole(random, 9, "f32", n);
+        double[] sums = product(a, w, tensor("f32", new double[m * n], m, n), true);
+        double[] shifts = elements(bias);
+
+        Tensor result = runner.run(BIAS_AND_RELU, a, w, bias).result(0);
+
+        assertValues(result, table(m * n, i -> Math.max(0, sums[i] + shifts[i % n])));
+    }
+
     /** {@link MatmulPtxTest} has ptxas take the kernels that this chooses. */
     private RunResult runFor(String chip, Program program, Tensor... arguments) {
-        String own = limits().getChip();
-        assumeTrue(own.isEmpty() || own.equals(chip) || !chip.endsWith("a"), "the GPU has no wgmma");
-        assumeTrue(!own.equals("sm_75") || chip.equals(own), "the GPU is older than sm_80");
+        requireKernelsOf(chip, limits());
         return runWith(CompileOptions.newBuilder().setTuneForChip(chip).build(), program, arguments);
     }
 }

@@ -7,6 +7,7 @@ import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
+import dev.kiln.testing.SuiteSettings;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.Diagnostic;
@@ -16,11 +17,11 @@ import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs a subclass's tests on each kind of device, and has {@code ptxas} assemble every program that they run. */
 @ParameterizedClass(name = "{0}")
-@ValueSource(strings = {"cpu", "cuda"})
+@MethodSource("dev.kiln.testing.SuiteSettings#devices")
 abstract class OnEachDevice {
     static final CompileOptions GENERAL =
             CompileOptions.newBuilder().setNoFastPaths(true).build();
@@ -47,6 +48,13 @@ abstract class OnEachDevice {
         chips = generation >= 90 ? List.of("sm_90a") : chips;
     }
 
+    /** Skips a GPU that lacks the instructions of this chip's kernels. */
+    static void requireKernelsOf(String chip, Device device) {
+        String own = device.getChip();
+        assumeTrue(own.isEmpty() || own.equals(chip) || !chip.endsWith("a"), "the GPU has no wgmma");
+        assumeTrue(!own.equals("sm_75") || chip.equals(own), "the GPU is older than sm_80");
+    }
+
     /** What the server says of this device. */
     final Device limits() {
         return find(device).orElseThrow();
@@ -58,9 +66,7 @@ abstract class OnEachDevice {
 
     /** The CPU device gets kernels in the shapes that a GPU would, since it is the only one that many machines can test them on. */
     final RunResult run(Program program, String entry, List<? extends Argument> arguments) {
-        CompileOptions options = CompileOptions.newBuilder()
-                .setTuneForChip(device.equals("cpu") ? "sm_75" : "")
-                .build();
+        CompileOptions options = SuiteSettings.inGpuShapes(device);
         return run(
                 program,
                 Call.forProgram(program).withEntry(entry).withOptions(options).withArguments(arguments));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.sdk.Program;
+import dev.kiln.testing.SuiteSettings;
 import dev.kiln.v1.DeviceModule;
 import java.io.File;
 import java.io.IOException;
@@ -38,7 +39,7 @@ final class Tools {
     }
 
     static void assemble(Program program, List<String> chips) {
-        if (PTXAS.isEmpty() || !ASSEMBLED.add(program)) {
+        if (PTXAS.isEmpty() || !SuiteSettings.assembles() || !ASSEMBLED.add(program)) {
             return;
         }
         chips.parallelStream().forEach(chip -> {

@@ -34,11 +34,16 @@ public final class TestServer implements AutoCloseable {
     }
 
     /** One server for all of this JVM's tests. Do not close it. */
-    public static synchronized TestServer shared() {
+    public static TestServer shared() {
+        return shared(Map.of());
+    }
+
+    /** The same, with these settings if this is the first call. */
+    public static synchronized TestServer shared(Map<String, String> settings) {
         // A server that cannot start fails every test at once, not after a try for each.
         if (!tried) {
             tried = true;
-            shared = start(Map.of());
+            shared = start(settings);
         }
         return Objects.requireNonNull(shared, "the server did not start; the first test that failed says why");
     }
@@ -58,8 +63,11 @@ public final class TestServer implements AutoCloseable {
         try {
             Path cache = Files.createTempDirectory("kiln-test-cache-");
             command.environment().put("KILN_CACHE_DIRECTORY", cache.toString());
-            // The shell's settings must not point a test's server at other hosts, or open it to them.
-            command.environment().keySet().removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW)_.*"));
+            // The shell's settings must not point a test's server at other hosts, open it to them, or shut the test
+            // out.
+            command.environment()
+                    .keySet()
+                    .removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW|TLS|TOKENS|JSON)_.*"));
             command.environment().putAll(settings);
             return start(command, () -> delete(cache));
         } catch (IOException e) {

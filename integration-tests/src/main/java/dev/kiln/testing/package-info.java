@@ -1,4 +1,4 @@
-/** Starts the packaged server, and runs the demo and the conformance suite against it. */
+/** Starts the packaged server, and has what the demo, the conformance suite and the doctor share. */
 @NullMarked
 package dev.kiln.testing;
 

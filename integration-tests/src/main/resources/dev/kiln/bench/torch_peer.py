@@ -1,7 +1,7 @@
 """Prints the seconds that PyTorch takes for one turn, measured as Workload.java does.
 
-Arguments: the device, the operation, the turns, and the input's sizes.
-Exits with 3 if it has no PyTorch for that device.
+Arguments: the device, the operation, a run's seconds, and the input's sizes.
+If it has no PyTorch for that device, it prints that.
 """
 
 import statistics
@@ -9,19 +9,21 @@ import sys
 import time
 from collections.abc import Callable
 
-NO_TORCH: int = 3
+NO_TORCH: str = f"{sys.executable} has no PyTorch for {sys.argv[1]}; KILN_PYTHON names another"
 FEW_TURNS: int = 2
-EXTRA_TURNS: int = int(sys.argv[3])
+MAX_EXTRA_TURNS: int = 400
 REPEATS: int = 5
 
 try:
     import torch
 except ImportError:
-    sys.exit(NO_TORCH)
+    print(NO_TORCH)
+    sys.exit()
 
 device: torch.device = torch.device(sys.argv[1])
 if device.type == "cuda" and not torch.cuda.is_available():
-    sys.exit(NO_TORCH)
+    print(NO_TORCH)
+    sys.exit()
 
 operations: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "sum": lambda x: x.sum(),
@@ -47,6 +49,7 @@ def seconds(turns: int) -> float:
 
 
 seconds(1)
+extra: int = max(1, min(MAX_EXTRA_TURNS, int(float(sys.argv[3]) / seconds(FEW_TURNS) * FEW_TURNS)))
 few: float = statistics.median(seconds(FEW_TURNS) for _ in range(REPEATS))
-many: float = statistics.median(seconds(FEW_TURNS + EXTRA_TURNS) for _ in range(REPEATS))
-print((many - few) / EXTRA_TURNS)
+many: float = statistics.median(seconds(FEW_TURNS + extra) for _ in range(REPEATS))
+print((many - few) / extra)

@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.kiln.bench.GpuTable.Row;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.testing.TestServer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The GPU benchmarks' programs and checks, small, on the CPU device. */
@@ -36,19 +40,19 @@ class GpuTableTest {
             }
 
             @Override
-            public double seconds(Workload work, Trial trial) throws Missing {
+            public double seconds(Row same, Workload work, Trial trial) throws Missing {
                 throw new Missing("this is a test");
             }
         };
 
-        assertThat(GpuTable.measure(new Row(row.name(), row.work(), absent, row.target()), new Trial(KILN, "cpu", 1)))
-                .startsWith(row.name())
+        assertThat(GpuTable.measure(new Row(row.name(), row.work(), absent, row.target()), new Trial(KILN, "cpu", 0)))
+                .contains(row.peer().name())
                 .endsWith("skipped, since this is a test");
     }
 
     @Test
     void measure_besideACopy_judgesTheTarget() throws Exception {
-        assertThat(GpuTable.measure(GpuTable.rows(64).getFirst(), new Trial(KILN, "cpu", 1)))
+        assertThat(GpuTable.measure(GpuTable.rows(64).getFirst(), new Trial(KILN, "cpu", 0)))
                 .containsPattern("the target of 100% is (met|MISSED)");
     }
 
@@ -56,8 +60,29 @@ class GpuTableTest {
     void seconds_ofWorkThatIsNotDone_failsItsCheck() {
         Workload work = Workloads.matmul("f32", 16, 16, 16);
 
-        assertThatThrownBy(() -> work.seconds(1, _ -> {}, () -> new float[256]))
+        assertThatThrownBy(() -> work.seconds(0, _ -> {}, () -> new float[256]))
                 .isInstanceOf(AssertionError.class)
                 .hasMessageContaining("after 1 turns");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 3", "3600, 402"})
+    void seconds_givenATimeForEachRun_choosesItsTurns(double runSeconds, int mostTurns) throws Exception {
+        Workload work = Workloads.elementwise(1);
+        List<Integer> turns = new ArrayList<>();
+
+        work.seconds(runSeconds, turns::add, () ->
+                new float[] {(float) work.expected().applyAsDouble(0)});
+
+        assertThat(Collections.max(turns)).isEqualTo(mostTurns);
+    }
+
+    @Test
+    void peerProcess_thatCrashesOrHasNoFigure_isMissingWithItsCause() {
+        assertThatThrownBy(() -> PeerProcess.seconds(List.of("sh", "-c", "exit 9")))
+                .isInstanceOf(Peer.Missing.class)
+                .hasMessage("it ended with status 9");
+        assertThatThrownBy(() -> PeerProcess.seconds(List.of("echo", "no library")))
+                .hasMessage("no library");
     }
 }

@@ -9,6 +9,7 @@ import io.opentelemetry.proto.trace.v1.Span;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -56,6 +57,45 @@ class BundleTest extends DeployedCases {
     @Override
     String httpAddress() {
         return server.httpAddress();
+    }
+
+    /** RHEL 9 and Amazon Linux 2023 have these, and Ubuntu 22.04 has newer ones. */
+    @Test
+    void nativeFiles_all_needAtMostGlibc234AndGlibcxx3429() {
+        String needs = Commands.run(
+                "sh",
+                "-c",
+                "find \"$0\" -type f -exec readelf --version-info --wide {} + 2>/dev/null | grep -o 'Name: [A-Z_]*[0-9.]*'",
+                Fixtures.bundle());
+
+        assertThat(newest(needs, "GLIBC_2")).isBetween(17, 34);
+        assertThat(newest(needs, "GLIBCXX_3.4")).isLessThanOrEqualTo(29);
+        assertThat(newest(needs, "CXXABI_1.3")).isLessThanOrEqualTo(13);
+        assertThat(needs).doesNotContain("GLIBC_ABI").doesNotContainPattern("GCC_1[2-9]");
+    }
+
+    private static int newest(String needs, String series) {
+        return Pattern.compile(Pattern.quote(series) + "\\.(\\d+)")
+                .matcher(needs)
+                .results()
+                .mapToInt(version -> Integer.parseInt(version.group(1)))
+                .max()
+                .orElse(0);
+    }
+
+    @Test
+    void doctor_onTheCpuDevice_provesTheCoreOpsAMatrixAndALargeTile() {
+        String lines = Commands.run(
+                Fixtures.bundle().resolve("kiln"),
+                "doctor",
+                "--device=cpu",
+                "--matrix=examples/data/springs.mtx",
+                "--only=Node.,Core.,springs,Tuned.product_128x128,Speed.Transpose,threadId_upperBound");
+
+        assertThat(lines)
+                .containsSubsequence(
+                        "ok    Node", "ok    Core", "ok    Matrix", "ok    Tuned", "ok    Speed", "ok    LaunchTest")
+                .contains("main_product_128x128<<<", " passed, 0 failed");
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.testing.TestServer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -33,17 +34,20 @@ class FakeCusparseTest {
             }
             """);
 
+    private static Path refusal;
     private static TestServer server;
     private static KilnClient client;
 
     @BeforeAll
     static void start(@TempDir Path libraries) throws Exception {
         FakeDriver.build(libraries);
+        refusal = libraries.resolve("refusal");
         FakeDriver.compile(
                 "fake_cusparse.c",
                 libraries.resolve("libcusparse.so.12"),
                 libraries + "/libcuda.so.1",
-                "-Wl,--default-symver");
+                "-Wl,--default-symver",
+                "-DREFUSAL=\"" + refusal + "\"");
         server = TestServer.start(
                 Map.of("LD_LIBRARY_PATH", libraries.toString(), "KILN_EXECUTORS", "1", "KILN_SPARES", "0"));
         client = KilnClient.forAddress(server.grpcAddress());
@@ -77,6 +81,17 @@ class FakeCusparseTest {
         assertThat(result.argument(4).toIntArray()).containsExactly(0, 2, 3, 5);
         assertThat(result.argument(5).toIntArray()).containsExactly(0, 2, 1, 0, 2);
         assertThat(result.argument(6).toFloatArray()).containsExactly(1009, 1012, 1009, 1024, 1033);
+    }
+
+    @Test
+    void spgemm_cusparseDoesNotStart_runsOnTheHostAndLogsWhy() throws Exception {
+        Files.createFile(refusal);
+        try {
+            assertThat(square(3).argument(6).toFloatArray()).containsExactly(9, 12, 9, 24, 33);
+            Children.await(() -> server.log().contains("does not start (CUSPARSE_STATUS_NOT_INITIALIZED)"));
+        } finally {
+            Files.delete(refusal);
+        }
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.kiln.server;
 
+import static dev.kiln.server.FakeDriver.example;
+import static dev.kiln.server.FakeDriver.withKernels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -15,11 +17,12 @@ import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.Device;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,10 +56,6 @@ class FakeDriverTest {
     static void stop() {
         client.close();
         server.close();
-    }
-
-    private static Program example(String name) throws IOException {
-        return Program.forText(Files.readString(TestServer.root().resolve("examples/programs/" + name + ".mlir")));
     }
 
     @Test
@@ -116,34 +115,6 @@ class FakeDriverTest {
         assertThat(result.argument(2).toFloatArray()).isEqualTo(expected);
     }
 
-    /** The driver knows these kernels by name, and ignores their bodies. */
-    private static Program withKernels(String main) {
-        return Program.forText(
-                """
-                !Map = !nvgpu.tensormap.descriptor<tensor = memref<8x16xbf16, 3>, swizzle = swizzle_32b,
-                                                   l2promo = l2promo_128b, oob = nan, interleave = none>
-                module attributes {gpu.container_module} {
-                  gpu.module @kernels {
-                    gpu.func @saxpy(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>) kernel {
-                      %t = gpu.thread_id x
-                      memref.store %a, %y[%t] : memref<?xf32>
-                      gpu.return
-                    }
-                    gpu.func @show_launch(%out: memref<16xindex>) kernel {
-                      %t = gpu.thread_id x
-                      memref.store %t, %out[%t] : memref<16xindex>
-                      gpu.return
-                    }
-                    gpu.func @show_map(%out: memref<16xindex>, %map: !Map) kernel {
-                      %t = gpu.thread_id x
-                      nvgpu.tma.prefetch.descriptor %map : !Map
-                      memref.store %t, %out[%t] : memref<16xindex>
-                      gpu.return
-                    }
-                  }
-                """ + main.replace("$ONE", "blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)") + "}");
-    }
-
     @Test
     void tokens_forkingAndJoiningInALoop_becomeStreamsAndEvents() {
         Program program = withKernels("""
@@ -182,7 +153,7 @@ class FakeDriverTest {
                 func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>, %turns: index,
                                 %before: memref<16xindex>, %after: memref<16xindex>) {
                   %c1 = arith.constant 1 : index
-                  gpu.launch_func @kernels::@show_launch $ONE args(%before : memref<16xindex>)
+                  gpu.launch_func @kernels::@show_driver $ONE args(%before : memref<16xindex>)
                   affine.for %round = 1 to 3 {
                     %whole = arith.index_cast %round : index to i32
                     %a = arith.sitofp %whole : i32 to f32
@@ -191,7 +162,7 @@ class FakeDriverTest {
                       gpu.launch_func @kernels::@saxpy $ONE args(%a : f32, %y : memref<?xf32>, %z : memref<?xf32>)
                     }
                   }
-                  gpu.launch_func @kernels::@show_launch $ONE args(%after : memref<16xindex>)
+                  gpu.launch_func @kernels::@show_driver $ONE args(%after : memref<16xindex>)
                   return
                 }
                 """);
@@ -213,7 +184,8 @@ class FakeDriverTest {
                 Tensor.of(Type.index, new long[16]));
 
         assertThat(result.argument(2).toFloatArray()).containsExactly(z);
-        long replays = result.argument(5).toLongArray()[11] - result.argument(4).toLongArray()[11];
+        long replays = FakeDriver.Seen.in(result.argument(5)).replays()
+                - FakeDriver.Seen.in(result.argument(4)).replays();
         assertThat(replays > 0).isEqualTo(turns > 100);
     }
 
@@ -259,7 +231,9 @@ class FakeDriverTest {
                 .toLongArray();
 
         assertThat(seen).startsWith(8, 6, 5, 3, 5, 2, 70000, 2, 3, 1, 0);
-        assertThat(seen[12]).as("the cubins that the driver was given").isPositive();
+        assertThat(FakeDriver.seen(client::run).cubins())
+                .as("the cubins that the driver was given")
+                .isPositive();
     }
 
     @Test
@@ -333,6 +307,49 @@ class FakeDriverTest {
 
             assertThat(y.download().toFloatArray()).containsExactly(3001);
             assertThat(results).allMatch(result -> result.join().deviceTime().toMillis() == 1);
+        }
+    }
+
+    /** Runs of unlike lengths share a measurement too, and each still gets its own part of it. */
+    @Test
+    void submit_twoProgramsByTurns_sharesEventsAndGraphsAmongTheRuns() throws IOException {
+        Program thrice = withKernels("""
+                func.func @main(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>) {
+                  %c1 = arith.constant 1 : index
+                  affine.for %i = 0 to 3 {
+                    gpu.launch_func @kernels::@saxpy $ONE args(%a : f32, %x : memref<?xf32>, %y : memref<?xf32>)
+                  }
+                  return
+                }
+                """);
+        int rounds = 5000;
+        try (Workspace gpu = client.open("cuda:0")) {
+            DeviceBuffer x = gpu.upload(Tensor.of(new float[] {1}));
+            DeviceBuffer y = gpu.allocate(Type.f32, 1);
+            DeviceBuffer z = gpu.allocate(Type.f32, 1);
+            List<Call> calls = List.of(
+                    Call.forProgram(example("saxpy")).withArguments(Tensor.scalar(Type.f32, 1), x, y),
+                    Call.forProgram(thrice).withArguments(Tensor.scalar(Type.f32, 0x1p-10), y, z));
+            calls.forEach(gpu::run);
+            FakeDriver.Seen before = FakeDriver.seen(gpu::run);
+
+            var results = IntStream.range(0, 2 * rounds)
+                    .mapToObj(i -> gpu.submit(calls.get(i % 2)))
+                    .toList();
+
+            FakeDriver.Seen after = FakeDriver.seen(gpu::run);
+            float sum = 0;
+            for (int i = 0; i < 3 * (rounds + 1); i++) {
+                int ones = i / 3 + 1;
+                sum += 0x1p-10f * ones;
+            }
+            assertThat(z.download().toFloatArray()).containsExactly(sum);
+            assertThat(after.events() - before.events())
+                    .as("two for each run would be " + 4 * rounds)
+                    .isLessThan(2L * rounds);
+            assertThat(after.replays()).isGreaterThan(before.replays());
+            assertThat(IntStream.range(0, results.size()))
+                    .allMatch(i -> results.get(i).join().deviceTime().toMillis() == (i % 2 == 0 ? 1 : 3));
         }
     }
 

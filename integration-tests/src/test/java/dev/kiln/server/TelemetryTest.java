@@ -242,6 +242,8 @@ class TelemetryTest {
 
     @Test
     void health_gpuLostWhileIdle_isDownUntilItIsBack() throws Exception {
+        // Only an executor that has used a GPU has a context to try.
+        kiln.open("cuda").close();
         Path lost = Files.createFile(driver.resolve("lost"));
         try (GrpcClient grpc = new GrpcClient(server)) {
             Children.await(() -> rest.get("/q/health/live").statusCode() == 503);
@@ -257,7 +259,6 @@ class TelemetryTest {
             awaitMetric("kiln_ready", 1);
         }
         assertThat(rest.get("/q/health/live").statusCode()).isEqualTo(200);
-        // The last is printed by a child.
         assertThat(String.join("\n", messages()))
                 .contains("Kiln is ready", "The check of the GPUs", "did not find the devices", "offers no GPU");
     }

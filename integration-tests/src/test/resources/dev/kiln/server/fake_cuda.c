@@ -3,17 +3,25 @@
 // the host's, and it is as strict as the driver about contexts, bounds and faults that stick.
 // It puts work off until someone waits, and then does the newest first that streams and events
 // allow, so that a missing wait gives a wrong result. FAKE_CUDA_DEVICES says how many GPUs it has.
-// They are lost while a file named "lost" lies beside the library.
+// Files beside the library make it misbehave. Some hold a number:
+//   lost         the GPUs are gone                 init       the error of cuInit
+//   version      of CUDA, as 12040                 generation of GPU 0, as 70
+//   full         the GPU that has no room          mode       the compute mode
+//   refuse_ptx   the error of loading PTX          quiet      that leaves no log
+//   refuse_cubin cubins do not load                hang       the kernel `ids` never ends
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_CONTEXT = 201, INVALID_PTX = 218, INVALID_HANDLE = 400 };
-enum { NO_DEVICE = 100, UNKNOWN = 999, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+enum { NO_DEVICE = 100, UNKNOWN = 999, NOT_FOUND = 500, NOT_READY = 600, ILLEGAL_ADDRESS = 700 };
+enum { UNAVAILABLE = 46, INVALID_IMAGE = 200, EXCLUSIVE_PROCESS = 3, THREADS = 132 * 2048, DEFAULT_STACK = 1024 };
 enum { BLOCKS = 256, STREAMS = 64, EVENTS = 1024, QUEUE = 4096, WORDS = 16 };
 
 struct work {
@@ -60,7 +68,8 @@ static int drain(void) {
 
 struct graph { int count; struct work nodes[64]; };
 static struct graph *capturing;
-static uint64_t replays, cubins;
+// What show_driver writes.
+static struct { uint64_t replays, cubins, events, allocations, bytes, stack, waits, pageable; } seen = {.stack = DEFAULT_STACK};
 
 static struct work *enqueue(void *stream, void (*run)(struct work *)) {
   if (capturing) return capturing->nodes[capturing->count] = (struct work){.run = run}, &capturing->nodes[capturing->count++];
@@ -70,23 +79,56 @@ static struct work *enqueue(void *stream, void (*run)(struct work *)) {
   return &WORK(queued);
 }
 
-static int lost(void) {
+static const char *library(void) {
   Dl_info self;
-  char file[4096];
-  dladdr(lost, &self);
-  snprintf(file, sizeof file, "%.*s/lost", (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
-  return access(file, F_OK) == 0;
+  dladdr(library, &self);
+  return self.dli_fname;
 }
 
-int cuInit(unsigned flags) { return lost() ? NO_DEVICE : OK; }
+// The number in a file beside the library: 0 if it is empty, and `otherwise` if it is not there.
+static int setting(const char *name, int otherwise) {
+  char path[4096];
+  snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(library(), '/') - library()), library(), name);
+  FILE *file = fopen(path, "r");
+  int number = 0;
+  if (!file) return otherwise;
+  fscanf(file, "%d", &number);
+  fclose(file);
+  return number;
+}
+
+static int lost(void) { return setting("lost", -1) >= 0; }
+
+int cuInit(unsigned flags) { return lost() ? NO_DEVICE : setting("init", OK); }
+int cuDriverGetVersion(int *version) { *version = setting("version", 13000); return OK; }
 int cuMemGetInfo_v2(size_t *left, size_t *total) { READY(); *left = 79ull << 30, *total = 80ull << 30; return lost() ? UNKNOWN : OK; }
 int cuDeviceGetCount(int *count) { *count = atoi(getenv("FAKE_CUDA_DEVICES") ?: "1"); return OK; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return OK; }
 int cuDeviceGetName(char *name, int length, int device) { strncpy(name, "Fake GPU", length); return OK; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 80ull << 30; return OK; }
-int cuDevicePrimaryCtxRetain(void **out, int device) { *out = &contexts[device]; return OK; }
-int cuDevicePrimaryCtxRelease_v2(int device) { return OK; }
-int cuCtxSynchronize(void) { READY(); return drain(); }
+int cuCtxSynchronize(void) { READY(); seen.waits++; return drain(); }
+
+// A lock on the library's own file stands for an exclusive GPU.
+static int lock;
+
+int cuDevicePrimaryCtxRetain(void **out, int device) {
+  if (setting("full", -1) == device) return OUT_OF_MEMORY;
+  if (!lock) lock = open(library(), O_RDONLY);
+  if (setting("mode", 0) == EXCLUSIVE_PROCESS && flock(lock, LOCK_EX | LOCK_NB)) return UNAVAILABLE;
+  *out = &contexts[device];
+  return OK;
+}
+
+int cuDevicePrimaryCtxRelease_v2(int device) { context = 0; return flock(lock, LOCK_UN); }
+
+// The stacks may take 32 GiB.
+int cuCtxSetLimit(int limit, size_t bytes) {
+  READY();
+  if (limit) return INVALID_VALUE;
+  if (bytes * THREADS > 32ull << 30) return OUT_OF_MEMORY;
+  seen.stack = bytes;
+  return drain();
+}
 
 int cuCtxSetCurrent(void *current) {
   if (context != current) drain();
@@ -95,8 +137,9 @@ int cuCtxSetCurrent(void *current) {
 }
 
 int cuDeviceGetAttribute(int *value, int which, int device) {
-  static const int values[] = {[1] = 1024, 1024, 1024, 64, 2147483647, 65535, 65535, [16] = 132, [75] = 9, 0, [97] = 232448};
-  *value = values[which];
+  static const int values[] = {[1] = 1024, 1024, 1024, 64, 2147483647, 65535, 65535, [16] = 132, [39] = 2048, [97] = 232448};
+  int generation = device ? 90 : setting("generation", 90);
+  *value = which == 20 ? setting("mode", 0) : which == 75 ? generation / 10 : which == 76 ? generation % 10 : values[which];
   return OK;
 }
 
@@ -109,11 +152,30 @@ int cuStreamCreate(intptr_t *stream, unsigned flags) {
 }
 
 int cuStreamDestroy_v2(void *stream) { READY(); return OK; }
-int cuEventCreate(uint64_t **event, unsigned flags) { READY(); *event = calloc(1, 8); return ++events < EVENTS ? OK : OUT_OF_MEMORY; }
+
+// An event is the number of the work that it follows, and its flags.
+int cuEventCreate(uint64_t **event, unsigned flags) {
+  READY();
+  (*event = calloc(2, 8))[1] = flags;
+  return ++events < EVENTS ? OK : OUT_OF_MEMORY;
+}
+
 int cuEventDestroy_v2(uint64_t *event) { READY(); free(event); events--; return OK; }
-int cuEventRecord(uint64_t *event, void *stream) { READY(); enqueue(stream, 0); *event = queued; return OK; }
-int cuEventSynchronize(uint64_t *event) { READY(); return drain(); }
+int cuEventRecord(uint64_t *event, void *stream) { READY(); enqueue(stream, 0); *event = queued; seen.events += !event[1]; return OK; }
+int cuEventQuery(uint64_t *event) { READY(); return *event <= finished ? OK : NOT_READY; }
 int cuStreamWaitEvent(void *stream, uint64_t *event, unsigned flags) { READY(); enqueue(stream, 0)->after = *event; return OK; }
+
+// Later work stays undone, so that a wait for the wrong event shows.
+int cuEventSynchronize(uint64_t *event) {
+  READY();
+  if (*event <= finished) return OK;
+  uint64_t all = queued, first = finished;
+  queued = *event;
+  drain();
+  memmove(queue, queue + (queued - first), (all - queued) * sizeof *queue);
+  queued = all;
+  return fault;
+}
 
 // Each piece of work takes a millisecond.
 int cuEventElapsedTime(float *milliseconds, uint64_t *start, uint64_t *stop) {
@@ -143,7 +205,7 @@ int cuGraphInstantiateWithFlags(struct graph **copy, struct graph *graph, uint64
 
 int cuGraphLaunch(struct graph *graph, void *stream) {
   READY();
-  replays++;
+  seen.replays++;
   for (struct work *node = graph->nodes; node < graph->nodes + graph->count; node++)
     memcpy(enqueue(stream, node->run)->words, node->words, sizeof node->words);
   return OK;
@@ -159,6 +221,7 @@ int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
   blocks[block].data = memset(malloc(blocks[block].bytes = bytes), 0x5a, bytes);
   blocks[block].owner = context;
   *address = (block + 1) << 40;
+  seen.allocations++, seen.bytes += bytes;
   return OK;
 }
 
@@ -168,11 +231,13 @@ int cuMemFree_v2(uint64_t address) {
   if (!at(address, 0)) return INVALID_VALUE;
   free(at(address, 0));
   blocks[(address >> 40) - 1].data = 0;
+  seen.bytes -= blocks[(address >> 40) - 1].bytes;
   return fault;
 }
 
 static int move(void *to, const void *from, size_t bytes) {
   READY();
+  seen.pageable++;
   if (drain()) return fault;
   if (!to || !from) return INVALID_VALUE;
   memcpy(to, from, bytes);
@@ -194,6 +259,24 @@ static int later(void *stream, void (*run)(struct work *), void *to, uint64_t fr
 
 int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t bytes, void *stream) {
   return at(from, bytes) ? later(stream, copy, at(to, bytes), (uint64_t)at(from, bytes), bytes) : INVALID_VALUE;
+}
+
+// Only the newest block of pinned memory is known as such.
+static char *pinned;
+static size_t pinned_bytes;
+
+static int is_pinned(const char *host, size_t bytes) { return host >= pinned && host + bytes <= pinned + pinned_bytes; }
+int cuMemHostAlloc(void **host, size_t bytes, unsigned flags) { READY(); *host = pinned = malloc(pinned_bytes = bytes); return OK; }
+int cuMemFreeHost(void *host) { READY(); pinned_bytes = 0; return queued > finished ? INVALID_VALUE : OK; }
+
+int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t bytes, void *stream) {
+  seen.pageable += !is_pinned(from, bytes);
+  return later(stream, copy, at(to, bytes), (uint64_t)from, bytes);
+}
+
+int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t bytes, void *stream) {
+  seen.pageable += !is_pinned(to, bytes);
+  return at(from, bytes) ? later(stream, copy, to, (uint64_t)at(from, bytes), bytes) : INVALID_VALUE;
 }
 
 int cuMemsetD8_v2(uint64_t to, unsigned char value, size_t bytes) { return later(0, fill, at(to, bytes), value, bytes); }
@@ -221,9 +304,29 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, unsigned rank, uint64_t addr
 int cuModuleLoadData(char **module, const char *code) {
   READY();
   int binary = !strncmp(code, "\177ELF", 4);
-  cubins += binary;
+  if (binary && setting("refuse_cubin", -1) >= 0) return INVALID_IMAGE;
+  seen.cubins += binary;
   *module = strdup(binary ? "" : code);
   return binary || strstr(code, ".target sm_90a\n") ? OK : INVALID_PTX;
+}
+
+int cuModuleLoadDataEx(char **module, const char *code, unsigned count, const int *options, void **values) {
+  int refusal = setting("refuse_ptx", OK);
+  char *log = 0;
+  size_t room = 0;
+  for (unsigned i = 0; i < count; i++) {
+    if (options[i] == 5) log = values[i];
+    if (options[i] == 6) room = (unsigned)(uintptr_t)values[i];
+  }
+  if (refusal && log && setting("quiet", -1) < 0) snprintf(log, room, "ptxas application ptx input, line 7; error : not today");
+  return refusal ?: cuModuleLoadData(module, code);
+}
+
+// A kernel's frame is the number at the end of its name, as in idle_49152.
+int cuFuncGetAttribute(int *value, int which, char *function) {
+  READY();
+  *value = strncmp(function, "idle_", 5) ? 0 : atoi(function + 5);
+  return which == 3 ? OK : INVALID_VALUE;
 }
 
 int cuModuleUnload(char *module) { READY(); free(module); return OK; }
@@ -243,9 +346,12 @@ static void saxpy(struct work *work) {
   for (uint64_t i = 0; !fault && i < work->words[3] && i < work->words[4]; i++) y[i] += a * x[i];
 }
 
-// show_launch(out: memref<16xi64>) writes its grid, block, shared bytes, cluster, whether its stream is the main one,
-// and how many graphs and cubins the driver has had.
-static void show_launch(struct work *work) { memcpy(at(work->words[0], 128), work->words + 1, 104); }
+// show_launch(out: memref<16xi64>) writes its grid, block, shared bytes, cluster, and whether its stream is the main one.
+static void show_launch(struct work *work) { memcpy(at(work->words[0], 128), work->words + 1, 88); }
+
+// show_driver(out: memref<16xi64>) writes how many graph replays, cubins, timing events and allocations there have been,
+// the bytes allocated now, the stack limit, and how many context-wide waits and pageable copies there have been.
+static void show_driver(struct work *work) { memcpy(at(work->words[0], 128), work->words + 1, sizeof seen); }
 
 // show_map(out: memref<16xi64>, map) writes the map, with the first byte of its tensor in place of the address.
 static void show_map(struct work *work) {
@@ -253,6 +359,7 @@ static void show_map(struct work *work) {
   out[2] = *(uint8_t *)at(out[2], 1);
 }
 
+static void hang(struct work *work) { for (;;) sleep(1); }
 static void crash(struct work *work) { fault = ILLEGAL_ADDRESS; }
 
 struct attribute { int id; union { void *pointer; unsigned cluster[3]; char room[64]; }; };
@@ -270,7 +377,15 @@ int cuLaunchKernelEx(const struct config *c, char *function, uint64_t **paramete
   } else if (!strcmp(function, "show_launch")) {
     work->run = show_launch;
     memcpy(work->words, (uint64_t[]){*parameters[1], c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
-                                     c->block[2], c->shared, cluster[0], cluster[1], cluster[2], !c->stream, replays, cubins}, 112);
+                                     c->block[2], c->shared, cluster[0], cluster[1], cluster[2], !c->stream}, 96);
+  } else if (!strcmp(function, "show_driver")) {
+    work->run = show_driver;
+    work->words[0] = *parameters[1];
+    memcpy(work->words + 1, &seen, sizeof seen);
+  } else if (!strcmp(function, "products") || !strncmp(function, "idle", 4)) {
+    work->run = 0;
+  } else if (!strcmp(function, "ids") && setting("hang", -1) >= 0) {
+    work->run = hang;
   } else if (!strcmp(function, "show_map")) {
     work->run = show_map;
     memcpy(work->words, (uint64_t[]){*parameters[1], *parameters[5]}, 16);

@@ -1,10 +1,12 @@
 // Stands in for cuSPARSE's SpGEMM, on top of fake_cuda.c. It insists on what the real one documents:
 // sorted CSR with 32-bit indices, no transposes, and the steps in order, each with the buffer that it
-// asked for. It adds MARK to every value, so that a test can tell who multiplied.
+// asked for. It adds MARK to every value, so that a test can tell who multiplied. It does not start
+// while the file REFUSAL is there.
 #include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { OK = 0, INVALID_VALUE = 3, NOT_SUPPORTED = 10, INSUFFICIENT_RESOURCES = 11 };
+enum { OK = 0, NOT_INITIALIZED = 1, INVALID_VALUE = 3, NOT_SUPPORTED = 10, INSUFFICIENT_RESOURCES = 11 };
 enum { INDEX_32I = 2, REAL_64F = 1, MAX = 16, BUFFER_BYTES = 300, MARK = 1000 };
 
 int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t bytes);
@@ -20,7 +22,12 @@ static void *make(size_t bytes) { objects++; return calloc(1, bytes); }
 static int drop(void *object) { objects--; free(object); return OK; }
 
 // Whatever an earlier product did not destroy fails the next.
-int cusparseCreate(void **handle) { *handle = &handles; return handles++ || objects ? INVALID_VALUE : OK; }
+int cusparseCreate(void **handle) {
+  if (access(REFUSAL, F_OK) == 0) return NOT_INITIALIZED;
+  *handle = &handles;
+  return handles++ || objects ? INVALID_VALUE : OK;
+}
+
 int cusparseDestroy(void *handle) { handles--; return OK; }
 int cusparseSpGEMM_createDescr(Plan **plan) { *plan = make(sizeof(Plan)); return OK; }
 int cusparseSpGEMM_destroyDescr(Plan *plan) { return drop(plan); }

@@ -27,6 +27,9 @@ final class Devices extends ClientCommand {
                         String.format(Locale.ROOT, "%.1f GiB", device.getMemoryBytes() / GIBIBYTE),
                         device.getDescription())));
         Table.print("", rows);
+        capabilities
+                .getGpuProblemsList()
+                .forEach(problem -> System.out.printf("%nA GPU cannot be used: %s.%n", problem));
         System.out.printf(
                 "%nKiln %s, with MLIR %s, compiles for %s.%n",
                 capabilities.getVersion(),

@@ -43,6 +43,11 @@ public final class Call {
         return new Call(request.toBuilder().setOptions(requireNonNull(options, "options")));
     }
 
+    /** Asks which kernels the call launches, for {@link RunResult#profile}. */
+    public Call withProfile() {
+        return new Call(request.toBuilder().setProfile(true));
+    }
+
     /** Passes these arguments, in place of any given before. */
     public Call withArguments(Argument... arguments) {
         return withArguments(List.of(arguments));

@@ -1,6 +1,7 @@
 package dev.kiln.sdk;
 
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.Profile;
 import dev.kiln.v1.RunResponse;
 import java.time.Duration;
 import java.util.List;
@@ -72,6 +73,11 @@ public final class RunResult {
     /** How many bytes the call copied between the host's memory and the device's, both ways together. */
     public long transferredBytes() {
         return response.getCost().getBytesToDevice() + response.getCost().getBytesFromDevice();
+    }
+
+    /** The kernels that the call launched. It has none unless the call was made {@link Call#withProfile}. */
+    public Profile profile() {
+        return response.getProfile();
     }
 
     private static Duration duration(com.google.protobuf.Duration time) {

@@ -13,6 +13,22 @@ public final class Chips {
         public int generation() {
             return Integer.parseInt(name, "sm_".length(), name.length() - (name.endsWith("a") ? 1 : 0), 10);
         }
+
+        /** Those of the GPU that this chip is best known from. */
+        public int usualMultiprocessors() {
+            return switch (generation()) {
+                case 75 -> 40; // T4
+                case 80 -> 108; // A100
+                case 86 -> 72; // A10
+                case 87, 88 -> 16; // Jetson AGX Orin
+                case 89 -> 142; // L40S
+                case 90 -> 132; // H100 SXM
+                case 110 -> 20; // Jetson Thor
+                case 120 -> 170; // RTX 5090
+                case 121 -> 48; // GB10
+                default -> 148; // B200
+            };
+        }
     }
 
     /** Oldest first. A chip with a letter has instructions that later chips lack. */

@@ -12,6 +12,7 @@ import dev.kiln.app.service.Capabilities;
 import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.protocol.Garbage;
 import dev.kiln.v1.Device;
+import dev.kiln.v1.GetCapabilitiesResponse;
 import io.quarkus.grpc.runtime.GrpcServer;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
@@ -88,7 +89,9 @@ public final class Front implements QuarkusApplication {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;
         }
-        List<Device> devices = capabilities.get().join().getDevicesList();
+        GetCapabilitiesResponse found = capabilities.get().join();
+        found.getGpuProblemsList().forEach(problem -> LOG.warn("A GPU cannot be used: " + problem));
+        List<Device> devices = found.getDevicesList();
         long gpus =
                 devices.stream().filter(device -> !device.getChip().isEmpty()).count();
         if (gpus < settings.minGpus()) {

@@ -7,6 +7,7 @@ import dev.kiln.compiler.device.Backend;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
 import dev.kiln.compiler.device.DeviceLowering.Image;
+import dev.kiln.compiler.device.DynamicStack;
 import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.device.PtxBackend;
 import dev.kiln.compiler.device.Toolchain;
@@ -122,6 +123,9 @@ public final class Compiler implements AutoCloseable {
             loops.forEach(loop -> LoopBounds.check(unit, loop));
             makeKernels(unit, loops);
             Executable.Builder executable = Entry.describe(unit, entry);
+            if (unit.tuning().chip().isPresent()) {
+                DynamicStack.run(unit);
+            }
             PlaceMemory.run(unit);
             KernelOutput.run(unit);
             List<Image> images = lowerKernels(unit, backend);

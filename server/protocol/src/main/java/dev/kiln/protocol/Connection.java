@@ -12,7 +12,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 
 /** Length-prefixed messages on a socket. One thread may send while another receives. */
 public final class Connection implements Closeable {
@@ -54,6 +57,19 @@ public final class Connection implements Closeable {
         // Programs, code and downloads then stay where they are.
         message.enableAliasing(true);
         return parser.parseFrom(message);
+    }
+
+    /** Waits at most so long for a message to begin, or the peer to end. No other thread may use the connection meanwhile. */
+    public boolean awaitInput(Duration patience) throws IOException {
+        if (in.available() > 0) {
+            return true;
+        }
+        try (Selector selector = Selector.open()) {
+            socket.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+            return selector.select(patience.toMillis()) > 0;
+        } finally {
+            socket.configureBlocking(true);
+        }
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.sparse.SparseRuntime;
+import dev.kiln.v1.Diagnostic;
 import java.util.Objects;
 
 /** Answers the runtime calls of one run's host code. */
@@ -33,6 +34,10 @@ final class Dispatcher implements HostCall.Server {
         try {
             return dispatch(Objects.requireNonNull(RuntimeCall.forNumber((int) call)), (int) site, new Words(words));
         } catch (RunError e) {
+            if (e.kernelSite().isPresent()) {
+                Diagnostic op = executable.getSites(e.kernelSite().getAsInt());
+                throw Failure.at(e.reason(), op, op.getMessage());
+            }
             throw site < 0
                     ? e
                     : Failure.at(e.reason(), executable.getSites((int) site), String.valueOf(e.getMessage()));
@@ -60,6 +65,7 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_FREE -> memory.free(words.next());
             case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag());
             case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
+            case RUNTIME_CALL_RESERVE_STACK -> launcher.reserveStack(words.next());
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);
             case RUNTIME_CALL_COPY ->
                 launcher.copy(words.next(), words.next(), words.next(), words.next(), words.next());

@@ -9,6 +9,8 @@ import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
+import dev.kiln.runtime.device.Timing;
+import dev.kiln.v1.Profile;
 import java.lang.foreign.SegmentAllocator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,9 +34,12 @@ public final class Executor implements AutoCloseable {
     private final Witness witness;
     private @Nullable LoadedProgram last;
 
-    public Executor(int cpuThreads, int maxOutputCharacters, Witness witness) {
+    /** The device of the current run or workspace. No other holds spare memory. */
+    private @Nullable Device active;
+
+    public Executor(List<Device> gpus, int cpuThreads, int maxOutputCharacters, Witness witness) {
         this(
-                support -> Stream.concat(Cuda.devices().stream(), Stream.of(new CpuDevice(support, cpuThreads)))
+                support -> Stream.concat(gpus.stream(), Stream.of(new CpuDevice(support, cpuThreads)))
                         .toList(),
                 maxOutputCharacters,
                 witness);
@@ -42,7 +47,7 @@ public final class Executor implements AutoCloseable {
 
     /** With no limit and no witness. */
     public Executor() {
-        this(Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, Witness.NONE);
+        this(Cuda.find().devices(), Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, Witness.NONE);
     }
 
     Executor(Function<SupportCode, List<Device>> discovery) {
@@ -53,7 +58,6 @@ public final class Executor implements AutoCloseable {
         this.maxOutputCharacters = maxOutputCharacters;
         this.witness = witness;
         devices = discovery.apply(support);
-        devices.getFirst().activate();
     }
 
     /** The GPUs, and then the CPU. */
@@ -63,7 +67,40 @@ public final class Executor implements AutoCloseable {
 
     /** Readies a device for a workspace. */
     public void activate(String deviceName) {
-        device(deviceName).activate();
+        activate(device(deviceName));
+    }
+
+    private void activate(Device device) {
+        device.activate();
+        active = device;
+    }
+
+    /** Whether {@link #trim} would give anything back. */
+    public boolean holdsSpareMemory() {
+        return active != null && active.holdsSpareMemory();
+    }
+
+    /** Gives back the large blocks and the stacks that are kept only in case they are needed again. */
+    public void trim() {
+        if (active != null) {
+            active.trim();
+        }
+    }
+
+    /** Ends a run or a workspace, and leaves the device fit for other processes. */
+    public void leaveDevice() {
+        trim();
+        Device left = active;
+        active = null;
+        if (left != null && left.isExclusive()) {
+            unloadAll();
+            left.close();
+        }
+    }
+
+    private void unloadAll() {
+        loaded.values().forEach(LoadedProgram::close);
+        loaded.clear();
     }
 
     /** A buffer of zeros on the active device, which its caller must close. */
@@ -106,9 +143,9 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** How often the last run launched each kernel, by its name. */
-    public Map<String, Long> lastLaunches() {
-        return last == null ? Map.of() : last.launches();
+    /** The kernels that the last run launched. */
+    public Profile lastProfile() {
+        return last == null ? Profile.getDefaultInstance() : last.profile();
     }
 
     /** Asks each GPU that has been used how much of its memory is taken. Throws if one does not work. */
@@ -129,12 +166,15 @@ public final class Executor implements AutoCloseable {
     }
 
     private LoadedProgram load(List<String> key, Executable executable, Device device) {
+        activate(device);
         LoadedProgram known = loaded.remove(key);
         if (known == null && loaded.size() >= MAX_LOADED_PROGRAMS) {
             unload(loaded.pollFirstEntry().getValue(), device);
+            device.activate();
         }
-        device.activate();
-        LoadedProgram program = known == null ? new LoadedProgram(executable, device, support) : known;
+        Timing timing = known == null ? new Timing() : known.timing();
+        device.startLap(timing);
+        LoadedProgram program = known == null ? new LoadedProgram(executable, device, support, timing) : known;
         if (!executable.getStateful()) {
             loaded.put(key, program);
         }
@@ -163,8 +203,7 @@ public final class Executor implements AutoCloseable {
 
     @Override
     public void close() {
-        loaded.values().forEach(LoadedProgram::close);
-        loaded.clear();
+        unloadAll();
         devices.forEach(Device::close);
         support.close();
     }

@@ -22,6 +22,7 @@ final class Launcher {
     private final Output output;
     private final TensorMaps maps;
     private int lastStream;
+    private long stackBytes;
 
     Launcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
         this.executable = executable;
@@ -52,6 +53,11 @@ final class Launcher {
         return (int) token;
     }
 
+    /** For the next launch. */
+    void reserveStack(long bytes) {
+        stackBytes = bytes;
+    }
+
     void launch(Words words) {
         int stream = stream(words.next());
         long number = words.next();
@@ -65,7 +71,8 @@ final class Launcher {
                         .filter(Kernel::hasRequiredClusterSize)
                         .map(Kernel::getRequiredClusterSize)
                         .map(Extent::of);
-        var sizes = new LaunchSizes(grid, block, sharedBytes, cluster);
+        var sizes = new LaunchSizes(grid, block, sharedBytes, cluster, stackBytes);
+        stackBytes = 0;
         if (sizes.isEmpty()) {
             return;
         }

@@ -9,25 +9,42 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
+import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Kernel;
+import dev.kiln.v1.Profile;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** An executable's host code in this process, and its kernels on a device. */
 final class LoadedProgram implements AutoCloseable {
-    private record LoadedKernel(Device.Code code, int position, Kernel kernel, boolean logs, ParameterLayout layout) {}
+    private record LoadedKernel(
+            Device.Code code, int position, Kernel kernel, boolean logs, ParameterLayout layout, Tally tally) {}
+
+    /** A kernel's launches in the current run, and the sizes of the one with the most threads. */
+    private static final class Tally {
+        long launches;
+        long blocks;
+        long threadsPerBlock;
+
+        void add(LaunchSizes sizes) {
+            long grid = sizes.grid().count();
+            long block = sizes.block().count();
+            if (launches++ == 0 || (double) grid * block > (double) blocks * threadsPerBlock) {
+                blocks = grid;
+                threadsPerBlock = block;
+            }
+        }
+    }
 
     private final Device device;
     private final Jit host;
     private final long entry;
     private final List<Device.Code> images = new ArrayList<>();
     private final List<LoadedKernel> kernels = new ArrayList<>();
-    private final long[] launches;
+    private final Timing timing;
 
-    LoadedProgram(Executable executable, Device device, SupportCode support) {
+    LoadedProgram(Executable executable, Device device, SupportCode support, Timing timing) {
+        this.timing = timing;
         this.device = device;
         host = support.link(executable.getHostObject().toByteArray());
         try {
@@ -40,7 +57,6 @@ final class LoadedProgram implements AutoCloseable {
             close();
             throw e;
         }
-        launches = new long[kernels.size()];
     }
 
     private void load(DeviceImage image) {
@@ -48,7 +64,7 @@ final class LoadedProgram implements AutoCloseable {
         images.add(code);
         for (int i = 0; i < image.getKernelsCount(); i++) {
             Kernel kernel = image.getKernels(i);
-            kernels.add(new LoadedKernel(code, i, kernel, image.getLogs(i), ParameterLayout.of(kernel)));
+            kernels.add(new LoadedKernel(code, i, kernel, image.getLogs(i), ParameterLayout.of(kernel), new Tally()));
         }
     }
 
@@ -73,22 +89,30 @@ final class LoadedProgram implements AutoCloseable {
     void launch(long number, LaunchSizes sizes, long[] parameters, int stream) {
         LoadedKernel kernel = kernels.get((int) number);
         kernel.code.launch(kernel.position, sizes, parameters, stream);
-        launches[(int) number]++;
+        kernel.tally.add(sizes);
     }
 
     void forgetLaunches() {
-        Arrays.fill(launches, 0);
+        kernels.forEach(kernel -> kernel.tally.launches = 0);
     }
 
-    /** By the kernel's name. */
-    Map<String, Long> launches() {
-        Map<String, Long> counts = new HashMap<>();
-        for (int i = 0; i < launches.length; i++) {
-            if (launches[i] > 0) {
-                counts.merge(kernel(i).getName(), launches[i], Long::sum);
+    /** The kernels that have been launched, in the program's order. */
+    Profile profile() {
+        Profile.Builder profile = Profile.newBuilder();
+        for (LoadedKernel kernel : kernels) {
+            if (kernel.tally.launches > 0) {
+                profile.addKernelsBuilder()
+                        .setName(kernel.kernel.getName())
+                        .setLaunches(kernel.tally.launches)
+                        .setBlocks(kernel.tally.blocks)
+                        .setThreadsPerBlock(kernel.tally.threadsPerBlock);
             }
         }
-        return counts;
+        return profile.build();
+    }
+
+    Timing timing() {
+        return timing;
     }
 
     @Override

@@ -92,7 +92,7 @@ final class Memory implements AutoCloseable {
                 buffer.count();
             }
             bytesFromDevice += buffer.bytes;
-            transfer(() -> device.download(buffer.onHost(), buffer.onDevice(device)));
+            transferNanos += device.download(buffer.onHost(), buffer.onDevice(device));
             buffer.hostIsCurrent = true;
         }
         buffer.deviceIsCurrent &= !writes;
@@ -109,7 +109,7 @@ final class Memory implements AutoCloseable {
         long twin = buffer.onDevice(device);
         if (!buffer.deviceIsCurrent) {
             bytesToDevice += buffer.bytes;
-            transfer(() -> device.upload(twin, buffer.onHost()));
+            transferNanos += device.upload(twin, buffer.onHost());
             buffer.deviceIsCurrent = true;
         }
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
@@ -121,14 +121,6 @@ final class Memory implements AutoCloseable {
     Object version(long address) {
         Buffer buffer = find(address);
         return buffer == null ? new Object() : List.of(buffer, buffer.writes);
-    }
-
-    /** A transfer waits for earlier kernels, whose time is not its own. */
-    private void transfer(Runnable copy) {
-        device.synchronize();
-        long start = System.nanoTime();
-        copy.run();
-        transferNanos += System.nanoTime() - start;
     }
 
     /** The transfers so far. */

@@ -5,6 +5,7 @@ import dev.kiln.internal.Scalar;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Mappings;
+import dev.kiln.runtime.device.Pool;
 import dev.kiln.runtime.device.RunError;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -84,5 +85,9 @@ public final class Resident implements Operand, AutoCloseable {
         Mappings.unmap(buffer.start, buffer.bytes + 1);
         Budget.giveBack(OVERHEAD_BYTES, 0);
         buffer.release(device);
+        if (buffer.bytes > Pool.MAX_SMALL_BYTES) {
+            // Whoever frees a large buffer may want its room for another workspace.
+            device.trim();
+        }
     }
 }

@@ -57,8 +57,8 @@ class KernelChoiceTest {
                 _ -> COMPILER.link(
                         Program.newBuilder().setMlirText(PRODUCT).build(),
                         "main",
-                        "",
-                        CompileOptions.newBuilder().setTuneForChip(chip).build()));
+                        chip,
+                        CompileOptions.getDefaultInstance()));
 
         try (var executor = new Executor(support -> List.of(idle(new CpuDevice(support, 1), multiprocessors)));
                 Arena arena = Arena.ofConfined()) {

@@ -8,6 +8,7 @@ import dev.kiln.protocol.v1.Hold;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.runtime.device.Budget;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -26,6 +27,10 @@ final class Front implements Budget.Lender {
 
     <T> T receive(Parser<T> parser) throws IOException {
         return connection.receive(parser);
+    }
+
+    boolean awaitRequest(Duration patience) throws IOException {
+        return connection.awaitInput(patience);
     }
 
     void send(MessageLite message) throws IOException {

@@ -1,9 +1,11 @@
 package dev.kiln.worker;
 
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.SharedTensors;
+import dev.kiln.protocol.v1.Open;
 import dev.kiln.protocol.v1.Probed;
 import dev.kiln.protocol.v1.Ran;
 import dev.kiln.protocol.v1.Reply;
@@ -14,6 +16,7 @@ import dev.kiln.runtime.Executor;
 import dev.kiln.runtime.HostTensor;
 import dev.kiln.runtime.Outcome;
 import dev.kiln.runtime.Witness;
+import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.v1.GetCapabilitiesResponse;
@@ -22,6 +25,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +34,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs executables: one at a time on arguments that lie in the shared file, or as the steps of a workspace. */
 final class RunWorker implements Worker {
+    /** A workspace that is silent for this long gives back the memory that it kept for its next runs. */
+    private static final Duration TRIM_AFTER = Duration.ofSeconds(1);
+
+    private final Cuda cuda = Cuda.find();
     private final Front front;
     private final Limits limits;
     private final FileChannel memory;
@@ -43,30 +51,45 @@ final class RunWorker implements Worker {
         this.limits = limits;
         this.memory = memory;
         this.journal = journal;
-        budget = new Budget(front);
-        executor = new Executor(limits.getMaxCpuThreads(), limits.getMaxOutputCharacters(), new Witness() {
-            @Override
-            public void printed(String text) {
-                journal.append(text);
-            }
+        executor =
+                new Executor(cuda.devices(), limits.getMaxCpuThreads(), limits.getMaxOutputCharacters(), new Witness() {
+                    @Override
+                    public void printed(String text) {
+                        journal.append(text);
+                    }
 
-            @Override
-            public void inHostCode() {
-                journal.doing(Journal.Doing.HOST_CODE, -1);
-            }
+                    @Override
+                    public void inHostCode() {
+                        journal.doing(Journal.Doing.HOST_CODE, -1);
+                    }
 
-            @Override
-            public void inRuntime(int site) {
-                journal.doing(Journal.Doing.RUNTIME_CALL, site);
-            }
-        });
+                    @Override
+                    public void inRuntime(int site) {
+                        journal.doing(Journal.Doing.RUNTIME_CALL, site);
+                    }
+                });
+        budget = new Budget(front, executor::trim);
     }
 
     @Override
     public GetCapabilitiesResponse capabilities() {
         return GetCapabilitiesResponse.newBuilder()
                 .addAllDevices(executor.devices())
+                .setCudaVersion(cuda.version())
+                .addAllGpuProblems(cuda.problems())
                 .build();
+    }
+
+    @Override
+    public void prepare() throws IOException {
+        if (executor.holdsSpareMemory() && !front.awaitRequest(TRIM_AFTER)) {
+            try {
+                ScopedValue.where(Budget.CURRENT, budget).run(executor::trim);
+            } catch (RunError _) {
+                // The device is spoiled, and will tell the next command so.
+            }
+            budget.settle();
+        }
     }
 
     @Override
@@ -97,14 +120,32 @@ final class RunWorker implements Worker {
         }
     }
 
-    private Reply.Builder open(String device) throws IOException {
-        steps = new StepRunner(new Workspace(executor, device, limits, memory), front, journal, budget);
-        return Reply.newBuilder().setDone(true);
+    private Reply.Builder open(Open open) throws IOException {
+        String device = activateAny(open.getDevicesList());
+        var workspace = new Workspace(executor, device, open.getWarningsList(), limits, memory);
+        steps = new StepRunner(workspace, front, journal, budget);
+        return Reply.newBuilder().setOpened(device);
+    }
+
+    private String activateAny(List<String> devices) {
+        for (String device : devices.subList(0, devices.size() - 1)) {
+            try {
+                executor.activate(device);
+                return device;
+            } catch (RunError e) {
+                if (e.reason() != Reason.DEVICE_NOT_AVAILABLE) {
+                    throw e;
+                }
+            }
+        }
+        executor.activate(devices.getLast());
+        return devices.getLast();
     }
 
     private Reply.Builder close() {
         Objects.requireNonNull(steps).close();
         steps = null;
+        executor.leaveDevice();
         return Reply.newBuilder().setDone(true);
     }
 
@@ -120,7 +161,7 @@ final class RunWorker implements Worker {
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
                     .setStdout(outcome.stdout())
-                    .putAllLaunches(executor.lastLaunches())
+                    .setProfile(executor.lastProfile())
                     .setCost(outcome.cost().get())
                     .addAllDiagnostics(executable.getDiagnosticsList());
             for (HostTensor result : outcome.results()) {
@@ -131,6 +172,8 @@ final class RunWorker implements Worker {
                 end = SharedTensors.after(shared);
             }
             return Reply.newBuilder().setRan(ran);
+        } finally {
+            executor.leaveDevice();
         }
     }
 

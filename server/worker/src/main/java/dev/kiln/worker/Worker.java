@@ -13,7 +13,7 @@ sealed interface Worker permits CompileWorker, RunWorker {
     Reply.Builder handle(Request request) throws IOException;
 
     /** Work for the time between a reply and the next request. */
-    default void prepare() {}
+    void prepare() throws IOException;
 
     /** Whether the process can no longer be trusted with a request. */
     default boolean spoiled() {

@@ -23,6 +23,7 @@ import dev.kiln.runtime.Resident;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.v1.AllocateCommand;
 import dev.kiln.v1.CommandError;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.DownloadCommand;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunResponse;
@@ -50,6 +51,7 @@ final class Workspace implements AutoCloseable {
 
     private final Executor executor;
     private final String device;
+    private final List<Diagnostic> warnings;
     private final Limits limits;
     private final Arena arena = Arena.ofConfined();
     private final MemorySegment slots;
@@ -57,11 +59,13 @@ final class Workspace implements AutoCloseable {
     private final Map<String, Resident> buffers = new HashMap<>();
     private final Map<Integer, Loaded> programs = new HashMap<>();
 
-    Workspace(Executor executor, String device, Limits limits, FileChannel sharedFile) throws IOException {
+    /** The device must be active. Each run gets the warnings. */
+    Workspace(Executor executor, String device, List<Diagnostic> warnings, Limits limits, FileChannel sharedFile)
+            throws IOException {
         this.executor = executor;
         this.device = device;
         this.limits = limits;
-        executor.activate(device);
+        this.warnings = warnings;
         slots = sharedFile.map(FileChannel.MapMode.READ_WRITE, 0, Chunks.offset(Chunks.SLOTS), arena);
     }
 
@@ -163,7 +167,11 @@ final class Workspace implements AutoCloseable {
             RunResponse.Builder response = RunResponse.newBuilder()
                     .setDevice(device)
                     .setStdout(outcome.stdout())
-                    .addAllDiagnostics(program.executable.getDiagnosticsList());
+                    .addAllDiagnostics(program.executable.getDiagnosticsList())
+                    .addAllDiagnostics(warnings);
+            if (call.getProfile()) {
+                response.setProfile(executor.lastProfile());
+            }
             addTensors(response, outcome, arguments, call.getPlainValues());
             return () -> {
                 try {

@@ -60,6 +60,20 @@ final class ChildCommand {
             words.addAll(confine(role, rights));
         }
         words.addAll(work);
+        return withEnvironment(words);
+    }
+
+    /** A search for GPUs that differs from an executor's only in being unconfined. */
+    ProcessBuilder ofGpuSearch() {
+        return withEnvironment(java(libraryPath(), "-cp", settings.workerJar().toString(), "dev.kiln.worker.FindGpus"));
+    }
+
+    /** JCuda would otherwise unpack its libraries into a directory that all executors can write. */
+    private String libraryPath() {
+        return "-Djava.library.path=" + settings.workerJar().resolveSibling("lib");
+    }
+
+    private ProcessBuilder withEnvironment(List<String> words) {
         ProcessBuilder command = new ProcessBuilder(words);
         List<String> named = confinement.workerEnvironment().orElse(List.of());
         command.environment().keySet().removeIf(name -> !PASSED_ON.matcher(name).matches() && !named.contains(name));
@@ -84,8 +98,7 @@ final class ChildCommand {
         return java(
                 "-XX:CompileThresholdScaling=0.05",
                 "--sun-misc-unsafe-memory-access=allow",
-                // JCuda would otherwise unpack its libraries into a directory that all executors can write.
-                "-Djava.library.path=" + settings.workerJar().resolveSibling("lib"),
+                libraryPath(),
                 "-Dkiln.warm-up=" + settings.warmUp(),
                 "-jar",
                 settings.workerJar().toString(),

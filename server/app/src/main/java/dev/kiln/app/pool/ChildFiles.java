@@ -42,6 +42,8 @@ public final class ChildFiles {
             "/dev/random",
             "/dev/urandom");
 
+    private static final String DRIVER_LIBRARIES = "lib{cuda,nvidia-,nvJitLink,cusparse,dxcore}*.so*";
+
     /** The settings that name what no child may read. */
     private static final List<String> PRIVATE = List.of(
             "kiln.tokens-file",
@@ -60,6 +62,7 @@ public final class ChildFiles {
         SYSTEM.forEach(name -> readable.add(Path.of(name)));
         readable.addAll(javaRuntime());
         readable.addAll(libraryDirectories());
+        readable.addAll(linkedDriverLibraries());
         Path worker = settings.workerJar();
         readable.addAll(List.of(worker, worker.resolveSibling("lib"), settings.mlirLibrary(), settings.libdevice()));
         readable.addAll(confinement.workerReadablePaths().orElse(List.of()));
@@ -124,7 +127,9 @@ public final class ChildFiles {
     private static List<Path> libraryDirectories() throws IOException {
         List<String> names = new ArrayList<>(Arrays.asList(
                 System.getenv().getOrDefault("LD_LIBRARY_PATH", "").split(":")));
-        for (Path list : matching(Path.of("/etc/ld.so.conf.d"), "*.conf")) {
+        List<Path> lists = matching(Path.of("/etc/ld.so.conf.d"), "*.conf");
+        lists.add(Path.of("/etc/ld.so.conf"));
+        for (Path list : lists) {
             if (Files.isReadable(list)) {
                 names.addAll(Files.readAllLines(list, StandardCharsets.ISO_8859_1));
             }
@@ -135,9 +140,27 @@ public final class ChildFiles {
                 .toList();
     }
 
+    /**
+     * Landlock goes by where a file really is, and a driver's libraries are often links to a directory that the linker
+     * never searches. Those of its libraries that lie beside them there come too, but nothing else does.
+     */
+    private List<Path> linkedDriverLibraries() {
+        List<Path> granted = readable.stream().map(ChildFiles::real).distinct().toList();
+        return granted.stream()
+                .flatMap(directory -> matching(directory, DRIVER_LIBRARIES).stream())
+                .map(ChildFiles::real)
+                .flatMap(file -> Stream.concat(
+                        Stream.of(file),
+                        matching(file.resolveSibling("."), DRIVER_LIBRARIES).stream()
+                                .map(ChildFiles::real)))
+                .filter(file -> Files.isRegularFile(file) && granted.stream().noneMatch(file::startsWith))
+                .distinct()
+                .toList();
+    }
+
     private static List<Path> matching(Path directory, String glob) {
         List<Path> found = new ArrayList<>();
-        if (Files.isDirectory(directory)) {
+        if (Files.isDirectory(directory) && Files.isReadable(directory)) {
             try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, glob)) {
                 files.forEach(found::add);
             } catch (IOException e) {

@@ -375,12 +375,16 @@ public final class Pool {
     private void checkDevices(Child child) throws IOException {
         GetCapabilitiesResponse found = child.capabilities();
         if (started.state() == Future.State.SUCCESS
-                && !found.getDevicesList().equals(started.resultNow().getDevicesList())) {
+                && !found.getDevicesList().containsAll(started.resultNow().getDevicesList())) {
             synchronized (this) {
                 deviceLost = true;
             }
             child.close();
-            throw new IOException("did not find the devices that the server started with");
+            throw new IOException("did not find the devices that the server started with"
+                    + found.getGpuProblemsList().stream()
+                            .map(problem -> ": " + problem)
+                            .findFirst()
+                            .orElse(""));
         }
     }
 

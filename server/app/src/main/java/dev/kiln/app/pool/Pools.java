@@ -21,7 +21,7 @@ public final class Pools {
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
-    Pools(Settings settings, ChildCommand command, Ledger ledger, Event<Changed> changes) {
+    Pools(Settings settings, ChildCommand command, HiddenGpus hiddenGpus, Ledger ledger, Event<Changed> changes) {
         Limits limits = LimitSettings.of(settings);
         Function<Role, Pool> pool = role -> new Pool(
                 plan(settings, role),
@@ -33,7 +33,7 @@ public final class Pools {
         started = compilers
                 .started()
                 .thenCombine(
-                        executors.started(),
+                        executors.started().thenApplyAsync(hiddenGpus::explain, Thread::startVirtualThread),
                         (a, b) -> a.toBuilder().mergeFrom(b).build());
     }
 

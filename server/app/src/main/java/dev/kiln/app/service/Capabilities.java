@@ -8,6 +8,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.v1.Device;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
 import jakarta.inject.Singleton;
@@ -49,6 +50,25 @@ public final class Capabilities {
         return response;
     }
 
+    /** For work that names this device: a warning if that leaves it to the CPU on a machine that seems to have a GPU. */
+    public List<Diagnostic> warnings(String name) {
+        GetCapabilitiesResponse found = response.join();
+        if (!name.isEmpty()
+                || found.getGpuProblemsCount() == 0
+                || !devices(name).getFirst().getChip().isEmpty()) {
+            return List.of();
+        }
+        return List.of(Diagnostic.newBuilder()
+                .setSeverity(Diagnostic.Severity.SEVERITY_WARNING)
+                .setMessage("the run is on the CPU device, since " + problems(found)
+                        + ". To use the CPU with no warning, name" + " the device 'cpu'")
+                .build());
+    }
+
+    private static String problems(GetCapabilitiesResponse found) {
+        return String.join(". Also, ", found.getGpuProblemsList());
+    }
+
     /** The devices, at least one, that a request's {@code device} allows. Waits for the children to start. */
     public List<Device> devices(String name) {
         List<Device> devices = response.join().getDevicesList();
@@ -64,7 +84,8 @@ public final class Capabilities {
             return found;
         }
         String present =
-                "; its devices are " + devices.stream().map(Device::getName).toList();
+                "; its devices are " + devices.stream().map(Device::getName).toList()
+                        + (response.join().getGpuProblemsCount() == 0 ? "" : ", since " + problems(response.join()));
         throw CUDA.matcher(name).matches()
                 ? new Failure(Reason.DEVICE_NOT_AVAILABLE, "device: this server has no '" + name + "'" + present)
                 : new Failure(Reason.INVALID_REQUEST, "device: '" + name + "' is not 'cpu', 'cuda' or 'cuda:N'");

@@ -89,13 +89,16 @@ final class Cubins {
         try {
             Executable.Builder executable = Executable.parseFrom(linked).toBuilder();
             for (DeviceImage.Builder image : executable.getImagesBuilderList()) {
-                image.setCubin(ptxas.assemble(image.getCode(), chip, abandoned).cubin());
+                try {
+                    image.setCubin(
+                            ptxas.assemble(image.getCode(), chip, abandoned).cubin());
+                } catch (Failure failure) {
+                    // This ptxas may be older than the driver, which then has the last word on the PTX.
+                    LOG.infof("A run gets PTX, and no cubin, because of %s", failure.reason());
+                    image.setRefusal(String.valueOf(failure.getMessage()));
+                }
             }
             return executable.build().toByteString();
-        } catch (Failure failure) {
-            // This ptxas may be older than the driver, which then has the last word on the PTX.
-            LOG.infof("A run gets PTX, and no cubin, because of %s", failure.reason());
-            return linked;
         } catch (InvalidProtocolBufferException e) {
             throw new UncheckedIOException(e);
         }

@@ -13,11 +13,13 @@ import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
 import dev.kiln.protocol.v1.Run;
 import dev.kiln.protocol.v1.SharedTensor;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunResponse;
 import dev.kiln.v1.Tensor;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -28,6 +30,8 @@ record RunJob(
         String device,
         SharedArguments arguments,
         boolean plainValues,
+        boolean profile,
+        List<Diagnostic> warnings,
         Limits limits)
         implements Job<RunResponse> {
     @Override
@@ -57,7 +61,11 @@ record RunJob(
                 .setDevice(device)
                 .setCost(Answers.withCompile(ran.getCost(), compileNanos))
                 .setStdout(ran.getStdout())
-                .addAllDiagnostics(ran.getDiagnosticsList());
+                .addAllDiagnostics(ran.getDiagnosticsList())
+                .addAllDiagnostics(warnings);
+        if (profile) {
+            response.setProfile(ran.getProfile());
+        }
         for (SharedTensor result : ran.getResultsList()) {
             response.addResults(read(result, memory));
         }

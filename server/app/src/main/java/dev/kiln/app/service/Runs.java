@@ -5,11 +5,15 @@ import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
 import dev.kiln.app.pool.Pool;
 import dev.kiln.app.pool.Pools;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.RunResponse;
 import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.concurrent.CompletionException;
 
 /** The Run call. */
 @Singleton
@@ -28,17 +32,37 @@ public final class Runs {
         limits = LimitSettings.of(settings);
     }
 
-    /** Blocks until the run has ended. */
+    /** Blocks until the run has ended. A GPU that is full or taken passes it on to the next that the request allows. */
     public RunResponse run(RunRequest request, Visit visit) {
         Source source = artifacts.source(request, visit.caller());
-        Device device = capabilities.devices(request.getDevice()).getFirst();
+        List<Device> devices = capabilities.devices(request.getDevice());
         SharedArguments arguments = SharedArguments.check(request.getArgumentsList());
+        for (Device device : devices.subList(0, devices.size() - 1)) {
+            try {
+                return run(request, source, arguments, device, visit);
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof Failure failure && failure.reason() == Reason.DEVICE_NOT_AVAILABLE)) {
+                    throw e;
+                }
+            }
+        }
+        return run(request, source, arguments, devices.getLast(), visit);
+    }
+
+    private RunResponse run(RunRequest request, Source source, SharedArguments arguments, Device device, Visit visit) {
         long start = System.nanoTime();
         Artifacts.Linked linked = artifacts
                 .link(source, request.getEntry(), device.getChip(), visit)
                 .join();
         RunJob job = new RunJob(
-                linked, System.nanoTime() - start, device.getName(), arguments, request.getPlainValues(), limits);
+                linked,
+                System.nanoTime() - start,
+                device.getName(),
+                arguments,
+                request.getPlainValues(),
+                request.getProfile(),
+                capabilities.warnings(request.getDevice()),
+                limits);
         Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), request.getArgumentsList());
         return crashes.submit(executors, job, suspect, visit).join();
     }

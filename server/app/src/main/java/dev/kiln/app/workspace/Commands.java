@@ -35,7 +35,6 @@ final class Commands {
     private record Known(int number, Workspace.Program program) {}
 
     private final Workspace workspace;
-    private final Device device;
     private final Artifacts artifacts;
     private final Crashes crashes;
 
@@ -46,10 +45,9 @@ final class Commands {
     private Steps.Builder steps = Steps.newBuilder();
     private int nextSlot;
 
-    Commands(Workspace workspace, Device device, Artifacts artifacts, Crashes crashes) {
+    Commands(Workspace workspace, Artifacts artifacts, Crashes crashes) {
         this.crashes = crashes;
         this.workspace = workspace;
-        this.device = device;
         this.artifacts = artifacts;
     }
 
@@ -99,15 +97,18 @@ final class Commands {
     }
 
     private void run(RunRequest request) throws IOException {
-        checkDevice(request.getDevice());
+        Device device = workspace.awaitDevice();
+        checkDevice(request.getDevice(), device);
         Name name = request.hasArtifactId()
                 ? new Name(Source.digestOf(request.getArtifactId()), request.getOptions(), request.getEntry())
                 : new Name(
                         artifacts.source(request, workspace.caller()).digest(),
                         CompileOptions.getDefaultInstance(),
                         request.getEntry());
-        Call.Builder call =
-                Call.newBuilder().addAllArguments(request.getArgumentsList()).setPlainValues(request.getPlainValues());
+        Call.Builder call = Call.newBuilder()
+                .addAllArguments(request.getArgumentsList())
+                .setPlainValues(request.getPlainValues())
+                .setProfile(request.getProfile());
         Known known = programs.get(name);
         if (known == null) {
             flush();
@@ -127,7 +128,7 @@ final class Commands {
         add(Step.newBuilder().setCall(call.setProgram(known.number)), new Workspace.Pending(known.program, false));
     }
 
-    private void checkDevice(String name) {
+    private static void checkDevice(String name, Device device) {
         boolean own = name.isEmpty()
                 || name.equals(device.getName())
                 || (name.equals("cuda") && !device.getChip().isEmpty());

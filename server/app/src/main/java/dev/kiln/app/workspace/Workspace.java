@@ -19,6 +19,7 @@ import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Request;
 import dev.kiln.protocol.v1.StepAnswers;
 import dev.kiln.protocol.v1.Steps;
+import dev.kiln.v1.Device;
 import dev.kiln.v1.OpenWorkspaceResponse;
 import dev.kiln.v1.WorkspaceAnswer;
 import java.io.EOFException;
@@ -101,6 +102,12 @@ final class Workspace implements Tenant {
             unanswered.addAll(notes);
         }
         executor.send(Request.newBuilder().setSteps(steps).build());
+    }
+
+    /** Waits until the executor has opened one. */
+    synchronized Device awaitDevice() throws IOException {
+        awaitExecutor(() -> true);
+        return seat.device();
     }
 
     /** Waits until the next slot is free, and gives the shared file. */
@@ -201,7 +208,7 @@ final class Workspace implements Tenant {
             child = executor;
             since = System.nanoTime();
         }
-        executor.send(Request.newBuilder().setOpen(seat.device().getName()).build());
+        executor.send(Request.newBuilder().setOpen(seat.request()).build());
     }
 
     @Override
@@ -217,22 +224,20 @@ final class Workspace implements Tenant {
                     steps.forEach(this::acquit);
                 }
             }
+            case OPENED -> open(reply.getOpened());
             case DONE -> {
-                return done();
+                synchronized (this) {
+                    child = null;
+                }
+                return () -> finish(null);
             }
             default -> executor.kill(Failure.of(reply.getFailed()));
         }
         return null;
     }
 
-    /** The answer to opening or to closing. */
-    private @Nullable Runnable done() {
-        synchronized (this) {
-            if (closing) {
-                child = null;
-                return () -> finish(null);
-            }
-        }
+    private void open(String device) {
+        seat.settleOn(device);
         send(List.of(WorkspaceAnswer.newBuilder().setOpened(seat.device()).build()));
         synchronized (this) {
             opened = true;
@@ -242,7 +247,6 @@ final class Workspace implements Tenant {
                 killExecutor();
             }
         }
-        return null;
     }
 
     private void blame(Pending step, Failure failure) {

@@ -11,12 +11,13 @@ import dev.kiln.app.service.Crashes;
 import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.protocol.v1.Open;
 import dev.kiln.v1.Device;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.OpenWorkspaceRequest;
 import dev.kiln.v1.WorkspaceCommand;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -30,11 +31,31 @@ public final class Workspaces {
     /** One workspace's place in the counts. */
     final class Seat {
         private final Caller caller;
-        private final Device device;
+        private final List<Device> choice;
+        private final List<Diagnostic> warnings;
+        private volatile Device device;
 
-        private Seat(Caller caller, Device device) {
+        /** {@code choice} has the best first. */
+        private Seat(Caller caller, List<Device> choice, List<Diagnostic> warnings) {
             this.caller = caller;
-            this.device = device;
+            this.choice = choice;
+            this.warnings = warnings;
+            device = choice.getFirst();
+        }
+
+        Open request() {
+            return Open.newBuilder()
+                    .addAllDevices(choice.stream().map(Device::getName).toList())
+                    .addAllWarnings(warnings)
+                    .build();
+        }
+
+        /** Notes which of the devices the executor could open. */
+        void settleOn(String name) {
+            device = choice.stream()
+                    .filter(each -> each.getName().equals(name))
+                    .findFirst()
+                    .orElseThrow();
         }
 
         Device device() {
@@ -84,7 +105,7 @@ public final class Workspaces {
                         workspace = new Workspace(client, visit, seat, settings, crashes);
                         visit.left().thenRun(workspace::abandon);
                         executors.lease(workspace);
-                        commands = new Commands(workspace, seat.device(), artifacts, crashes);
+                        commands = new Commands(workspace, artifacts, crashes);
                     } else {
                         commands.add(command);
                     }
@@ -125,9 +146,11 @@ public final class Workspaces {
                     settings.maxWorkspacesPerCaller(),
                     "-per-caller");
             checkRoom("the server", seats.size(), settings.maxWorkspaces(), "");
-            Device emptiest = Collections.min(
-                    choice, Comparator.comparingLong(device -> count(seat -> seat.device.equals(device))));
-            Seat seat = new Seat(caller, emptiest);
+            List<Device> emptiestFirst = choice.stream()
+                    .sorted(Comparator.comparingLong(device -> count(seat -> seat.device.equals(device))))
+                    .toList();
+            Seat seat = new Seat(
+                    caller, emptiestFirst, capabilities.warnings(first.getOpen().getDevice()));
             seats.add(seat);
             return seat;
         }

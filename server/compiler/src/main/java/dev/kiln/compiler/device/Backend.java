@@ -12,7 +12,7 @@ public interface Backend {
     TargetMachine accept(Unit unit, List<Operation> ops);
 
     /** Replaces the NVVM ops that LLVM cannot take for this device, and says whether that leaves ops to lower. */
-    boolean expand(Operation module, List<Operation> ops);
+    boolean expand(Unit unit, Operation module, List<Operation> ops);
 
     /**
      * Links in what the kernels need, and optimizes them.

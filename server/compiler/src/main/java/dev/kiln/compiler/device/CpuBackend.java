@@ -54,8 +54,8 @@ public final class CpuBackend implements Backend {
     }
 
     @Override
-    public boolean expand(Operation module, List<Operation> ops) {
-        return CpuStandIns.run(module, ops);
+    public boolean expand(Unit unit, Operation module, List<Operation> ops) {
+        return CpuStandIns.run(unit, module, ops);
     }
 
     @Override

@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Emits calls of the functions in {@code cpu_warp.ll} and {@code cpu_hopper.ll}, by their names after "cpu.". */
+/** Emits calls of the functions in the {@code cpu_*.ll} files, by their names after "cpu.". */
 final class CpuCalls {
     private CpuCalls() {}
 

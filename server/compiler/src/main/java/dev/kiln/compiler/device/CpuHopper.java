@@ -14,8 +14,8 @@ import java.util.Set;
 /** Turns counted barriers, tensor copies and wgmma into calls of {@code cpu_hopper.ll}. None may reach into another block. */
 final class CpuHopper {
     static final String PRODUCT = "nvvm.wgmma.mma_async";
-    private static final String LOAD = "nvvm.cp.async.bulk.tensor.shared.cluster.global";
-    private static final String STORE = "nvvm.cp.async.bulk.tensor.global.shared.cta";
+    static final String LOAD = "nvvm.cp.async.bulk.tensor.shared.cluster.global";
+    static final String STORE = "nvvm.cp.async.bulk.tensor.global.shared.cta";
     private static final List<String> FACTOR_KINDS = List.of("f16", "bf16", "tf32");
     private static final int MAX_RANK = 5;
 

@@ -2,6 +2,7 @@ package dev.kiln.compiler.device;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.stream.Collectors;
 
 /** Replaces the NVVM ops that come in too many forms for {@code cpu_kernel.ll} to have a function for each. */
 final class CpuStandIns {
-    private static final String COPY = "nvvm.cp.async.shared.global";
+    static final String COPY = "nvvm.cp.async.shared.global";
 
     private CpuStandIns() {}
 
@@ -22,7 +23,7 @@ final class CpuStandIns {
     }
 
     /** Says whether it replaced any. */
-    static boolean run(Operation module, List<Operation> ops) {
+    static boolean run(Unit unit, Operation module, List<Operation> ops) {
         List<Operation> covered = ops.stream().filter(CpuStandIns::covers).toList();
         Set<String> names = covered.stream().map(Operation::name).collect(Collectors.toSet());
         if (names.contains(COPY) || names.contains("nvvm.cp.async.wait.group")) {
@@ -31,6 +32,7 @@ final class CpuStandIns {
         if (names.contains("nvvm.barrier") || names.contains("nvvm.barrier.arrive")) {
             startKernelsWith(module, "barrier.reset");
         }
+        covered.forEach(op -> CpuAlignment.check(unit, op));
         covered.forEach(op -> op.replaceWith(standIn(Emitter.before(op), op)));
         if (names.contains(CpuHopper.PRODUCT)) {
             CpuSharedAddresses.run(module);

@@ -26,7 +26,6 @@ public final class DeviceLowering {
     /** The conversion sets up each of these dialects' patterns anew in every run, so it is told which it needs. */
     private static final List<String> OPTIONAL_DIALECTS = List.of("complex", "func", "index", "nvvm", "ub", "vector");
 
-    private static final List<String> TENSOR_COPY_OPS = List.of("nvvm.cp.async.bulk.", "nvvm.wgmma.");
     private static final Set<String> DRIVER_FUNCTIONS = Set.of("vprintf", "__assertfail", "malloc", "free");
     private static final Pattern PTX_NAME = Pattern.compile("[A-Za-z]\\w*|_\\w+");
 
@@ -56,8 +55,8 @@ public final class DeviceLowering {
         LowerNvgpu.run(unit, module);
         List<Operation> ops = lower(unit, module);
         TargetMachine machine = backend.accept(unit, ops);
-        boolean copiesTensors = ops.stream().anyMatch(op -> op.hasPrefix(TENSOR_COPY_OPS));
-        if (backend.expand(module, ops)) {
+        SharedVariables sharedVariables = SharedVariables.of(ops);
+        if (backend.expand(unit, module, ops)) {
             ops = lower(unit, module);
         }
         module.body().operations().forEach(MapParameters::passByValue);
@@ -75,15 +74,13 @@ public final class DeviceLowering {
                     .map(layout ->
                             Symbols.find(module, List.of(layout.symbol())).orElseThrow())
                     .toList();
+            sharedVariables.align(llvm);
             Map<String, Kernel> kernels = describe(llvm, layouts, functions);
             boolean stateful = llvm.variables().stream()
                     .anyMatch(variable -> !variable.isConstant()
                             && !SharedVariables.isShared(variable)
                             && !variable.name().equals(KernelOutput.GLOBAL));
             SharedVariables.declareDynamic(llvm);
-            if (copiesTensors) {
-                SharedVariables.alignForTensorCopies(llvm);
-            }
             List<String> names = kernels.values().stream().map(Kernel::getName).toList();
             backend.optimize(llvm, functions, names, complexity);
             unit.stages().end("llvm:" + name, llvm::toString);

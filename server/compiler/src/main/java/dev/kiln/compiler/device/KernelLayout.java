@@ -22,7 +22,7 @@ import java.util.Set;
 final class KernelLayout {
 
     private static final int MAX_STATIC_SHARED_BYTES = 48 * 1024;
-    private static final int TENSOR_MAP_BYTES = 128;
+    static final int TENSOR_MAP_BYTES = 128;
     private static final int TENSOR_MAP_ALIGNMENT = 64;
     private static final List<String> AXES = List.of("#gpu<dim x>", "#gpu<dim y>", "#gpu<dim z>");
 
@@ -101,12 +101,17 @@ final class KernelLayout {
         for (Operation op : ops) {
             if (ids.contains(op.name())) {
                 op.findAttribute("upper_bound").ifPresent(bound -> {
-                    int axis = AXES.indexOf(op.attribute("dimension").toString());
+                    int axis = axis(op);
                     sizes[axis] = (long) Math.clamp(bound.asLong(), 0, sizes[axis].intValue());
                 });
             }
         }
         return dim3(List.of(sizes));
+    }
+
+    /** Of an op such as {@code gpu.thread_id}: 0 for x. */
+    static int axis(Operation op) {
+        return AXES.indexOf(op.attribute("dimension").toString());
     }
 
     private static Dim3 dim3(List<Long> sizes) {

@@ -39,6 +39,13 @@ final class LowerNvgpu {
         }
     }
 
+    /** The copy engine caches maps by their addresses, and the host may have put a new map where an old one was. */
+    private static void acquire(Emitter at, Value map) {
+        at.create(at.state("nvvm.fence.proxy.acquire")
+                .attribute("scope", at.scope().attribute("#nvvm.mem_scope<sys>"))
+                .operands(map, at.integer("i32", KernelLayout.TENSOR_MAP_BYTES)));
+    }
+
     private static boolean passesNvgpuTypes(Operation function) {
         return function.attribute("function_type").toString().contains("!nvgpu.");
     }
@@ -51,6 +58,9 @@ final class LowerNvgpu {
         Type signature = Symbols.signature(function);
         List<Value> arguments =
                 function.body().arguments().subList(0, signature.inputs().size());
+        boolean fences = Symbols.isKernel(function)
+                && Symbols.reachableOps(function).stream()
+                        .anyMatch(op -> op.name().startsWith("nvgpu.tma."));
         for (Value argument : arguments) {
             Type type = argument.type();
             if (Buffers.isTensorMap(type)) {
@@ -58,6 +68,9 @@ final class LowerNvgpu {
                 argument.setType(at.type("!llvm.ptr"));
                 Value map = at.retype(argument, type);
                 uses.forEach(use -> use.user().setOperand(use.position(), map));
+                if (fences && !uses.isEmpty()) {
+                    acquire(at, argument);
+                }
             }
         }
         function.setAttribute(

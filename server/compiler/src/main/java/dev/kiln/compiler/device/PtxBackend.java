@@ -62,7 +62,7 @@ public final class PtxBackend implements Backend {
 
     /** Some instructions have no intrinsic, and become inline assembly. */
     @Override
-    public boolean expand(Operation module, List<Operation> ops) {
+    public boolean expand(Unit unit, Operation module, List<Operation> ops) {
         if (ops.stream().anyMatch(op -> op.hasPrefix(INLINE_ASSEMBLY))) {
             module.runPasses("convert-nvvm-to-llvm");
         }

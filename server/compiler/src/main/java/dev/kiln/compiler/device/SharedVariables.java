@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.llvm.Global;
 import dev.kiln.mlir.llvm.LlvmModule;
 import java.util.List;
@@ -7,12 +8,26 @@ import java.util.List;
 /** Lays out the variables in shared memory where MLIR's lowering does not. */
 final class SharedVariables {
     private static final int ADDRESS_SPACE = 3;
-    private static final int BOX_ALIGNMENT = 128;
+    private static final List<String> TENSOR_COPY_OPS = List.of("nvvm.cp.async.bulk.", "nvvm.wgmma.");
 
     /** The widest swizzle repeats after this many bytes, and counts from an address that is a multiple of it. */
     private static final int SWIZZLE_ALIGNMENT = 1024;
 
-    private SharedVariables() {}
+    private final int widestAccess;
+    private final boolean copiesTensors;
+
+    private SharedVariables(int widestAccess, boolean copiesTensors) {
+        this.widestAccess = widestAccess;
+        this.copiesTensors = copiesTensors;
+    }
+
+    /** Reads a lowered module's ops, before a back end replaces any. */
+    static SharedVariables of(List<Operation> ops) {
+        return ops.stream().anyMatch(op -> op.is("llvm.mlir.global"))
+                ? new SharedVariables(
+                        Alignment.ofSharedArrays(ops), ops.stream().anyMatch(op -> op.hasPrefix(TENSOR_COPY_OPS)))
+                : new SharedVariables(1, false);
+    }
 
     static boolean isShared(Global variable) {
         return variable.addressSpace() == ADDRESS_SPACE;
@@ -29,18 +44,24 @@ final class SharedVariables {
         if (!arrays.isEmpty()) {
             Global first = arrays.getFirst();
             arrays.stream().skip(1).forEach(other -> other.replaceUsesWith(first));
-            arrays.forEach(other -> first.alignToAtLeast(other.alignment()));
+            arrays.forEach(other -> first.alignToAtLeast(other.contents().alignment()));
             first.dropDefinition();
             first.rename("kiln_dynamic_shared");
         }
     }
 
-    /** A workgroup memref has no way to ask for what the tensor copy engine needs of it. */
-    static void alignForTensorCopies(LlvmModule llvm) {
+    /**
+     * A workgroup memref is aligned only for its elements, and has no way to ask for more. So each array gets what the
+     * module's widest access needs, if such an access fits in it.
+     */
+    void align(LlvmModule llvm) {
         llvm.variables().stream().filter(SharedVariables::isShared).forEach(variable -> {
-            long size = variable.contents().size();
-            if (size == 0 || size >= BOX_ALIGNMENT) {
-                variable.alignToAtLeast(size == 0 || size >= SWIZZLE_ALIGNMENT ? SWIZZLE_ALIGNMENT : BOX_ALIGNMENT);
+            long declared = variable.contents().size();
+            long size = declared == 0 ? Integer.MAX_VALUE : declared;
+            if (copiesTensors && size >= Alignment.TENSOR_BOX) {
+                variable.alignToAtLeast(size >= SWIZZLE_ALIGNMENT ? SWIZZLE_ALIGNMENT : Alignment.TENSOR_BOX);
+            } else {
+                variable.alignToAtLeast((int) Math.min(widestAccess, Long.highestOneBit(size)));
             }
         });
     }

@@ -7,6 +7,7 @@ import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.v1.RuntimeCall;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -25,6 +26,9 @@ import java.util.Set;
 public final class PlaceMemory {
     private static final Set<String> CALLS = Set.of("func.call", "func.call_indirect", "llvm.call");
     private static final Set<String> ALLOCATIONS = Set.of("memref.alloc", "memref.alloca", "llvm.alloca");
+
+    /** A buffer on the device is aligned like the host's, and cp.async, wmma and tensor maps need up to this. */
+    private static final int KERNELS_ALIGNMENT = 32;
 
     private final Unit unit;
 
@@ -131,10 +135,13 @@ public final class PlaceMemory {
     private void adopt(Operation op) {
         Emitter at = Emitter.after(op);
         Value memref = op.result();
-        boolean constant = op.is("memref.get_global")
-                && Symbols.find(unit.module(), op.attribute("name").asSymbolPath())
+        Operation owner = op.is("memref.get_global")
+                ? Symbols.find(unit.module(), op.attribute("name").asSymbolPath())
                         .orElseThrow()
-                        .hasAttribute("constant");
+                : op;
+        long alignment = owner.findAttribute("alignment").map(Attribute::asLong).orElse(1L);
+        owner.setAttribute("alignment", at.i64(Math.max(alignment, KERNELS_ALIGNMENT)));
+        boolean constant = owner.hasAttribute("constant");
         List<Value> words = List.of(Pointers.base(at, memref), Pointers.bytes(at, memref), at.index(constant ? 1 : 0));
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_ADOPT, unit.addSite(op, ""), words);
     }

@@ -6,14 +6,16 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.v1.CompileOptions;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * What generated kernels may assume.
  *
  * @param fastPaths whether there may be more than the general version of each
  * @param chip the GPU that they are shaped for; empty for the CPU device
+ * @param multiprocessors how many to plan for, where the CPU device takes a chip's shapes; otherwise the device says
  */
-public record Tuning(boolean fastPaths, Optional<Chip> chip) {
+public record Tuning(boolean fastPaths, Optional<Chip> chip, OptionalInt multiprocessors) {
     /** {@code target} is a chip, or "" for the CPU device. */
     public static Tuning of(CompileOptions options, String target) {
         String chip = options.getTuneForChip().isEmpty() ? target : options.getTuneForChip();
@@ -23,8 +25,13 @@ public record Tuning(boolean fastPaths, Optional<Chip> chip) {
                     "options.tune_for_chip: unknown chip '" + chip + "'; the chips are "
                             + String.join(", ", Chips.names()));
         }
+        Optional<Chip> shapes =
+                Optional.of(chip).filter(name -> !name.isEmpty()).map(Chips::require);
         return new Tuning(
                 !options.getNoFastPaths(),
-                Optional.of(chip).filter(name -> !name.isEmpty()).map(Chips::require));
+                shapes,
+                target.isEmpty() && shapes.isPresent()
+                        ? OptionalInt.of(shapes.get().usualMultiprocessors())
+                        : OptionalInt.empty());
     }
 }

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -29,7 +30,7 @@ public final class Unit {
     private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
     private boolean marksLines;
-    private Tuning tuning = new Tuning(true, Optional.empty());
+    private Tuning tuning = new Tuning(true, Optional.empty(), OptionalInt.empty());
 
     public Unit(Operation module, SourceMap sources, Stages stages) {
         this.stages = stages;

@@ -17,6 +17,7 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /**
@@ -102,14 +103,7 @@ public final class MatrixProducts {
     private void choose(Emitter host) {
         Optional<Chip> chip = plan.unit().tuning().chip().filter(_ -> product.suitsTensorCores());
         Consumer<Emitter> general = at -> RegisterKernel.launch(at, plan, RegisterKernel.GENERAL);
-        Value multiprocessors = Numbers.cast(
-                host,
-                RuntimeCalls.emit(
-                        host,
-                        RuntimeCall.RUNTIME_CALL_MULTIPROCESSORS,
-                        plan.unit().addSite(product.loop().op(), ""),
-                        List.of()),
-                "index");
+        Value multiprocessors = multiprocessors(host);
         if (chip.filter(each -> each.name().equals("sm_90a")).isPresent()) {
             Value large = fills(host, multiprocessors, HopperKernel.HEIGHT, HopperKernel.LARGE);
             branch(
@@ -140,6 +134,16 @@ public final class MatrixProducts {
                     at -> RegisterKernel.launch(at, plan, RegisterKernel.LARGE),
                     general);
         }
+    }
+
+    private Value multiprocessors(Emitter host) {
+        OptionalInt assumed = plan.unit().tuning().multiprocessors();
+        if (assumed.isPresent()) {
+            return host.index(assumed.getAsInt());
+        }
+        int site = plan.unit().addSite(product.loop().op(), "");
+        return Numbers.cast(
+                host, RuntimeCalls.emit(host, RuntimeCall.RUNTIME_CALL_MULTIPROCESSORS, site, List.of()), "index");
     }
 
     /** Whether tiles of this size would be more than half full, and keep three quarters of the device busy. */

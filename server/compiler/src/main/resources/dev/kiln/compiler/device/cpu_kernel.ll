@@ -28,6 +28,19 @@ declare void @kiln_end_fiber() noreturn
 declare void @kiln_block_barrier()
 declare i64 @kiln_warp_meet(i32, i32, i32)
 
+; The KernelStatus of an op that has failed in this block. The block still runs to its end.
+@cpu.failure = internal global i32 0
+
+define linkonce_odr void @cpu.fail.unless.zero(i64 %bits, i32 %status) alwaysinline {
+  %wrong = icmp ne i64 %bits, 0
+  %earlier = load i32, ptr @cpu.failure
+  %none = icmp eq i32 %earlier, 0
+  %first = and i1 %wrong, %none
+  %kept = select i1 %first, i32 %status, i32 %earlier
+  store i32 %kept, ptr @cpu.failure
+  ret void
+}
+
 ; Runs one block or more, numbered with x counting fastest. A status that is not 0 ends the launch.
 define linkonce_odr i32 @cpu.blocks(ptr %sizes, i64 %first, i64 %count, ptr %threads, ptr %thread, ptr %words) alwaysinline {
 entry:
@@ -61,7 +74,10 @@ block:
   store i32 %x, ptr @cpu.ctaid.x
   store i32 %y, ptr @cpu.ctaid.y
   store i32 %z, ptr @cpu.ctaid.z
-  %status = call i32 %threads(ptr %thread, ptr %words, i32 %bx, i32 %by, i32 %bz)
+  store i32 0, ptr @cpu.failure
+  %ending = call i32 %threads(ptr %thread, ptr %words, i32 %bx, i32 %by, i32 %bz)
+  %failure = load i32, ptr @cpu.failure
+  %status = call i32 @llvm.umax.i32(i32 %ending, i32 %failure)
   %failed = icmp ne i32 %status, 0
   br i1 %failed, label %done, label %advance
 advance:

@@ -11,6 +11,7 @@ public enum LlvmC implements CFunction {
     LLVMContextCreate,
     LLVMContextDispose,
     LLVMContextSetDiagnosticHandler,
+    LLVMCopyStringRepOfTargetData,
     LLVMCountParams,
     LLVMCreateMemoryBufferWithMemoryRangeCopy,
     LLVMCreatePassBuilderOptions,

@@ -115,18 +115,15 @@ public final class Global {
         }
     }
 
-    /** What a variable holds. */
+    /** What a variable holds, with the variable's own alignment. */
     public Storage contents() {
-        return storage(LlvmC.LLVMGlobalGetValueType.call(variable()));
-    }
-
-    /** A variable's alignment in bytes. */
-    public int alignment() {
-        return Math.max(LlvmC.LLVMGetAlignment.integer(variable()), contents().alignment());
+        Storage value = storage(LlvmC.LLVMGlobalGetValueType.call(variable()));
+        return new Storage(
+                value.type(), value.size(), Math.max(LlvmC.LLVMGetAlignment.integer(raw()), value.alignment()));
     }
 
     public void alignToAtLeast(int bytes) {
-        LlvmC.LLVMSetAlignment.call(variable(), Math.max(alignment(), bytes));
+        LlvmC.LLVMSetAlignment.call(variable(), Math.max(contents().alignment(), bytes));
     }
 
     public boolean isConstant() {

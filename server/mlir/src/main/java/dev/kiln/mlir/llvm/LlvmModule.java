@@ -2,6 +2,7 @@ package dev.kiln.mlir.llvm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.internal.CFunction;
 import dev.kiln.mlir.internal.LlvmC;
@@ -39,6 +40,8 @@ public final class LlvmModule implements AutoCloseable {
 
     /** Translates a {@code builtin.module} or {@code gpu.module} that holds only LLVM and NVVM ops. */
     public static LlvmModule translate(Operation module, TargetMachine machine) {
+        // Accesses get their alignment as they are translated. LLVM's default layout would give an i64 only 4 bytes.
+        module.setAttribute("llvm.data_layout", Attribute.string(module.scope(), machine.layoutText));
         return new LlvmModule(machine, module::translate);
     }
 

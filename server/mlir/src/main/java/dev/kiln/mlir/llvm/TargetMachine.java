@@ -11,6 +11,7 @@ public final class TargetMachine implements AutoCloseable {
     private static final int CODE_MODEL_DEFAULT = 0;
 
     final String triple;
+    final String layoutText;
     private final boolean emitsText;
     private final long layout;
     private long pointer;
@@ -38,6 +39,7 @@ public final class TargetMachine implements AutoCloseable {
                     CODE_MODEL_DEFAULT);
         }
         layout = LlvmC.LLVMCreateTargetDataLayout.call(pointer);
+        layoutText = Llvm.take(LlvmC.LLVMCopyStringRepOfTargetData.call(layout));
     }
 
     /** Emits PTX. LLVM aborts if the version, as major * 10 + minor, is too old for the chip. */

@@ -3,6 +3,7 @@ package dev.kiln.runtime.cpu;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.kiln.internal.KernelStatus;
 import dev.kiln.internal.LaunchLimits;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.DeviceImage;
@@ -33,7 +34,7 @@ public final class CpuDevice implements Device {
     private final Crew crew;
     private final Uploads uploads;
     private final Map<Integer, Core> cores = new ConcurrentHashMap<>();
-    private final Pool pool = new Pool("cpu", new Pages());
+    private final Pool pool = new Pool("cpu", new Pages(), 0);
     private final MemorySegment extents = Arena.ofAuto().allocate(JAVA_INT, 9);
     private final MemorySegment words = Arena.ofAuto().allocate(JAVA_LONG, LaunchLimits.MAX_PARAMETER_BYTES);
     private long busyNanos;
@@ -80,20 +81,22 @@ public final class CpuDevice implements Device {
     }
 
     @Override
-    public void upload(long to, MemorySegment from) {
+    public long upload(long to, MemorySegment from) {
+        long start = System.nanoTime();
         uploads.copy(to, from);
+        return System.nanoTime() - start;
     }
 
     @Override
-    public void download(MemorySegment to, long from) {
+    public long download(MemorySegment to, long from) {
+        long start = System.nanoTime();
         to.copyFrom(NativeCalls.memory(from, to.byteSize()));
+        return System.nanoTime() - start;
     }
 
     @Override
     public void copy(long to, long from, long bytes, int stream) {
-        long start = System.nanoTime();
-        download(NativeCalls.memory(to, bytes), from);
-        busyNanos += System.nanoTime() - start;
+        busyNanos += download(NativeCalls.memory(to, bytes), from);
     }
 
     /** All work is done when it is asked for, and so is in order. */
@@ -130,7 +133,11 @@ public final class CpuDevice implements Device {
         return new Code() {
             @Override
             public void launch(int kernel, LaunchSizes sizes, long[] parameters, int stream) {
-                if (!kernels.get(kernel).launch(sizes, parameters)) {
+                int status = kernels.get(kernel).launch(sizes, parameters);
+                if (status >= KernelStatus.FIRST_SITE) {
+                    throw RunError.inKernel(status - KernelStatus.FIRST_SITE);
+                }
+                if (status == KernelStatus.STUCK) {
                     throw new RunError(
                             Reason.PROGRAM_FAILED,
                             "launches @" + image.getKernels(kernel).getName()
@@ -157,13 +164,17 @@ public final class CpuDevice implements Device {
          */
         private final boolean inOrder;
 
+        /** The status of a block that has failed. */
+        private volatile int failure;
+
         Blocks(CpuImage image, int kernel, boolean inOrder) {
             this.image = image;
             this.kernel = kernel;
             this.inOrder = inOrder;
         }
 
-        boolean launch(LaunchSizes sizes, long[] parameters) {
+        /** Returns a {@link KernelStatus}. */
+        int launch(LaunchSizes sizes, long[] parameters) {
             long start = System.nanoTime();
             int[] all = new int[9];
             put(sizes.grid(), all, 0);
@@ -171,10 +182,10 @@ public final class CpuDevice implements Device {
             put(sizes.blocksInCluster(), all, 6);
             MemorySegment.copy(all, 0, extents, JAVA_INT, 0, all.length);
             MemorySegment.copy(parameters, 0, words, JAVA_LONG, 0, parameters.length);
-            long blocks = sizes.grid().x() * sizes.grid().y() * sizes.grid().z();
+            long blocks = sizes.grid().count();
             boolean ran = inOrder ? run(0, 0, blocks) : crew.run(this, blocks, pace);
             busyNanos += System.nanoTime() - start;
-            return ran;
+            return ran ? KernelStatus.DONE : failure;
         }
 
         @Override
@@ -184,8 +195,12 @@ public final class CpuDevice implements Device {
 
         @Override
         public boolean run(int member, long first, long count) {
-            return (int) NativeCalls.call(image.entry(member, kernel), extents.address(), words.address(), first, count)
-                    == 0;
+            int status = (int)
+                    NativeCalls.call(image.entry(member, kernel), extents.address(), words.address(), first, count);
+            if (status != KernelStatus.DONE) {
+                failure = status;
+            }
+            return status == KernelStatus.DONE;
         }
     }
 

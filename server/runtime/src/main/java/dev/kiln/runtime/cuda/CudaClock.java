@@ -1,7 +1,10 @@
 package dev.kiln.runtime.cuda;
 
+import dev.kiln.runtime.device.Timing;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.function.LongSupplier;
 import jcuda.driver.CUevent;
 import jcuda.driver.CUevent_flags;
@@ -9,71 +12,121 @@ import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
 
-/** Times a GPU's work by a pair of events on the main stream around each stretch of it, and never waits unasked. */
+/**
+ * Times a GPU's work by a pair of events on the main stream around each stretch of it. Events between launches keep them out
+ * of a graph, and cost as much as a small launch does. So laps that follow each other share a stretch, which is split by
+ * what each took when it was last alone. A program's first lap is always alone.
+ */
 final class CudaClock implements AutoCloseable {
+    /** A loop that uploads and launches may never wait, and each turn takes two events. */
+    private static final int MAX_UNREAD = 256;
+
     private final class Lap implements LongSupplier {
+        final Timing timing;
         long nanos;
         int unread;
+        boolean shared;
+
+        Lap(Timing timing) {
+            this.timing = timing;
+        }
 
         @Override
         public long getAsLong() {
             while (unread > 0) {
+                if (stopped.isEmpty()) {
+                    stop();
+                }
                 readOldest();
+            }
+            if (!shared) {
+                timing.set(nanos);
             }
             return nanos;
         }
     }
 
-    private record Stretch(CUevent start, CUevent stop, Lap lap) {}
+    private record Stretch(CUevent start, CUevent stop, List<Lap> laps) {}
 
     private final CudaStatus status;
+    private final Runnable gather;
     private final CUstream main = new CUstream();
     private final Deque<CUevent> spare = new ArrayDeque<>();
-    private final Deque<Stretch> unread = new ArrayDeque<>();
-    private Lap lap = new Lap();
+    private final Deque<Stretch> stopped = new ArrayDeque<>();
+
+    /** The laps with work in the stretch that is open. */
+    private final List<Lap> working = new ArrayList<>();
+
+    private Lap lap = new Lap(new Timing());
     private @Nullable CUevent started;
 
-    CudaClock(CudaStatus status) {
+    /** {@code gather} makes the main stream follow all the work that has been asked for. */
+    CudaClock(CudaStatus status, Runnable gather) {
         this.status = status;
+        this.gather = gather;
     }
 
-    /** Starts a stretch, if none is open. */
+    void startLap(Timing timing) {
+        lap = new Lap(timing);
+        if (!timing.isKnown()) {
+            stop();
+        }
+    }
+
+    LongSupplier endLap() {
+        if (!lap.timing.isKnown()) {
+            stop();
+        }
+        return lap;
+    }
+
+    /** Notes that the current lap is about to give the GPU work. */
     void start() {
         if (started == null) {
             started = now();
+        }
+        if (working.isEmpty() || !working.getLast().equals(lap)) {
+            working.add(lap);
+            lap.unread++;
+        }
+    }
+
+    /** Ends the stretch, if one is open. */
+    void stop() {
+        CUevent start = started;
+        if (start != null) {
+            gather.run();
+            stopped.add(new Stretch(start, now(), List.copyOf(working)));
+            working.clear();
+            started = null;
+            if (stopped.size() > MAX_UNREAD) {
+                readOldest();
+            }
         }
     }
 
     void stopAndWait() {
         stop();
-        while (!unread.isEmpty()) {
+        while (!stopped.isEmpty()) {
             readOldest();
         }
     }
 
-    LongSupplier lap() {
-        stop();
-        Lap ended = lap;
-        lap = new Lap();
-        return ended;
-    }
-
-    private void stop() {
-        if (started != null) {
-            unread.add(new Stretch(started, now(), lap));
-            lap.unread++;
-            started = null;
-        }
-    }
-
     private void readOldest() {
-        Stretch stretch = unread.getFirst();
+        Stretch stretch = stopped.getFirst();
         float[] milliseconds = new float[1];
         status.check(JCudaDriver.cuEventSynchronize(stretch.stop));
         status.check(JCudaDriver.cuEventElapsedTime(milliseconds, stretch.start, stretch.stop));
-        unread.removeFirst();
-        stretch.lap.nanos += (long) (milliseconds[0] * 1e6);
-        stretch.lap.unread--;
+        stopped.removeFirst();
+        double weights = 0;
+        for (Lap each : stretch.laps) {
+            weights += each.timing.weight();
+        }
+        for (Lap each : stretch.laps) {
+            each.nanos += Math.round(milliseconds[0] * 1e6 * each.timing.weight() / weights);
+            each.shared |= stretch.laps.size() > 1;
+            each.unread--;
+        }
         spare.push(stretch.start);
         spare.push(stretch.stop);
     }

@@ -3,10 +3,12 @@ package dev.kiln.runtime.cuda;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_MODE;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
 
 import dev.kiln.internal.Chips;
@@ -16,15 +18,15 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Pool;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.TensorMap;
+import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Dim3;
-import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
+import jcuda.driver.CUcomputemode;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
 import jcuda.driver.CUresult;
@@ -33,20 +35,24 @@ import org.jspecify.annotations.Nullable;
 
 /** One GPU, through its primary context. */
 final class CudaDevice implements Device {
-    private static final System.Logger LOG = System.getLogger(CudaDevice.class.getName());
     private static final int NAME_BYTES = 256;
 
+    /** The pool may keep one part in this many of the GPU's memory. */
+    private static final int POOL_SHARE = 4;
+
     private final CudaStatus status = new CudaStatus();
-    private final CudaMemory memory = new CudaMemory(status);
-    private final CudaClock clock = new CudaClock(status);
-    private final CudaStreams streams = new CudaStreams(status, clock);
-    private final CudaModules modules = new CudaModules(status, streams);
+    private final CudaStreams streams = new CudaStreams(status);
+    private final CudaMemory memory = new CudaMemory(status, streams);
     private final CUdevice device = new CUdevice();
     private final dev.kiln.v1.Device description;
     private final Pool pool;
+    private final CudaStacks stacks;
+    private final CudaModules modules;
+    private final int computeMode;
     private @Nullable CUcontext context;
+    private @Nullable CudaTransfers transfers;
 
-    private CudaDevice(int ordinal) {
+    CudaDevice(int ordinal, Driver driver) {
         status.check(JCudaDriver.cuDeviceGet(device, ordinal));
         byte[] model = new byte[NAME_BYTES];
         long[] bytes = new long[1];
@@ -65,26 +71,24 @@ final class CudaDevice implements Device {
                 .setMaxSharedMemoryBytes(attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN))
                 .setMultiprocessors(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))
                 .build();
-        pool = new Pool(description.getName(), memory);
+        computeMode = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+        pool = new Pool(description.getName(), memory, bytes[0] / POOL_SHARE);
+        long threads =
+                (long) description.getMultiprocessors() * attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+        stacks = new CudaStacks(status, streams, pool, threads);
+        modules = new CudaModules(status, streams, stacks, driver);
     }
 
-    static List<Device> discover() {
-        int started = JCudaDriver.cuInit(0);
-        int[] count = new int[1];
-        if (started != CUresult.CUDA_SUCCESS || JCudaDriver.cuDeviceGetCount(count) != CUresult.CUDA_SUCCESS) {
-            LOG.log(Level.WARNING, "The CUDA driver offers no GPU: {0}", CUresult.stringFor(started));
-            return List.of();
+    /** Why Kiln cannot use this GPU at all. */
+    Optional<String> obstacle() {
+        String gpu = description.getName() + " (" + description.getDescription() + ")";
+        if (description.getChip().isEmpty()) {
+            return Optional.of(gpu + " is older than sm_75. Use a T4 or a later GPU");
         }
-        var devices = new ArrayList<Device>();
-        for (int ordinal = 0; ordinal < count[0]; ordinal++) {
-            var gpu = new CudaDevice(ordinal);
-            if (gpu.description.getChip().isEmpty()) {
-                LOG.log(Level.WARNING, "{0} is older than sm_75, and is not used", gpu.description.getDescription());
-            } else {
-                devices.add(gpu);
-            }
-        }
-        return devices;
+        return computeMode == CUcomputemode.CU_COMPUTEMODE_PROHIBITED
+                ? Optional.of(
+                        gpu + " is in the prohibited compute mode. Its operator can change that with nvidia-smi -c")
+                : Optional.empty();
     }
 
     /** The newest chip whose PTX the driver can compile for this GPU, or "" if the GPU is too old. */
@@ -116,19 +120,43 @@ final class CudaDevice implements Device {
         return description;
     }
 
+    /** A context takes hundreds of MiB of a GPU, or all of an exclusive one, so it is opened only for work. */
     @Override
     public void activate() {
         if (context == null) {
             var primary = new CUcontext();
-            status.check(JCudaDriver.cuDevicePrimaryCtxRetain(primary, device));
+            int result = JCudaDriver.cuDevicePrimaryCtxRetain(primary, device);
+            if (result != CUresult.CUDA_SUCCESS) {
+                throw new RunError(
+                        Reason.DEVICE_NOT_AVAILABLE,
+                        "cannot open " + description.getName() + ": " + CudaStatus.name(result) + ". "
+                                + remedy(result));
+            }
             context = primary;
         }
         status.check(JCudaDriver.cuCtxSetCurrent(context));
     }
 
+    private String remedy(int result) {
+        if (result == CUresult.CUDA_ERROR_OUT_OF_MEMORY) {
+            return "Other processes have filled its memory; end one, or use another GPU";
+        }
+        return isExclusive()
+                ? "It is in the exclusive-process mode, so only one run, workspace or other process can have it at a time"
+                : "See whether nvidia-smi shows it, and who is using it";
+    }
+
     @Override
     public long allocate(long bytes) {
-        return pool.allocate(bytes);
+        try {
+            return pool.allocate(bytes);
+        } catch (RunError e) {
+            if (e.reason() != Reason.OUT_OF_MEMORY || !stacks.areEnlarged()) {
+                throw e;
+            }
+            stacks.trim();
+            return pool.allocate(bytes);
+        }
     }
 
     /** The next owner of the block may use another stream than the last did. */
@@ -142,20 +170,25 @@ final class CudaDevice implements Device {
 
     @Override
     public void zero(long address, long bytes) {
-        streams.fence();
+        streams.flush();
         memory.zero(address, bytes);
     }
 
     @Override
-    public void upload(long to, MemorySegment from) {
-        streams.drain();
-        memory.upload(to, from);
+    public long upload(long to, MemorySegment from) {
+        return transfers().upload(to, from);
     }
 
     @Override
-    public void download(MemorySegment to, long from) {
-        streams.drain();
-        memory.download(to, from);
+    public long download(MemorySegment to, long from) {
+        return transfers().download(to, from);
+    }
+
+    private CudaTransfers transfers() {
+        if (transfers == null) {
+            transfers = new CudaTransfers(status, streams, memory);
+        }
+        return transfers;
     }
 
     @Override
@@ -187,9 +220,14 @@ final class CudaDevice implements Device {
     }
 
     @Override
+    public void startLap(Timing timing) {
+        streams.clock().startLap(timing);
+    }
+
+    @Override
     public LongSupplier lap() {
         streams.fence();
-        return clock.lap();
+        return streams.clock().endLap();
     }
 
     @Override
@@ -203,7 +241,7 @@ final class CudaDevice implements Device {
         status.check(JCudaDriver.cuCtxSynchronize());
     }
 
-    /** A context takes much of a GPU's memory, so none is made for this. */
+    /** No context is opened for this. */
     @Override
     public OptionalLong probe() {
         if (context == null) {
@@ -218,6 +256,22 @@ final class CudaDevice implements Device {
     }
 
     @Override
+    public boolean holdsSpareMemory() {
+        return pool.keepsLargeBlocks() || stacks.areEnlarged();
+    }
+
+    @Override
+    public void trim() {
+        pool.trim();
+        stacks.trim();
+    }
+
+    @Override
+    public boolean isExclusive() {
+        return computeMode == CUcomputemode.CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
+    }
+
+    @Override
     public boolean spoiled() {
         return status.spoiled();
     }
@@ -226,10 +280,15 @@ final class CudaDevice implements Device {
     public void close() {
         if (context != null && !spoiled()) {
             activate();
+            synchronize();
             modules.close();
+            stacks.trim();
             pool.close();
+            if (transfers != null) {
+                transfers.close();
+                transfers = null;
+            }
             streams.close();
-            clock.close();
             status.check(JCudaDriver.cuDevicePrimaryCtxRelease(device));
             context = null;
         }

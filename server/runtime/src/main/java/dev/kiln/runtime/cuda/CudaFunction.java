@@ -1,6 +1,7 @@
 package dev.kiln.runtime.cuda;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
 import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 import dev.kiln.internal.ParameterWords;
@@ -23,6 +24,7 @@ final class CudaFunction extends CUfunction {
     private final MemorySegment words;
     private final MemorySegment pointers;
     private final Pointer parameters;
+    private final int[] frameBytes = new int[1];
     private long allowedSharedBytes;
 
     CudaFunction(CUmodule module, Kernel kernel, CudaStatus status) {
@@ -40,6 +42,12 @@ final class CudaFunction extends CUfunction {
         }
         parameters = Pointer.to(pointers.asByteBuffer());
         status.check(JCudaDriver.cuModuleGetFunction(this, module, kernel.getName()), kernel.getName());
+        status.check(JCudaDriver.cuFuncGetAttribute(frameBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, this));
+    }
+
+    /** Each thread's fixed stack frame. */
+    int frameBytes() {
+        return frameBytes[0];
     }
 
     void launch(LaunchSizes sizes, long[] values, CudaStreams.Stream stream) {

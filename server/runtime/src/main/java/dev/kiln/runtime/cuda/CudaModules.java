@@ -4,12 +4,10 @@ import com.google.protobuf.ByteString;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
 import jcuda.driver.CUmodule;
-import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 
 /** Loads code onto a GPU. The driver takes far longer over PTX than Kiln did, so modules with no state outlive their programs. */
@@ -20,11 +18,15 @@ final class CudaModules implements AutoCloseable {
 
     private final CudaStatus status;
     private final CudaStreams streams;
+    private final CudaStacks stacks;
+    private final CudaLoader loader;
 
     /** By their PTX, the longest idle first. */
     private final SequencedMap<ByteString, Module> idle = new LinkedHashMap<>();
 
-    CudaModules(CudaStatus status, CudaStreams streams) {
+    CudaModules(CudaStatus status, CudaStreams streams, CudaStacks stacks, Driver driver) {
+        this.stacks = stacks;
+        loader = new CudaLoader(status, driver);
         this.status = status;
         this.streams = streams;
     }
@@ -35,7 +37,9 @@ final class CudaModules implements AutoCloseable {
         return new Device.Code() {
             @Override
             public void launch(int kernel, LaunchSizes sizes, long[] parameters, int stream) {
-                streams.launch(module.functions.get(kernel), sizes, parameters, stream);
+                CudaFunction function = module.functions.get(kernel);
+                stacks.reserve(function.frameBytes(), sizes.stackBytes());
+                streams.launch(function, sizes, parameters, stream);
             }
 
             @Override
@@ -49,14 +53,8 @@ final class CudaModules implements AutoCloseable {
         };
     }
 
-    /** A driver may be too old for a cubin, or the GPU newer than its chip. */
     private Module compile(DeviceImage image) {
-        var handle = new CUmodule();
-        if (image.getCubin().isEmpty()
-                || JCudaDriver.cuModuleLoadData(handle, image.getCubin().toByteArray()) != CUresult.CUDA_SUCCESS) {
-            byte[] ptx = image.getCode().toByteArray();
-            status.check(JCudaDriver.cuModuleLoadData(handle, Arrays.copyOf(ptx, ptx.length + 1)));
-        }
+        CUmodule handle = loader.load(image);
         return new Module(
                 handle,
                 image.getKernelsList().stream()

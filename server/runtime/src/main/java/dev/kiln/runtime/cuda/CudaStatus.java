@@ -12,6 +12,12 @@ final class CudaStatus {
         return spoiled;
     }
 
+    /** JCuda has no name for a code that is newer than it is. */
+    static String name(int result) {
+        String name = CUresult.stringFor(result);
+        return name.startsWith("CUDA_") ? name : "CUDA error " + result;
+    }
+
     void check(int result) {
         check(result, "");
     }
@@ -20,7 +26,7 @@ final class CudaStatus {
         if (result == CUresult.CUDA_SUCCESS) {
             return;
         }
-        String name = CUresult.stringFor(result) + (detail.isEmpty() ? "" : ": " + detail);
+        String name = name(result) + (detail.isEmpty() ? "" : ": " + detail);
         throw switch (result) {
             case CUresult.CUDA_ERROR_OUT_OF_MEMORY ->
                 new RunError(Reason.OUT_OF_MEMORY, "ran out of GPU memory: " + name);
@@ -30,6 +36,11 @@ final class CudaStatus {
                         "has more threads in a block than the kernel's registers allow: " + name);
             case CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION ->
                 new RunError(Reason.DEVICE_NOT_AVAILABLE, "needs a newer NVIDIA driver: " + name);
+            case CUresult.CUDA_ERROR_JIT_COMPILER_NOT_FOUND ->
+                new RunError(
+                        Reason.DEVICE_NOT_AVAILABLE,
+                        "needs the driver's libnvidia-ptxjitcompiler.so.1, which does not load. Put it on the library"
+                                + " path, or set kiln.ptxas: " + name);
             case CUresult.CUDA_ERROR_INVALID_PTX ->
                 new RunError(Reason.UNSUPPORTED_PROGRAM, "has PTX that the driver refused: " + name);
             case CUresult.CUDA_ERROR_ILLEGAL_ADDRESS,

@@ -33,10 +33,17 @@ final class CudaStreams implements AutoCloseable {
     /** The side streams with work that the main stream has not been made to follow. */
     private final BitSet ahead = new BitSet();
 
-    CudaStreams(CudaStatus status, CudaClock clock) {
+    CudaStreams(CudaStatus status) {
         this.status = status;
-        this.clock = clock;
         graphs = new CudaGraphs(status, main, () -> side(1).stream);
+        clock = new CudaClock(status, () -> {
+            graphs.pause();
+            fence();
+        });
+    }
+
+    CudaClock clock() {
+        return clock;
     }
 
     void launch(CudaFunction function, LaunchSizes sizes, long[] parameters, int number) {
@@ -70,8 +77,8 @@ final class CudaStreams implements AutoCloseable {
         }
     }
 
+    /** Launches that are held back need none, since they are sent before any other work is. */
     void fence() {
-        graphs.flush();
         if (!ahead.isEmpty()) {
             ahead.stream().forEach(number -> follow(main, side(number)));
             ahead.clear();
@@ -83,9 +90,20 @@ final class CudaStreams implements AutoCloseable {
         status.check(JCudaDriver.cuStreamWaitEvent(later, earlier.event, 0));
     }
 
-    /** Waits for all launches and copies. */
+    /** Call it before work on the main stream that is not a launch. */
+    void flush() {
+        graphs.flush();
+    }
+
+    /** The same for work whose time is not the kernels'. */
+    void interrupt() {
+        flush();
+        clock.stop();
+    }
+
+    /** Waits for all launches, and copies within the device. */
     void drain() {
-        fence();
+        flush();
         clock.stopAndWait();
     }
 
@@ -102,6 +120,7 @@ final class CudaStreams implements AutoCloseable {
 
     @Override
     public void close() {
+        clock.close();
         for (int number = 0; number < sides.length; number++) {
             Side side = sides[number];
             if (side != null) {

@@ -45,9 +45,12 @@ final class CusparseProduct implements AutoCloseable {
     }
 
     /** Empty if cuSPARSE's algorithm needs more memory than it can have. */
-    Optional<Csr> multiply(Csr left, Csr right) {
+    Optional<Csr> multiply(Csr left, Csr right) throws Cusparse.NotStarted {
         var handle = new cusparseHandle();
-        check(JCusparse.cusparseCreate(handle));
+        int started = JCusparse.cusparseCreate(handle);
+        if (started != cusparseStatus.CUSPARSE_STATUS_SUCCESS) {
+            throw new Cusparse.NotStarted(cusparseStatus.stringFor(started));
+        }
         cleanups.push(() -> JCusparse.cusparseDestroy(handle));
         var plan = new cusparseSpGEMMDescr();
         check(JCusparse.cusparseSpGEMM_createDescr(plan));

@@ -24,13 +24,16 @@ public final class Budget {
     private static final long SLACK = 64 << 20;
 
     private final Lender lender;
+    private final Runnable trim;
     private long host;
     private long device;
     private long hostGranted;
     private long deviceGranted;
 
-    public Budget(Lender lender) {
+    /** {@code trim} gives back what can be spared, before a refusal stands. */
+    public Budget(Lender lender, Runnable trim) {
         this.lender = lender;
+        this.trim = trim;
     }
 
     /** Call it before the memory is taken. */
@@ -55,7 +58,9 @@ public final class Budget {
     }
 
     private void grow(long hostBytes, long deviceBytes) {
-        if (steps(host + hostBytes) > hostGranted || steps(device + deviceBytes) > deviceGranted) {
+        boolean asks = steps(host + hostBytes) > hostGranted || steps(device + deviceBytes) > deviceGranted;
+        if (asks && declare(host + hostBytes, device + deviceBytes).isPresent()) {
+            trim.run();
             declare(host + hostBytes, device + deviceBytes).ifPresent(refusal -> {
                 throw new RunError(
                         Reason.OUT_OF_MEMORY, "needs " + Math.max(hostBytes, deviceBytes) + " bytes, but " + refusal);

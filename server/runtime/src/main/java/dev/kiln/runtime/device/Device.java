@@ -30,7 +30,7 @@ public interface Device extends AutoCloseable {
 
     dev.kiln.v1.Device describe();
 
-    /** Readies the device for the calls that follow. */
+    /** Readies the device for the calls that follow. If it cannot, the reason is DEVICE_NOT_AVAILABLE. */
     void activate();
 
     long allocate(long bytes);
@@ -40,9 +40,11 @@ public interface Device extends AutoCloseable {
 
     void zero(long address, long bytes);
 
-    void upload(long to, MemorySegment from);
+    /** Returns once {@code from} may change, with the nanoseconds that it took apart from waiting for earlier kernels. */
+    long upload(long to, MemorySegment from);
 
-    void download(MemorySegment to, long from);
+    /** Returns the nanoseconds that it took apart from waiting for earlier kernels. */
+    long download(MemorySegment to, long from);
 
     void copy(long to, long from, long bytes, int stream);
 
@@ -60,9 +62,13 @@ public interface Device extends AutoCloseable {
     /** Waits for all work. */
     void synchronize();
 
+    /** Starts a lap: one run of the program that has this timing. */
+    default void startLap(Timing timing) {}
+
     /**
      * Ends a lap, with a {@link #fence}. The supplier waits for the lap's work, and gives the nanoseconds that its launches
-     * and copies within the device took, with the gaps between those that followed each other.
+     * and copies within the device took, with the gaps between those that followed each other. Laps that follow
+     * each other with no wait between them may share one measurement, by their timings.
      */
     LongSupplier lap();
 
@@ -71,9 +77,23 @@ public interface Device extends AutoCloseable {
         return OptionalLong.empty();
     }
 
+    /** Whether {@link #trim} would give anything back. */
+    default boolean holdsSpareMemory() {
+        return false;
+    }
+
+    /** Gives back the memory that counts against the {@link Budget}, and is kept only in case it is needed again. */
+    default void trim() {}
+
+    /** Whether no other process can use the device until this one has closed it. */
+    default boolean isExclusive() {
+        return false;
+    }
+
     /** Whether a fault has made the device useless to this process. */
     boolean spoiled();
 
+    /** A GPU may be activated again afterwards. */
     @Override
     void close();
 }

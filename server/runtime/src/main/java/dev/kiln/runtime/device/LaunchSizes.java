@@ -5,14 +5,22 @@ import dev.kiln.v1.Dim3;
 import dev.kiln.v1.Kernel;
 import java.util.Optional;
 
-/** The sizes of a launch, as the program gave them. The grid and the cluster both count blocks. */
-public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<Extent> cluster) {
+/**
+ * The sizes of a launch, as the program gave them. The grid and the cluster both count blocks.
+ *
+ * @param stackBytes what each thread may need beyond the kernel's fixed frame
+ */
+public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<Extent> cluster, long stackBytes) {
     /** Every GPU that has clusters allows this many blocks in one. */
     private static final int MAX_CLUSTER = 8;
     /** A size along three axes. */
     public record Extent(long x, long y, long z) {
         public static Extent of(Dim3 size) {
             return new Extent(size.getX(), size.getY(), size.getZ());
+        }
+
+        public long count() {
+            return x * y * z;
         }
 
         boolean isWithin(long least, Extent most) {
@@ -26,7 +34,7 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<
     }
 
     public LaunchSizes(Extent grid, Extent block, long sharedBytes) {
-        this(grid, block, sharedBytes, Optional.empty());
+        this(grid, block, sharedBytes, Optional.empty(), 0);
     }
 
     /** A launch that names no cluster has one for each block. */
@@ -47,8 +55,7 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<
                     "a grid of " + grid,
                     device.getName() + " allows 0 to " + Extent.of(device.getMaxGridSize()));
         }
-        if (!block.isWithin(1, Extent.of(device.getMaxBlockSize()))
-                || block.x * block.y * block.z > device.getMaxThreadsPerBlock()) {
+        if (!block.isWithin(1, Extent.of(device.getMaxBlockSize())) || block.count() > device.getMaxThreadsPerBlock()) {
             throw refuse(
                     kernel,
                     "blocks of " + block + " threads",
@@ -80,8 +87,7 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<
     }
 
     private void checkCluster(Kernel kernel, Extent size) {
-        if (!size.isWithin(1, new Extent(MAX_CLUSTER, MAX_CLUSTER, MAX_CLUSTER))
-                || size.x * size.y * size.z > MAX_CLUSTER) {
+        if (!size.isWithin(1, new Extent(MAX_CLUSTER, MAX_CLUSTER, MAX_CLUSTER)) || size.count() > MAX_CLUSTER) {
             throw refuse(
                     kernel, "clusters of " + size + " blocks", "a cluster has 1 to " + MAX_CLUSTER + " blocks in all");
         }

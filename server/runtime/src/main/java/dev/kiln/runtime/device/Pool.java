@@ -6,9 +6,18 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Keeps small freed blocks for reuse. A device's own allocator takes far longer than a small kernel does. */
+/**
+ * Keeps freed blocks for reuse, since a device's own allocator takes far longer than a small kernel does. The few small ones
+ * are not counted. Large ones stay in the {@link Budget} until {@link #trim} gives them back.
+ */
 public final class Pool implements AutoCloseable {
-    private static final long MAX_KEPT_BYTES = 64 << 20;
+    /** A block of more than this is large. */
+    public static final long MAX_SMALL_BYTES = 16 << 20;
+
+    private static final long SMALL_SHELF_BYTES = 4 * MAX_SMALL_BYTES;
+
+    /** A GPU's page. Large blocks whose sizes differ by less can stand in for each other. */
+    private static final long LARGE_GRAIN = 2 << 20;
 
     /** A device's own allocator. Sizes are multiples of {@link Device#ALIGNMENT}. */
     public interface Source {
@@ -18,18 +27,70 @@ public final class Pool implements AutoCloseable {
         void giveBack(long address, long bytes);
     }
 
+    /** Free blocks by their size. */
+    private final class Shelf {
+        final long capacity;
+        final boolean counted;
+        final Map<Long, Deque<Long>> blocks = new HashMap<>();
+        long bytes;
+
+        Shelf(long capacity, boolean counted) {
+            this.capacity = capacity;
+            this.counted = counted;
+        }
+
+        /** Returns 0 if it has none. */
+        long take(long size) {
+            Deque<Long> same = blocks.get(size);
+            if (same == null || same.isEmpty()) {
+                return 0;
+            }
+            if (!counted) {
+                Budget.take(onHost(size), size);
+            }
+            bytes -= size;
+            return same.pop();
+        }
+
+        void put(long address, long size) {
+            if (bytes + size > capacity) {
+                clear();
+            }
+            if (!counted) {
+                Budget.giveBack(onHost(size), size);
+            }
+            blocks.computeIfAbsent(size, _ -> new ArrayDeque<>()).push(address);
+            bytes += size;
+        }
+
+        void clear() {
+            blocks.forEach((size, same) -> same.forEach(address -> source.giveBack(address, size)));
+            blocks.clear();
+            if (counted) {
+                Budget.giveBack(onHost(bytes), bytes);
+            }
+            bytes = 0;
+        }
+    }
+
     private final String deviceName;
     private final Source source;
-    private final Map<Long, Deque<Long>> kept = new HashMap<>();
-    private long keptBytes;
+    private final Shelf small = new Shelf(SMALL_SHELF_BYTES, false);
+    private final Shelf large;
 
-    public Pool(String deviceName, Source source) {
+    /** {@code largeBytes} is how much it may keep in large blocks. */
+    public Pool(String deviceName, Source source, long largeBytes) {
         this.deviceName = deviceName;
         this.source = source;
+        large = new Shelf(largeBytes, true);
     }
 
     public long allocate(long bytes) {
         long size = roundUp(bytes);
+        long kept = shelf(size).take(size);
+        if (kept != 0) {
+            return kept;
+        }
         Budget.take(onHost(size), size);
         try {
             return take(size, bytes);
@@ -45,11 +106,6 @@ public final class Pool implements AutoCloseable {
     }
 
     private long take(long size, long bytes) {
-        Deque<Long> blocks = kept.get(size);
-        if (blocks != null && !blocks.isEmpty()) {
-            keptBytes -= size;
-            return blocks.pop();
-        }
         long address = source.take(size);
         if (address == 0) {
             close();
@@ -64,27 +120,36 @@ public final class Pool implements AutoCloseable {
 
     public void free(long address, long bytes) {
         long size = roundUp(bytes);
-        Budget.giveBack(onHost(size), size);
-        if (size > MAX_KEPT_BYTES / 4) {
+        if (size <= shelf(size).capacity) {
+            shelf(size).put(address, size);
+        } else {
+            Budget.giveBack(onHost(size), size);
             source.giveBack(address, size);
-            return;
         }
-        if (keptBytes + size > MAX_KEPT_BYTES) {
-            close();
-        }
-        kept.computeIfAbsent(size, _ -> new ArrayDeque<>()).push(address);
-        keptBytes += size;
     }
 
-    private static long roundUp(long bytes) {
-        return Math.max(Math.ceilDiv(bytes, Device.ALIGNMENT), 1) * Device.ALIGNMENT;
+    private Shelf shelf(long size) {
+        return size > MAX_SMALL_BYTES ? large : small;
+    }
+
+    private long roundUp(long bytes) {
+        long grain = bytes > MAX_SMALL_BYTES && bytes <= large.capacity ? LARGE_GRAIN : Device.ALIGNMENT;
+        return Math.max(Math.ceilDiv(bytes, grain), 1) * grain;
+    }
+
+    public boolean keepsLargeBlocks() {
+        return large.bytes > 0;
+    }
+
+    /** Gives back the large blocks. */
+    public void trim() {
+        large.clear();
     }
 
     /** Gives back all that is kept. The pool stays usable. */
     @Override
     public void close() {
-        kept.forEach((size, blocks) -> blocks.forEach(address -> source.giveBack(address, size)));
-        kept.clear();
-        keptBytes = 0;
+        small.clear();
+        large.clear();
     }
 }

@@ -1,0 +1,123 @@
+package dev.kiln.conformance;
+
+import dev.kiln.v1.Device;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * Every kernel that Kiln tunes, at sizes that come from the device: more tiles than it has multiprocessors, and ragged edges
+ * on all sides. Each case requires the right values, and that the kernel which it names is the one that ran.
+ */
+public final class TunedKernels {
+    /** One kernel, in one form. */
+    public static final class Case {
+        private final String name;
+        private final String chip;
+        private final List<String> kernels;
+        private final Consumer<LargeLaunch> check;
+
+        private Case(String name, String chip, List<String> kernels, Consumer<LargeLaunch> check) {
+            this.name = name;
+            this.chip = chip;
+            this.kernels = kernels;
+            this.check = check;
+        }
+
+        /** Says what was launched. Throws if that or a value is wrong, and aborts as JUnit does on a GPU that lacks the kernel. */
+        public String check(Device device) {
+            var launch = new LargeLaunch(device, chip, kernels);
+            check.accept(launch);
+            return launch.describe();
+        }
+
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+
+    /** A matrix kernel, and the chip that it is generated for. */
+    private record Tile(String kind, int height, int width, String chip) {
+        String name() {
+            return kind + "_" + height + "x" + width;
+        }
+
+        /** Enough tiles for a quarter of the multiprocessors to get a second. */
+        int count(LargeLaunch launch) {
+            return launch.multiprocessors * 5 / 4 + 1;
+        }
+
+        /** Rows for that many tiles, where there are so many beside each other and in the batch. The last is partly filled. */
+        int rows(LargeLaunch launch, int besideEachOther) {
+            return Math.ceilDiv(count(launch), besideEachOther) * height - 11;
+        }
+
+        /** Whole groups of four, as the large kernels need, but no whole tile. */
+        int columns() {
+            return ACROSS * width - 12;
+        }
+    }
+
+    private static final int ACROSS = 5;
+
+    /** More K tiles than any kernel has stages, and a ragged one. */
+    private static final int DEPTH = 4 * 64 + 8;
+
+    private static final int SHORT_DEPTH = 64 + 8;
+
+    private static final Tile WGMMA = new Tile("wgmma", 128, 256, "sm_90a");
+    private static final Tile MMA = new Tile("mma", 128, 128, "sm_80");
+    private static final Tile REGISTERS = new Tile("product", 128, 128, "sm_75");
+
+    private TunedKernels() {}
+
+    /** What real work spends most time in comes first. */
+    public static List<Case> all() {
+        return List.of(
+                product(WGMMA, "bf16", "f32", false, DEPTH),
+                product(MMA, "f16", "f32", false, DEPTH),
+                product(REGISTERS, "f32", "f32", false, SHORT_DEPTH),
+                loop("elementwise", LargeLoops::elementwise, "main_parallel"),
+                loop("transpose", LargeLoops::transpose, "main_parallel"),
+                loop("sum", LargeLoops::sum, "main_parallel", "main_total"),
+                loop("row sums by warps", LargeLoops::rowSumsByWarps, "main_parallel"),
+                loop("row sums by blocks", LargeLoops::rowSumsByBlocks, "main_parallel"),
+                loop("COO SpMV", LargeLoops::cooSpmv, "coo_spmv_i32_i32_f32"),
+                loop("CSR SpMV", LargeLoops::csrSpmv, "csr_gather_i32_i32_f32"),
+                product(WGMMA, "f16", "f16", true, SHORT_DEPTH),
+                product(MMA, "bf16", "f32", true, SHORT_DEPTH),
+                product(REGISTERS, "f64", "f64", true, SHORT_DEPTH),
+                product(REGISTERS, "i8", "i32", false, SHORT_DEPTH),
+                fused(WGMMA),
+                fused(MMA),
+                fused(REGISTERS),
+                product(new Tile("wgmma", 128, 64, "sm_90a"), "f16", "f32", false, DEPTH),
+                product(new Tile("mma", 64, 64, "sm_80"), "bf16", "f32", false, DEPTH),
+                product(new Tile("product", 64, 64, "sm_75"), "f32", "f32", true, SHORT_DEPTH));
+    }
+
+    private static Case loop(String name, Consumer<LargeLaunch> check, String... kernels) {
+        return new Case(name, "", List.of(kernels), check);
+    }
+
+    /** The transposed form is also a batch. */
+    private static Case product(Tile tile, String type, String result, boolean transposes, int depth) {
+        int count = transposes ? 2 : 1;
+        String name = "%s, %s into %s%s".formatted(tile.name(), type, result, transposes ? ", a transposed batch" : "");
+        return new Case(name, tile.chip, List.of("main_" + tile.name()), launch -> {
+            // A transposed factor's rows lie along memory, and so must be whole groups of four too.
+            int rows = tile.rows(launch, ACROSS * count) - (transposes ? 1 : 0);
+            new WindowedProduct(type, result, transposes)
+                    .check(launch.random, new WindowedProduct.Sizes(count, rows, tile.columns(), depth, 8, 8), launch);
+        });
+    }
+
+    private static Case fused(Tile tile) {
+        return new Case(
+                tile.name() + ", with a bias and a ReLU",
+                tile.chip,
+                List.of("main_" + tile.name()),
+                launch -> MatmulTest.checkBiasAndRelu(
+                        launch.random, tile.rows(launch, ACROSS), tile.columns(), SHORT_DEPTH, launch));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.kiln.testing;
+
+import dev.kiln.sdk.KilnClient;
+import dev.kiln.v1.CompileRequest;
+import dev.kiln.v1.OpenWorkspaceRequest;
+import dev.kiln.v1.RunRequest;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.MethodDescriptor;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedSet;
+
+/** The client of {@link TestServer#shared}. It remembers the last programs that it sent, for the report of a failure. */
+public final class SharedClient {
+    private static final int REMEMBERED = 3;
+    private static final int MAX_TRAILER_BYTES = 1 << 20;
+    private static final SequencedSet<CompileRequest> RECENT = new LinkedHashSet<>();
+
+    public static final KilnClient KILN = KilnClient.forChannel(
+            Grpc.newChannelBuilder(TestServer.shared().grpcAddress(), InsecureChannelCredentials.create())
+                    .maxInboundMetadataSize(MAX_TRAILER_BYTES)
+                    .intercept(new Listener())
+                    .build());
+
+    private SharedClient() {}
+
+    /** The programs since the last call, oldest first, each with its options and with no target. */
+    public static synchronized List<CompileRequest> takePrograms() {
+        List<CompileRequest> programs = List.copyOf(RECENT);
+        RECENT.clear();
+        return programs;
+    }
+
+    private static synchronized void note(Object message) {
+        switch (message) {
+            case CompileRequest compile ->
+                RECENT.addLast(compile.toBuilder().clearTarget().build());
+            case RunRequest run
+            when run.hasProgram() ->
+                note(CompileRequest.newBuilder()
+                        .setProgram(run.getProgram())
+                        .setOptions(run.getOptions())
+                        .build());
+            case OpenWorkspaceRequest batch -> batch.getCommandsList().forEach(command -> note(command.getRun()));
+            default -> {}
+        }
+        if (RECENT.size() > REMEMBERED) {
+            RECENT.removeFirst();
+        }
+    }
+
+    private static final class Listener implements ClientInterceptor {
+        @Override
+        public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
+            return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
+                @Override
+                public void sendMessage(Q message) {
+                    note(message);
+                    super.sendMessage(message);
+                }
+            };
+        }
+    }
+}
