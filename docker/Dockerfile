@@ -58,7 +58,7 @@ CMD ["serve"]
 FROM server AS gpu
 COPY --from=cusparse /libraries /usr/local/lib
 RUN ldconfig
-# The command line, the conformance suite and the benchmarks, for checking a node.
+# The command line, the doctor, the conformance suite and the benchmarks, for checking a node.
 COPY --from=build /src/target/bundle/kiln/client /opt/kiln/client
 # NVIDIA's container toolkit brings in the node's driver. Which GPUs it shows is left to --gpus or to Kubernetes.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \

@@ -2,6 +2,8 @@ package dev.kiln.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.kiln.bench.GpuTable.Row;
 import dev.kiln.sdk.KilnClient;
@@ -75,6 +77,15 @@ class GpuTableTest {
                 new float[] {(float) work.expected().applyAsDouble(0)});
 
         assertThat(Collections.max(turns)).isEqualTo(mostTurns);
+    }
+
+    @Test
+    void library_thatTheMachineLacks_isMissingByItsOwnProcess() {
+        Row row = GpuTable.rows(1).getLast();
+        assumeTrue(catchThrowable(((Peers.OfNvidia) row.peer())::library) != null, "this machine has cuBLAS");
+
+        assertThatThrownBy(() -> PeerProcess.ofLibrary(row, new Trial(KILN, "cuda:0", 0)))
+                .hasMessage("libcublas.so.13 is not on the library path");
     }
 
     @Test

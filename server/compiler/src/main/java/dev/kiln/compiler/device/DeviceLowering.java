@@ -153,12 +153,13 @@ public final class DeviceLowering {
         var kernels = new LinkedHashMap<String, Kernel>();
         for (int i = 0; i < layouts.size(); i++) {
             String symbol = layouts.get(i).symbol();
-            List<Global.Storage> shared = Symbols.reachableOps(functions.get(i)).stream()
+            Set<String> used = Symbols.reachableOps(functions.get(i)).stream()
                     .filter(op -> op.is("llvm.mlir.addressof"))
                     .map(op -> op.attribute("global_name").asSymbolPath().getFirst())
-                    .distinct()
-                    .map(name -> Objects.requireNonNull(globals.get(name)))
-                    .filter(SharedVariables::isShared)
+                    .collect(Collectors.toSet());
+            // In the module's order, by which ptxas pads them.
+            List<Global.Storage> shared = llvm.variables().stream()
+                    .filter(variable -> SharedVariables.isShared(variable) && used.contains(variable.name()))
                     .map(Global::contents)
                     .toList();
             Global function = Objects.requireNonNull(globals.get(symbol));

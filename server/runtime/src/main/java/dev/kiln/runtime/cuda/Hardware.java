@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What a machine shows of NVIDIA's GPUs without the driver's library. {@code root} is "/" but in tests. */
@@ -15,7 +16,9 @@ record Hardware(Path root) {
     /** PCI's class for display and 3D controllers. NVIDIA also makes bridges and sound devices. */
     private static final String DISPLAY = "0x03";
 
-    /** The first sign of a GPU, as "there is ...", if there is one. */
+    private static final int MAX_GPUS = 32;
+
+    /** The first sign of a GPU, as what the machine "has". */
     Optional<String> sign() {
         File[] devices = Objects.requireNonNullElse(
                 root.resolve("sys/bus/pci/devices").toFile().listFiles(), new File[0]);
@@ -24,21 +27,28 @@ record Hardware(Path root) {
                                 .sorted()
                                 .filter(device -> has(device, "vendor", NVIDIA) && has(device, "class", DISPLAY))
                                 .map(device -> "an NVIDIA GPU at PCI address " + device.getName()),
-                        Stream.of("dev/nvidiactl", "dev/nvidia0", "proc/driver/nvidia/gpus")
-                                .filter(this::exists)
-                                .map(name -> "/" + name))
+                        gpuFile().stream())
                 .findFirst();
     }
 
     /** Why the driver may find no GPU, as a remedy, by what the machine lacks. */
     String remedy() {
-        if (!exists("dev/nvidiactl")) {
-            return "There is no /dev/nvidiactl: load the kernel module by running nvidia-smi, or give the container"
+        if (gpuFile().isEmpty()) {
+            return "There is no /dev/nvidiaN: load the kernel module by running nvidia-smi, or give the container"
                     + " its GPUs (docker run --gpus all; nvidia.com/gpu in a pod)";
         }
         return exists("dev/nvidia-uvm")
                 ? "See whether nvidia-smi works, and what dmesg says of NVRM"
                 : "There is no /dev/nvidia-uvm: run nvidia-modprobe -u -c 0";
+    }
+
+    /** /dev/nvidiactl says nothing, since the driver's library makes it on any machine. A confined process cannot list /dev. */
+    private Optional<String> gpuFile() {
+        return IntStream.range(0, MAX_GPUS)
+                .mapToObj(number -> "dev/nvidia" + number)
+                .filter(this::exists)
+                .map(name -> "/" + name)
+                .findFirst();
     }
 
     private boolean exists(String name) {

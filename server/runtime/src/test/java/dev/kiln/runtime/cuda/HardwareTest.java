@@ -49,10 +49,12 @@ class HardwareTest {
     @Test
     void remedy_asDeviceFilesAppear_namesTheOneThatIsMissing() throws IOException {
         var hardware = new Hardware(root);
-        assertThat(hardware.remedy()).contains("no /dev/nvidiactl");
-
         write("dev/nvidiactl", "");
-        assertThat(hardware.sign()).contains("/dev/nvidiactl");
+        assertThat(hardware.sign()).isEmpty();
+        assertThat(hardware.remedy()).contains("no /dev/nvidiaN");
+
+        write("dev/nvidia3", "");
+        assertThat(hardware.sign()).contains("/dev/nvidia3");
         assertThat(hardware.remedy()).contains("no /dev/nvidia-uvm");
     }
 }
