@@ -242,8 +242,6 @@ class TelemetryTest {
 
     @Test
     void health_gpuLostWhileIdle_isDownUntilItIsBack() throws Exception {
-        // Only an executor that has used a GPU has a context to try.
-        kiln.open("cuda").close();
         Path lost = Files.createFile(driver.resolve("lost"));
         try (GrpcClient grpc = new GrpcClient(server)) {
             Children.await(() -> rest.get("/q/health/live").statusCode() == 503);

@@ -140,7 +140,7 @@ int cuDeviceGetAttribute(int *value, int which, int device) {
   static const int values[] = {[1] = 1024, 1024, 1024, 64, 2147483647, 65535, 65535, [16] = 132, [39] = 2048, [97] = 232448};
   int generation = device ? 90 : setting("generation", 90);
   *value = which == 20 ? setting("mode", 0) : which == 75 ? generation / 10 : which == 76 ? generation % 10 : values[which];
-  return OK;
+  return which == 13 && lost() ? UNKNOWN : OK;
 }
 
 // Streams and events. There are few of each, so that a leak shows.

@@ -148,7 +148,7 @@ public final class Executor implements AutoCloseable {
         return last == null ? Profile.getDefaultInstance() : last.profile();
     }
 
-    /** Asks each GPU that has been used how much of its memory is taken. Throws if one does not work. */
+    /** Asks each GPU that has been used how much of its memory is taken. Throws if any GPU does not answer. */
     public Map<String, Long> probe() {
         Map<String, Long> used = new LinkedHashMap<>();
         devices.forEach(device ->

@@ -1,6 +1,7 @@
 package dev.kiln.runtime.cuda;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_MODE;
@@ -241,10 +242,11 @@ final class CudaDevice implements Device {
         status.check(JCudaDriver.cuCtxSynchronize());
     }
 
-    /** No context is opened for this. */
+    /** No context is opened for this. The driver keeps most attributes, but asks the GPU for its clock each time. */
     @Override
     public OptionalLong probe() {
         if (context == null) {
+            var _ = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
             return OptionalLong.empty();
         }
         activate();
