@@ -21,9 +21,8 @@ final class Compile extends ProgramCommand {
     @Nullable
     String chip;
 
-    @Option(names = "--pipeline", paramLabel = "PASSES", description = "MLIR passes to run first: canonicalize,cse")
-    @Nullable
-    String pipeline;
+    @Mixin
+    Lowering lowering = new Lowering();
 
     @Option(names = "--module", paramLabel = "NAME", description = "Only this gpu.module's PTX.")
     @Nullable
@@ -45,7 +44,7 @@ final class Compile extends ProgramCommand {
 
     @Override
     void execute(ProgramFile source) throws IOException {
-        CompileOptions options = source.options(pipeline).toBuilder()
+        CompileOptions options = lowering.addTo(source.options()).toBuilder()
                 .mergeFrom(CompileOptions.newBuilder()
                         .setReturnStages(stages)
                         .setLineInfo(lineInfo)

@@ -22,7 +22,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A program in any of its four forms, which their first bytes tell apart.
@@ -86,11 +85,8 @@ record ProgramFile(String name, RunRequest request, String chip) {
         }
     }
 
-    /** The request's options, with this pipeline if one is given. */
-    CompileOptions options(@Nullable String pipeline) {
-        return pipeline == null
-                ? request.getOptions()
-                : request.getOptions().toBuilder().setPipeline(pipeline).build();
+    CompileOptions options() {
+        return request.getOptions();
     }
 
     private static ProgramFile of(String name, Program program) {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -50,9 +51,8 @@ final class Run extends ProgramCommand {
     @Nullable
     String entry;
 
-    @Option(names = "--pipeline", paramLabel = "PASSES", description = "MLIR passes to run first: canonicalize,cse")
-    @Nullable
-    String pipeline;
+    @Mixin
+    Lowering lowering = new Lowering();
 
     @Option(
             names = {"-o", "--out"},
@@ -72,8 +72,9 @@ final class Run extends ProgramCommand {
         List<Argument> body = source.arguments();
         List<? extends Argument> arguments = words.isEmpty() && !body.isEmpty() ? body : given.fit(function);
         String where = device == null ? source.request().getDevice() : device;
-        Call call =
-                Call.forProgram(source.program()).withEntry(function.getName()).withOptions(source.options(pipeline));
+        Call call = Call.forProgram(source.program())
+                .withEntry(function.getName())
+                .withOptions(lowering.addTo(source.options()));
         long bytes = arguments.stream().mapToLong(Run::bytes).sum();
         Outcome outcome = bytes > MAX_BYTES_IN_ONE_CALL
                 ? Outcome.inWorkspace(server.client(), where, call, arguments, function)

@@ -9,7 +9,7 @@ public final class Elements {
     /** Whether the type's numbers are {@code float_values}, not {@code int_values}. */
     public static boolean isFloating(Scalar type) {
         return switch (type) {
-            case F16, BF16, F32, F64, COMPLEX_F32, COMPLEX_F64 -> true;
+            case F8E5M2, F8E4M3FN, F16, BF16, F32, F64, COMPLEX_F32, COMPLEX_F64 -> true;
             default -> false;
         };
     }
@@ -22,8 +22,10 @@ public final class Elements {
     /** Whether a floating type can hold the value, rounded, without overflow. */
     public static boolean fitsFloat(Scalar type, double value) {
         double rounded = switch (type) {
-            case F16 -> Half.F16.decode(Half.F16.encode(value));
-            case BF16 -> Half.BF16.decode(Half.BF16.encode(value));
+            case F16 -> NarrowFloat.F16.round(value);
+            case BF16 -> NarrowFloat.BF16.round(value);
+            case F8E5M2 -> NarrowFloat.F8E5M2.round(value);
+            case F8E4M3FN -> NarrowFloat.F8E4M3FN.round(value);
             case F32, COMPLEX_F32 -> (float) value;
             default -> value;
         };
@@ -45,8 +47,10 @@ public final class Elements {
     /** Writes the nearest number of a floating type. */
     public static void putFloat(Scalar type, ByteBuffer to, double value) {
         switch (type) {
-            case F16 -> to.putShort(Half.F16.encode(value));
-            case BF16 -> to.putShort(Half.BF16.encode(value));
+            case F8E5M2 -> to.put((byte) NarrowFloat.F8E5M2.encode(value));
+            case F8E4M3FN -> to.put((byte) NarrowFloat.F8E4M3FN.encode(value));
+            case F16 -> to.putShort(NarrowFloat.F16.encode(value));
+            case BF16 -> to.putShort(NarrowFloat.BF16.encode(value));
             case F32, COMPLEX_F32 -> to.putFloat((float) value);
             case F64, COMPLEX_F64 -> to.putDouble(value);
             default -> throw new IllegalArgumentException(type.mlirName() + " is not a floating-point type");
@@ -56,8 +60,10 @@ public final class Elements {
     /** Reads a number of a floating type. */
     public static double getFloat(Scalar type, ByteBuffer from) {
         return switch (type) {
-            case F16 -> Half.F16.decode(from.getShort());
-            case BF16 -> Half.BF16.decode(from.getShort());
+            case F8E5M2 -> NarrowFloat.F8E5M2.decode(from.get());
+            case F8E4M3FN -> NarrowFloat.F8E4M3FN.decode(from.get());
+            case F16 -> NarrowFloat.F16.decode(from.getShort());
+            case BF16 -> NarrowFloat.BF16.decode(from.getShort());
             case F32, COMPLEX_F32 -> from.getFloat();
             case F64, COMPLEX_F64 -> from.getDouble();
             default -> throw new IllegalArgumentException(type.mlirName() + " is not a floating-point type");

@@ -5,6 +5,8 @@ import java.util.Optional;
 
 /** The element types that a {@code Tensor} message can hold. */
 public enum Scalar {
+    F8E5M2("f8E5M2", 1),
+    F8E4M3FN("f8E4M3FN", 1),
     F16("f16", 2),
     BF16("bf16", 2),
     F32("f32", 4),

@@ -1,9 +1,13 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.check.CheckAddresses;
 import dev.kiln.compiler.check.CheckLimits;
 import dev.kiln.compiler.check.CheckSupport;
+import dev.kiln.compiler.check.Remedies;
 import dev.kiln.compiler.check.Verify;
+import dev.kiln.compiler.dependence.SpreadLoops;
 import dev.kiln.compiler.device.Backend;
+import dev.kiln.compiler.device.CheckDivisions;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
 import dev.kiln.compiler.device.DeviceLowering.Image;
@@ -12,6 +16,7 @@ import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.device.PtxBackend;
 import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
+import dev.kiln.compiler.host.FreeGarbage;
 import dev.kiln.compiler.host.HostLowering;
 import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.ParallelLoop;
@@ -25,9 +30,10 @@ import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.program.ProgramReader;
 import dev.kiln.compiler.program.ProgramWriter;
 import dev.kiln.compiler.program.Signatures;
-import dev.kiln.compiler.rewrite.Bufferize;
 import dev.kiln.compiler.rewrite.CallersPasses;
+import dev.kiln.compiler.rewrite.DropUnused;
 import dev.kiln.compiler.rewrite.ExpandAtomics;
+import dev.kiln.compiler.rewrite.ExpandByteFloats;
 import dev.kiln.compiler.rewrite.ExpandMath;
 import dev.kiln.compiler.rewrite.ExpandMemoryOps;
 import dev.kiln.compiler.rewrite.ExpandVectors;
@@ -38,8 +44,12 @@ import dev.kiln.compiler.rewrite.LowerLinalg;
 import dev.kiln.compiler.rewrite.LowerMatrices;
 import dev.kiln.compiler.rewrite.MatrixShapes;
 import dev.kiln.compiler.rewrite.StockPasses;
+import dev.kiln.compiler.rewrite.WideIntegers;
 import dev.kiln.compiler.sparse.SparseKernels;
 import dev.kiln.compiler.sparse.Sparsify;
+import dev.kiln.compiler.tensor.Bufferize;
+import dev.kiln.compiler.tensor.Globals;
+import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -49,11 +59,13 @@ import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.mlir.Context;
 import dev.kiln.mlir.MlirException;
+import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Scope;
 import dev.kiln.mlir.llvm.Llvm;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
+import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
 import dev.kiln.v1.ProgramForm;
@@ -62,6 +74,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Turns programs into PTX, or into executables. One thread may use it. What a caller should see is a {@link Failure}. */
@@ -96,8 +110,9 @@ public final class Compiler implements AutoCloseable {
         var backend = new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(options.getReturnStages(), onStage), unit -> {
             unit.setTuning(Tuning.of(options, Chips.require(chip).name()));
-            normalize(unit, options);
-            makeKernels(unit, Parallelize.choose(unit));
+            // A private function may be all that there is, and a run may name it.
+            var _ = normalize(unit, options, CheckSupport::isSelfContained);
+            makeKernels(unit, Parallelize.choose(unit), options);
             unit.setMarksLines(options.getLineInfo());
             CompileResponse.Builder response = CompileResponse.newBuilder();
             for (Image image : lowerKernels(unit, backend)) {
@@ -117,16 +132,22 @@ public final class Compiler implements AutoCloseable {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(false, onStage), unit -> {
             unit.setTuning(Tuning.of(options, chip));
-            normalize(unit, options);
-
+            boolean hadTensors =
+                    normalize(unit, options, symbol -> symbol.symbol().equals(entry));
+            CheckAddresses.run(unit);
             List<ParallelLoop> loops = Parallelize.choose(unit);
+            CheckDivisions.mark(unit);
             loops.forEach(loop -> LoopBounds.check(unit, loop));
-            makeKernels(unit, loops);
+            makeKernels(unit, loops, options);
             Executable.Builder executable = Entry.describe(unit, entry);
             if (unit.tuning().chip().isPresent()) {
                 DynamicStack.run(unit);
             }
             PlaceMemory.run(unit);
+            if (hadTensors) {
+                FreeGarbage.run(unit);
+            }
+            CheckDivisions.insert(unit, chip.isEmpty());
             KernelOutput.run(unit);
             List<Image> images = lowerKernels(unit, backend);
             for (Image image : images) {
@@ -159,7 +180,8 @@ public final class Compiler implements AutoCloseable {
         return withUnit(program, new Stages(false, onStage), unit -> ProgramWriter.write(unit, form));
     }
 
-    private void normalize(Unit unit, CompileOptions options) {
+    /** Keeps the unused private symbols that are {@code wanted}. Returns whether the program had tensors. */
+    private boolean normalize(Unit unit, CompileOptions options, Predicate<Operation> wanted) {
         unit.stages().end("read", unit.module()::toText);
         if (!options.getPipeline().isBlank()) {
             CallersPasses.run(unit, options.getPipeline());
@@ -167,28 +189,45 @@ public final class Compiler implements AutoCloseable {
             limits.ofSizes(unit);
             unit.stages().end("pipeline", unit.module()::toText);
         }
+        DropUnused.run(unit, wanted);
         unit.rememberOpNames();
         MatrixShapes.check(unit);
         CheckSupport.ofSource(unit);
         InlineAsync.run(unit);
+        Globals.run(unit);
+        boolean tensors = Tensors.occurIn(unit);
+        if (tensors) {
+            Tensors.prepare(unit);
+        }
         Sparsify.run(unit);
-        Bufferize.run(unit);
+        if (tensors) {
+            Bufferize.run(unit);
+        }
         LowerLinalg.run(unit);
         ExpandVectors.run(unit);
         StockPasses.simplify(unit);
         CheckSupport.run(unit);
         LowerAffine.run(unit);
         ExpandMemoryOps.run(unit);
+        if (options.getParallelize()) {
+            SpreadLoops.run(unit);
+        }
         unit.stages().end("normalize", unit.module()::toText);
+        return tensors;
     }
 
-    private static void makeKernels(Unit unit, List<ParallelLoop> loops) {
+    private static void makeKernels(Unit unit, List<ParallelLoop> loops, CompileOptions options) {
         Parallelize.map(unit, MatrixProducts.run(unit, loops));
         SparseKernels.run(unit);
         LowerMatrices.run(unit);
         ExpandMath.run(unit);
         ExpandAtomics.run(unit);
+        ExpandByteFloats.run(unit);
+        WideIntegers.run(unit);
         HoistAllocas.run(unit);
+        if (unit.deviceModules().isEmpty()) {
+            Parallelize.remarkOnNoKernel(unit, options.getParallelize());
+        }
         unit.stages().end("kernels", unit.module()::toText);
     }
 
@@ -214,11 +253,15 @@ public final class Compiler implements AutoCloseable {
             reason = Reason.UNSUPPORTED_PROGRAM;
             return work.apply(unit);
         } catch (MlirException e) {
+            UnaryOperator<Diagnostic> explain = reason == Reason.UNSUPPORTED_PROGRAM ? Remedies::apply : said -> said;
             throw e.diagnostics().isEmpty()
                     ? new Failure(reason, String.valueOf(e.getMessage()))
                     : new Failure(
                             reason,
-                            e.diagnostics().stream().map(sources::translate).toList());
+                            e.diagnostics().stream()
+                                    .map(sources::translate)
+                                    .map(explain)
+                                    .toList());
         } finally {
             scope.close();
         }

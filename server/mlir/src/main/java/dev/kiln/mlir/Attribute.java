@@ -119,6 +119,13 @@ public final class Attribute extends Handle {
         return MlirC.mlirAttributeIsAArray.test(raw());
     }
 
+    /** The one element of {@code dense<...>} whose elements are all equal. A complex one is an array of its parts. */
+    public Optional<Attribute> splat() {
+        return MlirC.mlirAttributeIsADenseElements.test(raw()) && MlirC.mlirDenseElementsAttrIsSplat.test(raw())
+                ? optional(scope, MlirC.mlirDenseElementsAttrGetSplatValue.call(raw()))
+                : Optional.empty();
+    }
+
     /** An integer of at most 64 bits, sign-extended. */
     public long asLong() {
         return MlirC.mlirIntegerAttrGetValueSInt.call(as(MlirC.mlirAttributeIsAInteger));

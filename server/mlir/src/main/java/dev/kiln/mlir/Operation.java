@@ -144,6 +144,11 @@ public final class Operation extends Handle {
         MlirC.mlirOperationSetAttributeByName.call(raw(), key.address(), key.length(), value.raw());
     }
 
+    public void removeAttribute(String name) {
+        Scratch.Text key = scope.context.text(name);
+        MlirC.mlirOperationRemoveAttributeByName.call(raw(), key.address(), key.length());
+    }
+
     /** Sets a property that the op does not store as an attribute, from the form that generic syntax gives it. */
     public void setProperty(String name, Attribute value) {
         if (!MlirC.kilnOperationSetProperty.test(raw(), scope.context.identifier(name), value.raw())) {
@@ -257,7 +262,7 @@ public final class Operation extends Handle {
         return ops.isEmpty() ? ops : ops.stream().filter(op -> op.is(name)).toList();
     }
 
-    /** Whether the op touches no memory, and is safe to run where it would not have run. */
+    /** Whether the op touches no memory, and MLIR would run it where it would not have run. It may still trap. */
     public boolean isPure() {
         return MlirC.kilnOperationIsPure.test(raw());
     }

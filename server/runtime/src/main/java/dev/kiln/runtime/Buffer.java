@@ -19,6 +19,9 @@ final class Buffer {
     final long bytes;
     final Origin origin;
 
+    /** Counts a program's allocations from 1; 0 for any other memory. */
+    long number;
+
     /** The twin's allocation, or 0. */
     private long twin;
 

@@ -10,9 +10,14 @@ import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.sparse.SparseRuntime;
 import dev.kiln.v1.Diagnostic;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /** Answers the runtime calls of one run's host code. */
 final class Dispatcher implements HostCall.Server {
+    /** Programs' clocks count from 1970, as those of MLIR's runner do, but never step. */
+    private static final long NANOS_AT_ORIGIN =
+            TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - System.nanoTime();
+
     private final Executable executable;
     private final Device device;
     private final Output output;
@@ -47,7 +52,7 @@ final class Dispatcher implements HostCall.Server {
     private long dispatch(RuntimeCall call, int site, Words words) {
         switch (call) {
             case RUNTIME_CALL_ALLOCATE -> {
-                return memory.allocate(words.next());
+                return memory.allocateForProgram(words.next());
             }
             case RUNTIME_CALL_MULTIPROCESSORS -> {
                 return device.describe().getMultiprocessors();
@@ -61,9 +66,18 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_CREATE_TENSOR_MAP -> {
                 return launcher.maps().create(words);
             }
+            case RUNTIME_CALL_MARK -> {
+                return memory.mark();
+            }
+            case RUNTIME_CALL_CLOCK -> {
+                device.synchronize();
+                return NANOS_AT_ORIGIN + System.nanoTime();
+            }
+            case RUNTIME_CALL_SWEEP -> memory.sweep(words.next(), words.next((int) words.next()));
+            case RUNTIME_CALL_KEEP -> memory.keep(words.next());
             case RUNTIME_CALL_FENCE -> device.fence();
             case RUNTIME_CALL_FREE -> memory.free(words.next());
-            case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag());
+            case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag(), words.nextFlag());
             case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
             case RUNTIME_CALL_RESERVE_STACK -> launcher.reserveStack(words.next());
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);

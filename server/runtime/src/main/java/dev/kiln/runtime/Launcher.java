@@ -15,6 +15,9 @@ import java.util.Optional;
  * async token is the number of a stream. The streams take turns, so that no loop can run out of them.
  */
 final class Launcher {
+    /** An address on which any device faults. */
+    private static final long NOWHERE = 1L << 62;
+
     private final Executable executable;
     private final LoadedProgram program;
     private final Device device;
@@ -103,7 +106,14 @@ final class Launcher {
             long given = parameters[word];
             switch (address.kind()) {
                 case POINTER -> parameters[word] = deviceAddress(given, address.written());
-                case MEMREF -> Arrays.fill(parameters, word - 1, word + 1, deviceAddress(given, address.written()));
+                case MEMREF -> {
+                    boolean excused = parameters[word - 1] == 0 && given != 0 && !memory.holds(given);
+                    Arrays.fill(
+                            parameters,
+                            word - 1,
+                            word + 1,
+                            excused ? NOWHERE : deviceAddress(given, address.written()));
+                }
                 case TENSOR_MAP_ADDRESS -> parameters[word] = maps.address(given, address.written());
                 case TENSOR_MAP -> {
                     long[] map = maps.words(given, address.written());

@@ -7,8 +7,10 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.v1.RunCost;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,10 @@ final class Memory implements AutoCloseable {
     private final Device device;
     private final TreeMap<Long, Buffer> buffers = new TreeMap<>();
 
+    /** The allocations that a sweep may free, by their numbers. */
+    private final TreeMap<Long, Buffer> sweepable = new TreeMap<>();
+
+    private long allocations;
     private long transferNanos;
     private long bytesToDevice;
     private long bytesFromDevice;
@@ -53,6 +59,38 @@ final class Memory implements AutoCloseable {
         return start;
     }
 
+    /** An allocation by the program's own code, which a sweep may free. */
+    long allocateForProgram(long bytes) {
+        Buffer buffer = Objects.requireNonNull(buffers.get(allocate(bytes)));
+        buffer.number = ++allocations;
+        sweepable.put(buffer.number, buffer);
+        return buffer.start;
+    }
+
+    long mark() {
+        return allocations;
+    }
+
+    /** Frees the allocations since {@code mark}, but for those that hold one of the {@code live} addresses. */
+    void sweep(long mark, long[] live) {
+        var garbage = new LinkedHashSet<>(sweepable.tailMap(mark, false).values());
+        for (long address : live) {
+            garbage.remove(find(address));
+        }
+        garbage.forEach(this::drop);
+    }
+
+    void keep(long address) {
+        Buffer buffer = find(address);
+        if (buffer != null) {
+            sweepable.remove(buffer.number);
+        }
+    }
+
+    boolean holds(long address) {
+        return find(address) != null;
+    }
+
     void free(long address) {
         Buffer buffer = buffers.get(address);
         if (buffer == null || buffer.origin != Origin.ALLOCATED) {
@@ -63,9 +101,9 @@ final class Memory implements AutoCloseable {
     }
 
     /** Takes in memory that lives elsewhere. A stack frame's replaces whatever earlier frames had there. */
-    void adopt(long start, long bytes, boolean constant) {
+    void adopt(long start, long bytes, boolean constant, boolean onStack) {
         Buffer earlier = find(start);
-        if (earlier != null && earlier.start == start && earlier.bytes >= bytes) {
+        if (earlier != null && (bytes == 0 || (!onStack && earlier.start == start && earlier.bytes >= bytes))) {
             return;
         }
         if (earlier != null && start < earlier.start + earlier.bytes) {
@@ -139,6 +177,7 @@ final class Memory implements AutoCloseable {
 
     private void drop(Buffer buffer) {
         buffers.remove(buffer.start);
+        sweepable.remove(buffer.number);
         if (buffer.origin == Origin.ALLOCATED) {
             NativeCalls.call(FREE, buffer.start);
         }

@@ -107,7 +107,7 @@ final class Run implements AutoCloseable {
         if (tensor.data().byteSize() == 0) {
             return memory.allocate(0);
         }
-        memory.adopt(tensor.data().address(), tensor.data().byteSize(), false);
+        memory.adopt(tensor.data().address(), tensor.data().byteSize(), false, false);
         return tensor.data().address();
     }
 

@@ -1,6 +1,7 @@
 package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Bytes;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -10,13 +11,9 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Refuses a program that is past the server's limits, at the first moment at which that can be known. A limit of 0 is none. */
 public final class CheckLimits {
@@ -24,10 +21,6 @@ public final class CheckLimits {
     private static final int BRACKETS_PER_LEVEL = 4;
 
     private static final Set<String> CONSTANTS = Set.of("arith.constant", "llvm.mlir.constant");
-
-    /** In an LLVM type's text: the start of an array or a vector, another start, an end, or a number's width. */
-    private static final Pattern LLVM_PART =
-            Pattern.compile("\"[^\"]*\"|(?:array|vector)<(\\d+) ?x|(<)|(>)|(?:i|b?f)(\\d+)|(ptr)");
 
     private final Limits limits;
 
@@ -61,7 +54,7 @@ public final class CheckLimits {
         for (Operation op : unit.module().walk()) {
             for (Value value : Buffers.valuesOf(op)) {
                 Type type = value.type();
-                if (seen.add(type) && type.isVector() && isPast(elements(type), limits.getMaxVectorElements())) {
+                if (seen.add(type) && type.isVector() && isPast(Bytes.elements(type), limits.getMaxVectorElements())) {
                     throw past(
                             unit,
                             op,
@@ -149,49 +142,16 @@ public final class CheckLimits {
         }
     }
 
-    /** In floating point, like all sizes here, since a type's may not fit a long. */
     private static double constantBytes(Operation op) {
         if (CONSTANTS.contains(op.name())) {
-            return bytes(op.result().type());
+            boolean splat = op.result().type().isTensor()
+                    && op.attribute("value").splat().isPresent();
+            return splat ? 0 : Bytes.of(op.result().type());
         }
         if (op.is("memref.global")) {
-            return bytes(op.attribute("type").asType());
+            return Bytes.of(op.attribute("type").asType());
         }
-        return op.is("llvm.mlir.global") ? bytes(op.attribute("global_type").asType()) : 0;
-    }
-
-    private static double bytes(Type type) {
-        if (type.isShaped()) {
-            return elements(type) * bytes(type.element());
-        }
-        if (type.isComplex()) {
-            return 2 * bytes(type.part());
-        }
-        if (type.isIndex()) {
-            return Long.BYTES;
-        }
-        return type.isScalar() ? Math.ceilDiv(type.width(), Byte.SIZE) : llvmBytes(type.toString());
-    }
-
-    /** Without padding. */
-    private static double llvmBytes(String type) {
-        Deque<Double> repeats = new ArrayDeque<>(List.of(1.0));
-        double bytes = 0;
-        for (Matcher part = LLVM_PART.matcher(type); part.find(); ) {
-            if (part.group(1) != null || part.group(2) != null) {
-                repeats.push(repeats.getFirst() * (part.group(1) == null ? 1 : Double.parseDouble(part.group(1))));
-            } else if (part.group(3) != null && repeats.size() > 1) {
-                repeats.pop();
-            } else if (part.group(4) != null || part.group(5) != null) {
-                double bits = part.group(4) == null ? Long.SIZE : Double.parseDouble(part.group(4));
-                bytes += repeats.getFirst() * Math.ceil(bits / Byte.SIZE);
-            }
-        }
-        return bytes;
-    }
-
-    private static double elements(Type type) {
-        return type.shape().stream().mapToDouble(size -> Math.max(size, 0)).reduce(1, (a, b) -> a * b);
+        return op.is("llvm.mlir.global") ? Bytes.of(op.attribute("global_type").asType()) : 0;
     }
 
     private static boolean isPast(double amount, long limit) {

@@ -1,6 +1,7 @@
 package dev.kiln.compiler.check;
 
 import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Clocks;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Printing;
@@ -13,6 +14,7 @@ import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
+import java.util.Optional;
 import java.util.Set;
 
 /** Refuses what Kiln cannot lower. A compile for PTX never lowers host code, so it would not find out otherwise. */
@@ -22,7 +24,8 @@ public final class CheckSupport {
             "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
             "complex");
 
-    private static final Set<String> HIGH_LEVEL = Set.of("async", "bufferization", "linalg", "sparse_tensor", "tensor");
+    private static final Set<String> HIGH_LEVEL =
+            Set.of("async", "bufferization", "linalg", "ml_program", "sparse_tensor", "tensor", "tosa");
 
     private static final Set<String> HOST_GPU_OPS = Set.of(
             "gpu.launch_func",
@@ -45,11 +48,32 @@ public final class CheckSupport {
     /** Checks the program as it came, since MLIR's passes would not name an op of a dialect that they cannot handle. */
     public static void ofSource(Unit unit) {
         for (Operation op : unit.module().walk()) {
-            String dialect = Catalog.dialectOf(op.name());
-            if (!DIALECTS.contains(dialect) && !HIGH_LEVEL.contains(dialect) && !isForKernels(op)) {
+            if (!isKnown(op)) {
                 throw cannotLower(unit, op);
             }
         }
+    }
+
+    /** Whether a function, with all that it calls, has only dialects that Kiln takes, and calls nothing undefined. */
+    public static boolean isSelfContained(Operation function) {
+        return Symbols.isFunction(function)
+                && !function.blocks().isEmpty()
+                && Symbols.reachableOps(function).stream()
+                        .allMatch(op -> isKnown(op) && undefinedCallee(op).isEmpty());
+    }
+
+    private static boolean isKnown(Operation op) {
+        String dialect = Catalog.dialectOf(op.name());
+        return DIALECTS.contains(dialect) || HIGH_LEVEL.contains(dialect) || isForKernels(op);
+    }
+
+    private static Optional<Operation> undefinedCallee(Operation op) {
+        return (op.is("func.call") || op.is("llvm.call"))
+                        && !Printing.prints(op)
+                        && !Printing.printsMemref(op)
+                        && !Clocks.reads(op)
+                ? Symbols.callee(op).filter(callee -> callee.blocks().isEmpty())
+                : Optional.empty();
     }
 
     /** Checks what is left once the high-level dialects are lowered. */
@@ -103,17 +127,12 @@ public final class CheckSupport {
                                 + " does not take");
             }
         }
-        if ((op.is("func.call") || op.is("llvm.call")) && !Printing.prints(op) && !Printing.printsMemref(op)) {
-            Symbols.callee(op).filter(callee -> callee.blocks().isEmpty()).ifPresent(callee -> {
-                throw unit.unsupported(op, "calls @" + callee.symbol() + ", which the program does not define");
-            });
-        }
+        undefinedCallee(op).ifPresent(callee -> {
+            throw unit.unsupported(op, "calls @" + callee.symbol() + ", which the program does not define");
+        });
     }
 
     private static void checkAnywhere(Unit unit, Operation op) {
-        if (op.is("affine.parallel") && Verify.kinds(op).contains("assign")) {
-            throw unit.unsupported(op, "cannot reduce by 'assign': which value would be last has no parallel meaning");
-        }
         if (!DIALECTS.contains(Catalog.dialectOf(op.name()))) {
             throw cannotLower(unit, op);
         }
@@ -130,6 +149,8 @@ public final class CheckSupport {
 
     private static Failure cannotLower(Unit unit, Operation op) {
         return unit.unsupported(
-                op, "belongs to the " + Catalog.dialectOf(op.name()) + " dialect, which Kiln cannot lower here");
+                op,
+                "belongs to the " + Catalog.dialectOf(op.name()) + " dialect, which Kiln cannot lower here"
+                        + (isKnown(op) ? "" : "; lower it to linalg, scf or arith first, as options.pipeline may"));
     }
 }

@@ -12,7 +12,13 @@ import java.util.stream.Collectors;
 
 /** Emits calls of the functions in the {@code cpu_*.ll} files, by their names after "cpu.". */
 final class CpuCalls {
+    private static final String OWN = "kiln.cpu";
+
     private CpuCalls() {}
+
+    static boolean isOwn(Operation call) {
+        return call.hasAttribute(OWN);
+    }
 
     static void call(Emitter at, String function, Value... arguments) {
         emit(at, "cpu." + function, List.of(), arguments);
@@ -46,6 +52,7 @@ final class CpuCalls {
         }
         return at.create(at.state("llvm.call")
                 .attribute("callee", Attribute.symbol(at.scope(), List.of(name)))
+                .attribute(OWN, Attribute.unit(at.scope()))
                 .attribute("op_bundle_sizes", Attribute.denseI32(at.scope()))
                 .operandGroups(List.of(List.of(arguments), List.of()))
                 .results(results));

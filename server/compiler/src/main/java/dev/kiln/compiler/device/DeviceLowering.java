@@ -130,7 +130,7 @@ public final class DeviceLowering {
 
     /** MLIR turns the call of a declared func.func into one of a wrapper that nothing defines, so only llvm.call may leave. */
     private static void requireDefined(Unit unit, Operation op) {
-        if (op.is("llvm.call") || op.is("func.call")) {
+        if ((op.is("llvm.call") && !CpuCalls.isOwn(op)) || op.is("func.call")) {
             Symbols.callee(op)
                     .filter(callee -> callee.blocks().isEmpty())
                     .map(Operation::symbol)

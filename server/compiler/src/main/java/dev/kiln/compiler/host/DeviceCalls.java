@@ -11,7 +11,9 @@ import dev.kiln.compiler.rewrite.AsyncOps;
 import dev.kiln.compiler.sparse.SparseCalls;
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.v1.RuntimeCall;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import dev.kiln.v1.KernelParameter;
 import java.util.ArrayList;
@@ -84,6 +86,8 @@ final class DeviceCalls {
         values.addAll(launch.cluster());
         var lengths = new ArrayList<>(Collections.nCopies(values.size(), 1));
         List<KernelParameter> parameters = kernels.kernel(launch.kernel()).getParametersList();
+        List<Long> optional =
+                op.findAttribute(Launch.OPTIONAL).map(Attribute::asLongs).orElse(List.of());
         for (int i = 0; i < launch.arguments().size(); i++) {
             int position = i;
             List<KernelParameter> parts = parameters.stream()
@@ -100,12 +104,21 @@ final class DeviceCalls {
                         "passes a tensor map as parameter " + i
                                 + ", which an llvm.func must take as 128 bytes by value, aligned to 64");
             }
-            values.add(argument);
+            values.add(optional.contains((long) i) ? withoutAllocation(at, argument) : argument);
             lengths.add(parts.stream()
                     .mapToInt(part -> ParameterWords.of(part.getSizeBytes()))
                     .sum());
         }
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_LAUNCH, unit.addSite(op, ""), values, lengths);
+    }
+
+    private static Value withoutAllocation(Emitter at, Value memref) {
+        Type descriptor = Pointers.llvmType(memref.type());
+        return at.create(at.state("llvm.insertvalue")
+                        .attribute("position", Attribute.denseI64(at.scope(), 0))
+                        .operands(at.retype(memref, descriptor), at.op("llvm.mlir.zero", at.type("!llvm.ptr")))
+                        .results(descriptor))
+                .result();
     }
 
     private static void copy(Unit unit, Operation op, Value stream) {

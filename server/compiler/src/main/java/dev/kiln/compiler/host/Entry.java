@@ -53,7 +53,10 @@ public final class Entry {
         String element = type.element().toString().replaceFirst("^si", "i");
         boolean expressible = Scalar.named(element).isPresent()
                 && (type.isMemRef()
-                        ? type.layout().isPresent()
+                        ? type.layout()
+                                .filter(layout -> layout.strides().stream()
+                                        .allMatch(stride -> stride >= 0 || stride == Type.DYNAMIC))
+                                .isPresent()
                         : type.isVector() ? !element.equals("i1") : !type.isShaped());
         if (!expressible) {
             throw unit.unsupported(function, "cannot be an entry: no tensor can stand for " + type);

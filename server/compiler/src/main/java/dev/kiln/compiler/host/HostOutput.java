@@ -1,5 +1,6 @@
 package dev.kiln.compiler.host;
 
+import dev.kiln.compiler.ir.Clocks;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Printing;
 import dev.kiln.compiler.ir.RuntimeCalls;
@@ -10,7 +11,7 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
 
-/** Turns the host's printing into runtime calls, whose sites hold what is known of it beforehand. */
+/** Turns the host's printing and clocks into runtime calls, whose sites hold what is known of it beforehand. */
 final class HostOutput {
     private HostOutput() {}
 
@@ -26,6 +27,8 @@ final class HostOutput {
                 op.erase();
             } else if (Printing.printsMemref(op)) {
                 printMemref(unit, op);
+            } else if (Clocks.reads(op)) {
+                Clocks.lower(unit, op);
             }
         }
     }

@@ -50,7 +50,9 @@ public final class PlaceMemory {
         ops.stream().filter(PlaceMemory::reachesDevice).forEach(pass::markBusy);
         ops.stream().filter(op -> !reachesDevice(op)).forEach(pass::plan);
         List<Operation> strangers = ops.stream()
-                .filter(op -> op.is("memref.get_global") || (op.is("memref.alloca") && !pass.isPrivate(op.result())))
+                .filter(op -> !op.hasAttribute(RuntimeCalls.WORDS))
+                .filter(op ->
+                        op.is("memref.get_global") || (op.name().endsWith(".alloca") && !pass.isPrivate(op.result())))
                 .toList();
         ops.forEach(op -> op.blocks().forEach(pass::announce));
         strangers.forEach(pass::adopt);
@@ -142,7 +144,13 @@ public final class PlaceMemory {
         long alignment = owner.findAttribute("alignment").map(Attribute::asLong).orElse(1L);
         owner.setAttribute("alignment", at.i64(Math.max(alignment, KERNELS_ALIGNMENT)));
         boolean constant = owner.hasAttribute("constant");
-        List<Value> words = List.of(Pointers.base(at, memref), Pointers.bytes(at, memref), at.index(constant ? 1 : 0));
+        Value bytes = op.is("llvm.alloca")
+                ? at.multiply(
+                        at.op("arith.index_castui", at.type("index"), op.operand(0)),
+                        Pointers.sizeOf(at, op.attribute("elem_type").asType()))
+                : Pointers.bytes(at, memref);
+        List<Value> words = List.of(
+                Pointers.base(at, memref), bytes, at.index(constant ? 1 : 0), at.index(owner.equals(op) ? 1 : 0));
         RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_ADOPT, unit.addSite(op, ""), words);
     }
 }

@@ -193,9 +193,14 @@ public final class Emitter {
         return op("arith.select", yes.type(), condition, yes, no);
     }
 
+    /** A cast, unless the value has that type already. */
+    public Value convert(String cast, Value value, Type type) {
+        return value.type().equals(type) ? value : op(cast, type, value);
+    }
+
     /** The same bits under another type that lowers to the same LLVM type. */
     public Value retype(Value value, Type type) {
-        return value.type().equals(type) ? value : op("builtin.unrealized_conversion_cast", type, value);
+        return convert("builtin.unrealized_conversion_cast", value, type);
     }
 
     public Value load(Value memref, List<Value> indices) {

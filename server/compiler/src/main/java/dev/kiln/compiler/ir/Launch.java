@@ -17,6 +17,9 @@ public record Launch(
     /** The position of the kernel's arguments among the op's operand groups. */
     static final int ARGUMENTS = 11;
 
+    /** The attribute that lists the arguments which no thread may turn out to touch. */
+    public static final String OPTIONAL = "kiln.optional";
+
     public static Launch of(Operation op) {
         List<List<Value>> groups = op.operandGroups();
         return new Launch(
@@ -28,14 +31,14 @@ public record Launch(
     }
 
     /** Launches a row of {@code blocks} blocks, each a row of {@code threads} threads. */
-    public static void emit(
+    public static Operation emit(
             Emitter at, Operation kernel, Value blocks, int threads, int sharedBytes, List<Value> arguments) {
         List<Value> one = List.of(at.index(1));
         List<Value> none = List.of();
         List<Value> block = List.of(at.index(threads));
         List<Value> shared = sharedBytes == 0 ? none : List.of(at.integer("i32", sharedBytes));
         List<String> path = List.of(kernel.block().owner().symbol(), kernel.symbol());
-        at.create(at.state("gpu.launch_func")
+        return at.create(at.state("gpu.launch_func")
                 .attribute("kernel", Attribute.symbol(at.scope(), path))
                 .operandGroups(List.of(
                         none, List.of(blocks), one, one, block, one, one, none, none, none, shared, arguments, none)));

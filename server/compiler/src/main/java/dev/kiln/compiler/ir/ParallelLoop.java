@@ -5,10 +5,12 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** An {@code scf.parallel}: the one form that every parallel loop takes before it is mapped. */
 public record ParallelLoop(Operation op) {
@@ -28,9 +30,15 @@ public record ParallelLoop(Operation op) {
             return new Range(at.index(0), count, at.index(1));
         }
 
-        /** How many values there are. */
+        /** How many values there are. The distance between the bounds is unsigned, so that it cannot overflow. */
         public Value count(Emitter at) {
-            return at.divideUp(at.max(at.subtract(upper, lower), at.index(0)), step);
+            Value distance = at.subtract(at.max(upper, lower), lower);
+            return Constants.is(step, 1)
+                            || Constants.integer(lower)
+                                    .filter(from -> from >= 0)
+                                    .isPresent()
+                    ? at.divideUp(distance, step)
+                    : at.add(at.divide(distance, step), at.min(at.remainder(distance, step), at.index(1)));
         }
 
         /** The value after {@code steps} steps. */
@@ -41,9 +49,24 @@ public record ParallelLoop(Operation op) {
         public Optional<Long> staticCount() {
             return Constants.integer(lower)
                     .flatMap(from -> Constants.integer(upper)
-                            .flatMap(to ->
-                                    Constants.integer(step).map(by -> Math.ceilDiv(Math.max(to - from, 0), by))));
+                            .map(to -> Math.max(to, from) - from)
+                            .filter(distance -> distance >= 0)
+                            .flatMap(distance -> Constants.integer(step).map(by -> Math.ceilDiv(distance, by))));
         }
+    }
+
+    /** Whether {@code op} lies in a parallel loop of any dialect, or in a launch. */
+    public static boolean encloses(Operation op) {
+        return around(op).isPresent();
+    }
+
+    /** The innermost of those. */
+    public static Optional<Operation> around(Operation op) {
+        return Stream.iterate(op.parent(), Objects::nonNull, Operation::parent)
+                .filter(outer -> outer.is("scf.forall")
+                        || outer.is("gpu.launch")
+                        || outer.name().endsWith(".parallel"))
+                .findFirst();
     }
 
     /** Emits a loop. {@code body} takes the indices, and returns a value for each reduction. */

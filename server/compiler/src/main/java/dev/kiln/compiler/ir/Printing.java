@@ -40,6 +40,8 @@ public record Printing(String format, List<Value> words) {
             "printNewline",
             "\n");
 
+    private static final String FLOPS = "printFlops";
+
     private static final Map<String, String> PUNCTUATION =
             Map.of("newline", "\n", "comma", ", ", "open", "( ", "close", " )", "no_punctuation", "");
 
@@ -47,7 +49,9 @@ public record Printing(String format, List<Value> words) {
     public static boolean prints(Operation op) {
         return op.is("gpu.printf")
                 || op.is("vector.print")
-                || libraryFunction(op).filter(FUNCTIONS::containsKey).isPresent();
+                || libraryFunction(op)
+                        .filter(name -> FUNCTIONS.containsKey(name) || isFlops(op))
+                        .isPresent();
     }
 
     /** Whether {@code op} calls one of the runner library's {@code printMemref} functions. */
@@ -57,6 +61,11 @@ public record Printing(String format, List<Value> words) {
                         .isPresent()
                 && op.operands().size() == 1
                 && op.operand(0).type().isUnrankedMemRef();
+    }
+
+    private static boolean isFlops(Operation op) {
+        return libraryFunction(op).equals(Optional.of(FLOPS))
+                && Emitter.types(op.operands()).equals(List.of(op.scope().type("f64")));
     }
 
     private static Optional<String> libraryFunction(Operation op) {
@@ -80,6 +89,9 @@ public record Printing(String format, List<Value> words) {
                     .map(text -> text.asString().replace("%", "%%"))
                     .orElseGet(() ->
                             (op.operands().isEmpty() ? "" : layOut(at, op.operand(0), values)) + PUNCTUATION.get(end));
+        } else if (isFlops(op)) {
+            format = "%f GFLOPS\n";
+            values.set(0, at.binary("arith.divf", op.operand(0), at.constant(Attribute.floating(at.type("f64"), 1e9))));
         } else {
             format = op.is("gpu.printf")
                     ? op.attribute("format").asString()

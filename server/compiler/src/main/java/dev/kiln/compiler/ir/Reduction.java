@@ -7,6 +7,7 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -57,20 +58,22 @@ public enum Reduction {
                 .orElseThrow();
     }
 
-    /** The reduction that a region of {@code scf.reduce} carries out. */
+    /** The reduction that a region of {@code scf.reduce} carries out, if it has an identity. 1 + 0i times infinity is NaN. */
     public static Optional<Reduction> of(Block combiner) {
         List<Operation> ops = combiner.operations();
         Operation first = ops.getFirst();
         boolean plain = ops.size() == 2
                 && Set.copyOf(first.operands()).equals(Set.copyOf(combiner.arguments()))
                 && ops.getLast().operands().equals(first.results());
-        return plain ? of(first) : Optional.empty();
+        return plain ? of(first).filter(each -> each != COMPLEX_MUL) : Optional.empty();
     }
 
-    /** The reduction whose step {@code step} is. */
+    /** The reduction whose step {@code step} is. With 8-bit floats, the order of the steps would decide the result. */
     public static Optional<Reduction> of(Operation step) {
         return Arrays.stream(values())
                 .filter(each -> step.is(each.op) && each.fits(step.result().type()))
+                .filter(_ ->
+                        !step.result().type().isFloat() || step.result().type().width() > Byte.SIZE)
                 .findFirst();
     }
 
@@ -90,7 +93,12 @@ public enum Reduction {
         return at.binary(op, a, b);
     }
 
-    /** The result of combining no values. */
+    /** The result of combining no values. It is the identity, but that an empty sum is not negative. */
+    public Value ofNone(Emitter at, Type type) {
+        return this == ADDF ? at.constant(Attribute.floating(type, 0)) : identity(at, type);
+    }
+
+    /** What leaves any value as it is. */
     public Value identity(Emitter at, Type type) {
         return at.create(at.state(type.isComplex() ? "complex.constant" : "arith.constant")
                         .attribute("value", identity(type))
@@ -101,18 +109,14 @@ public enum Reduction {
     /** The same, as a constant op's value. */
     public Attribute identity(Type type) {
         return switch (this) {
-            case ADDF -> Attribute.floating(type, 0);
+            case ADDF -> Attribute.floating(type, -0.0);
             case MULF -> Attribute.floating(type, 1);
             case MAXIMUMF -> Attribute.floating(type, Double.NEGATIVE_INFINITY);
             case MINIMUMF -> Attribute.floating(type, Double.POSITIVE_INFINITY);
             case MAXNUMF, MINNUMF -> Attribute.floating(type, Double.NaN);
             case ADDI, ORI, XORI, MAXU -> Attribute.integer(type, 0);
-            case COMPLEX_ADD, COMPLEX_MUL ->
-                Attribute.array(
-                        type.scope(),
-                        List.of(
-                                Attribute.floating(type.part(), this == COMPLEX_MUL ? 1 : 0),
-                                Attribute.floating(type.part(), 0)));
+            case COMPLEX_ADD -> Attribute.array(type.scope(), Collections.nCopies(2, ADDF.identity(type.part())));
+            case COMPLEX_MUL -> throw new IllegalStateException("a complex product has no identity");
             case MULI -> Attribute.integer(type, 1);
             case ANDI, MINU -> Attribute.integer(type, -1);
             case MAXS -> type.scope().attribute(signBit(type).negate() + " : " + type);

@@ -12,6 +12,9 @@ import java.util.List;
 public final class RuntimeCalls {
     public static final String FUNCTION = "kiln_runtime";
 
+    /** Marks the allocation that holds a call's words. */
+    public static final String WORDS = "kiln.words";
+
     private RuntimeCalls() {}
 
     /** A call whose words are integers or indices. */
@@ -24,6 +27,7 @@ public final class RuntimeCalls {
         // On the function's own frame, so that a call in a loop does not grow the stack.
         Emitter start = at.atFunctionStart();
         Value words = start.create(start.state("llvm.alloca")
+                        .attribute(WORDS, Attribute.unit(at.scope()))
                         .attribute("elem_type", Attribute.of(at.type("i64")))
                         .operands(start.integer(
                                 "i64",

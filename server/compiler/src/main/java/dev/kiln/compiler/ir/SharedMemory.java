@@ -5,21 +5,39 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.Optional;
 
 /** Gives generated device code arrays that a block's threads share. */
 public final class SharedMemory {
+    private static final String SPACE = "#gpu.address_space<workgroup>";
+
     private SharedMemory() {}
 
     /** A new array for code of {@code function}, as a global of its gpu.module. */
     public static Value allocate(Emitter at, Operation function, int length, Type element) {
+        return allocate(
+                at, function, at.type("memref<" + length + "x" + element + ", " + SPACE + ">"), Optional.empty());
+    }
+
+    public static boolean holds(Type type) {
+        return type.isMemRef()
+                && type.memorySpace()
+                        .filter(space -> space.isInteger()
+                                ? space.asLong() == 3
+                                : space.toString().equals(SPACE))
+                        .isPresent();
+    }
+
+    /** The same, of a type that workgroup memory {@link #holds}. */
+    public static Value allocate(Emitter at, Operation function, Type type, Optional<Attribute> alignment) {
         String name = Symbols.fresh(function.block().owner(), function.symbol() + "_shared");
-        Type type = at.type("memref<" + length + "x" + element + ", #gpu.address_space<workgroup>>");
         Emitter top = Emitter.before(function);
-        top.create(top.state("memref.global")
+        Operation global = top.create(top.state("memref.global")
                 .attribute("sym_name", top.string(name))
                 .attribute("sym_visibility", top.string("private"))
                 .attribute("type", Attribute.of(type))
                 .attribute("initial_value", Attribute.unit(top.scope())));
+        alignment.ifPresent(bytes -> global.setAttribute("alignment", bytes));
         return at.create(at.state("memref.get_global")
                         .attribute("name", Attribute.symbol(at.scope(), List.of(name)))
                         .results(type))

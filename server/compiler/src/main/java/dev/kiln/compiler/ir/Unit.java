@@ -148,6 +148,13 @@ public final class Unit {
                 .build());
     }
 
+    public void remark(Operation op, String message) {
+        warnings.add(sources.site(op).toBuilder()
+                .setSeverity(Diagnostic.Severity.SEVERITY_REMARK)
+                .setMessage(message)
+                .build());
+    }
+
     /** Kiln's warnings and MLIR's. */
     public List<Diagnostic> warnings() {
         return Stream.concat(warnings.stream(), scope().warnings().stream().map(sources::translate))

@@ -52,10 +52,6 @@ record Element(Operation op, ParallelLoop loop) {
 
     /** Whether both reach the same element in the same turn. */
     boolean isAt(Element other) {
-        return memref().equals(other.memref()) && forms().equals(other.forms());
-    }
-
-    private List<Object> forms() {
-        return indices().stream().map(index -> Expressions.form(index, loop)).toList();
+        return memref().equals(other.memref()) && Expressions.areAlike(indices(), loop, other.indices(), other.loop);
     }
 }

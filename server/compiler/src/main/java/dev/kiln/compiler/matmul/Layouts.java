@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Emits the host's questions about where memrefs lie. An address on the device is aligned like its own on the host. */
-final class Layouts {
+public final class Layouts {
     /** No access moves more at once. */
     static final int WIDEST_BYTES = 16;
 
@@ -42,7 +42,7 @@ final class Layouts {
         return Numbers.all(at, conditions);
     }
 
-    static Value areApart(Emitter at, Value a, Value b) {
+    public static Value areApart(Emitter at, Value a, Value b) {
         List<Value> first = span(at, a);
         List<Value> second = span(at, b);
         return Numbers.either(

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** A load from a memref, or a store to one. */
-record Access(Operation op, boolean isStore, Value memref, List<Value> indices) {
-    static Optional<Access> of(Operation op) {
+public record Access(Operation op, boolean isStore, Value memref, List<Value> indices) {
+    public static Optional<Access> of(Operation op) {
         int memref = switch (op.name()) {
             case "memref.load", "vector.load" -> 0;
             case "memref.store", "vector.store" -> 1;
@@ -27,7 +27,7 @@ record Access(Operation op, boolean isStore, Value memref, List<Value> indices) 
     }
 
     /** Whether it moves one element. */
-    boolean isSingle() {
+    public boolean isSingle() {
         return op.name().startsWith("memref.");
     }
 }

@@ -2,9 +2,12 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
 import dev.kiln.compiler.ir.Reduction;
+import dev.kiln.compiler.ir.Traps;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -47,11 +50,10 @@ final class Flatten {
     private static void hoistInvariants(ParallelLoop loop) {
         Emitter before = Emitter.before(loop.op());
         for (Operation op : loop.op().walk()) {
-            boolean hoistable = op.regions().isEmpty()
-                    && !op.results().isEmpty()
+            boolean hoistable = !op.results().isEmpty()
                     && op.results().stream().map(Value::type).allMatch(Flatten::shapesAddresses)
                     && op.operands().stream().noneMatch(loop.op()::defines)
-                    && op.isPure();
+                    && Traps.isHarmless(op);
             if (hoistable) {
                 before.move(op);
             }
@@ -73,14 +75,41 @@ final class Flatten {
                 && outer.reductions().equals(inner.reductions())
                 && IntStream.range(0, inner.initial().size())
                         .allMatch(i -> isIdentity(
-                                inner.initial().get(i), inner.reductions().get(i)));
+                                        inner.initial().get(i),
+                                        inner.reductions().get(i))
+                                || startsFromZero(inner, i));
     }
 
     private static boolean isIdentity(Value value, Reduction reduction) {
+        return is(value, reduction.identity(value.type()));
+    }
+
+    /** A sum's +0.0 changes only the sign of a zero, so adding it once is as good as adding it in each turn. */
+    private static boolean startsFromZero(ParallelLoop loop, int result) {
+        Value start = loop.initial().get(result);
+        return loop.reductions().get(result) == Reduction.ADDF && is(start, Attribute.floating(start.type(), 0));
+    }
+
+    private static boolean is(Value value, Attribute constant) {
         return value.definition()
-                .filter(op -> Constants.isConstant(op)
-                        && op.findAttribute("value").equals(Optional.of(reduction.identity(value.type()))))
+                .filter(op ->
+                        Constants.isConstant(op) && op.findAttribute("value").equals(Optional.of(constant)))
                 .isPresent();
+    }
+
+    private static Value mergedStart(Emitter at, ParallelLoop outer, ParallelLoop inner, int result) {
+        Value start = outer.initial().get(result);
+        if (!startsFromZero(inner, result) || startsFromZero(outer, result)) {
+            return start;
+        }
+        Value fewest = outer.ranges().stream()
+                .map(range -> range.count(at))
+                .reduce(at::min)
+                .orElseThrow();
+        return at.select(
+                at.compare(Compare.EQUAL, fewest, at.index(0)),
+                start,
+                at.binary("arith.addf", start, Reduction.ADDF.ofNone(at, start.type())));
     }
 
     private static ParallelLoop merge(ParallelLoop outer, ParallelLoop inner) {
@@ -88,13 +117,16 @@ final class Flatten {
                 Stream.concat(outer.ranges().stream(), inner.ranges().stream()).toList();
         List<Value> old = Stream.concat(outer.indices().stream(), inner.indices().stream())
                 .toList();
-        ParallelLoop merged = ParallelLoop.emit(
-                Emitter.before(outer.op()), ranges, outer.reductions(), outer.initial(), (body, indices) -> {
-                    IntStream.range(0, old.size()).forEach(i -> old.get(i).replaceUsesWith(indices.get(i)));
-                    outer.body().stream().filter(op -> !op.equals(inner.op())).forEach(body::move);
-                    inner.body().forEach(body::move);
-                    return inner.yielded();
-                });
+        Emitter at = Emitter.before(outer.op());
+        List<Value> initial = IntStream.range(0, outer.initial().size())
+                .mapToObj(i -> mergedStart(at, outer, inner, i))
+                .toList();
+        ParallelLoop merged = ParallelLoop.emit(at, ranges, outer.reductions(), initial, (body, indices) -> {
+            IntStream.range(0, old.size()).forEach(i -> old.get(i).replaceUsesWith(indices.get(i)));
+            outer.body().stream().filter(op -> !op.equals(inner.op())).forEach(body::move);
+            inner.body().forEach(body::move);
+            return inner.yielded();
+        });
         outer.op().replaceWith(merged.op().results());
         return merged;
     }

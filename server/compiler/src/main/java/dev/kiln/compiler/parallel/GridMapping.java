@@ -33,6 +33,7 @@ final class GridMapping {
     static void replace(Unit unit, ParallelLoop loop) {
         Emitter host = Emitter.before(loop.op());
         var kernel = new NewKernel(unit, loop.op(), "_parallel");
+        kernel.excuseGuarded(loop);
         boolean reduces = !loop.initial().isEmpty();
         Optional<Tail> tail = reduces && unit.tuning().fastPaths() ? Tail.of(loop) : Optional.empty();
         Value threads;

@@ -1,8 +1,10 @@
 package dev.kiln.compiler.parallel;
 
+import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Launch;
+import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.ir.Unit;
@@ -13,9 +15,12 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.LongStream;
 
 /** A kernel that is being generated. Its code may use the host's values; {@link #launch} makes them its arguments. */
 public final class NewKernel {
@@ -28,6 +33,7 @@ public final class NewKernel {
     private final Map<Value, Value> inside = new HashMap<>();
     private final List<Value> arguments = new ArrayList<>();
     private final Map<Value, String> meanings = new HashMap<>();
+    private final Set<Value> optional = new HashSet<>();
 
     /** An empty kernel for {@code loop}, named after its function. */
     NewKernel(Unit unit, Operation loop, String suffix) {
@@ -66,6 +72,15 @@ public final class NewKernel {
         meanings.put(value, meaning);
     }
 
+    /** Lets the memrefs that {@code loop} uses only in branches and inner loops be ones that are freed, or do not exist. */
+    void excuseGuarded(ParallelLoop loop) {
+        loop.op().walk().forEach(op -> optional.addAll(Buffers.buffers(op.operands())));
+        loop.body().stream()
+                .filter(op -> op.effects().accesses())
+                .forEach(op -> op.operands().forEach(optional::remove));
+        optional.removeIf(value -> !value.type().isMemRef());
+    }
+
     /** Passes a host value as a parameter of another type. These come before all others. */
     public Value addParameter(Value value, Type type) {
         arguments.add(value);
@@ -89,7 +104,13 @@ public final class NewKernel {
                 function,
                 new Unit.Description(
                         description, arguments.stream().map(this::meaning).toList()));
-        Launch.emit(host, function, blocks, blockSize, sharedBytes, arguments);
+        Operation launch = Launch.emit(host, function, blocks, blockSize, sharedBytes, arguments);
+        long[] unsure = LongStream.range(0, arguments.size())
+                .filter(i -> optional.contains(arguments.get((int) i)))
+                .toArray();
+        if (unsure.length > 0) {
+            launch.setAttribute(Launch.OPTIONAL, Attribute.denseI64(host.scope(), unsure));
+        }
     }
 
     private void bringOperands(Operation op, Emitter start) {

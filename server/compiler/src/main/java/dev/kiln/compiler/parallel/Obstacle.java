@@ -1,26 +1,51 @@
 package dev.kiln.compiler.parallel;
 
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Bytes;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What keeps a parallel loop on the host. */
 record Obstacle(Operation op, String reason) {
-    /** All of a kernel's parameters must fit in 4 KiB. */
+    /** All of a kernel's parameters must fit in 4 KiB, with those that the mapping adds. */
+    private static final int MAX_PARAMETER_BYTES = 3584;
+
     private static final int MAX_VECTOR_BITS = 8 * 1024;
+
+    /** A GPU sets a stack aside for each of the some 250,000 threads that it can hold. */
+    private static final int MAX_STACK_BYTES = 64 << 10;
 
     static Optional<Obstacle> in(ParallelLoop loop) {
         if (!loop.hasSharableReductions()) {
             return Optional.of(new Obstacle(loop.op(), "has a reduction that threads cannot share"));
         }
+        double stack = 0;
+        double parameters = 0;
+        var passed = new HashSet<Value>();
         for (Operation op : loop.op().walk()) {
             Optional<String> reason = whyNotOnDevice(op).or(() -> whyNotPassable(op, loop));
             if (reason.isPresent()) {
                 return Optional.of(new Obstacle(op, reason.get()));
+            }
+            stack += op.is("memref.alloca") ? Bytes.of(op.result().type()) : 0;
+            if (stack > MAX_STACK_BYTES) {
+                return Optional.of(
+                        new Obstacle(op, "brings a turn's stack to more than " + MAX_STACK_BYTES + " bytes"));
+            }
+            parameters += outerValues(op, loop)
+                    .filter(passed::add)
+                    .mapToDouble(Obstacle::parameterBytes)
+                    .sum();
+            if (parameters > MAX_PARAMETER_BYTES) {
+                return Optional.of(new Obstacle(op, "uses more outer values than a kernel's 4 KiB of parameters hold"));
             }
         }
         return Optional.empty();
@@ -35,15 +60,35 @@ record Obstacle(Operation op, String reason) {
                     case "func.call", "func.call_indirect", "llvm.call" -> "calls a function that cannot be inlined";
                     case "memref.alloc", "memref.dealloc" -> "uses the host's heap; memref.alloca would not";
                     case "memref.alloca" -> op.operands().isEmpty() ? null : "has a size that is not fixed";
+                    case "memref.extract_aligned_pointer_as_index", "llvm.inttoptr" ->
+                        "works with an address, and the device has other addresses than the host";
+                    case "memref.load" -> whyNotStored(op.operand(0));
+                    case "memref.store" -> whyNotStored(op.operand(1));
+                    case "memref.copy" -> whyNotStored(op.operand(0));
                     case "vector.print", "llvm.inline_asm", "llvm.mlir.addressof", "func.constant" -> "needs the host";
                     default -> null;
                 });
     }
 
-    private static Optional<String> whyNotPassable(Operation op, ParallelLoop loop) {
+    private static @Nullable String whyNotStored(Value memref) {
+        return Buffers.isBuffer(memref.type().element())
+                ? "keeps memrefs or pointers in memory, where they hold the host's addresses"
+                : null;
+    }
+
+    private static Stream<Value> outerValues(Operation op, ParallelLoop loop) {
         return op.operands().stream()
                 .filter(value -> !loop.op().defines(value)
-                        && value.definition().filter(Constants::isConstant).isEmpty())
+                        && value.definition().filter(Constants::isConstant).isEmpty());
+    }
+
+    private static double parameterBytes(Value value) {
+        Type type = value.type();
+        return type.isMemRef() ? (3.0 + 2 * type.rank()) * Long.BYTES : Math.max(Bytes.of(type), Long.BYTES);
+    }
+
+    private static Optional<String> whyNotPassable(Operation op, ParallelLoop loop) {
+        return outerValues(op, loop)
                 .map(Value::type)
                 .filter(type -> !isPassable(type))
                 .findFirst()

@@ -2,7 +2,6 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Unit;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ public final class Parallelize {
         if (unit.hostOps(ParallelLoop.NAME).isEmpty()) {
             return List.of();
         }
-        inlineCalls(unit);
+        InlineCalls.run(unit);
         OwnReductions.flag(unit);
         var chosen = new ArrayList<Operation>();
         for (Operation op : unit.module().body().operations()) {
@@ -34,18 +33,14 @@ public final class Parallelize {
         loops.forEach(loop -> GridMapping.replace(unit, loop));
     }
 
-    private static void inlineCalls(Unit unit) {
-        if (unit.hostOps(ParallelLoop.NAME).stream()
-                .allMatch(loop -> loop.walk("func.call").isEmpty())) {
-            return;
-        }
-        // The inliner drops private functions, but a run may name one as its entry.
-        for (Operation function : unit.hostOps("func.func")) {
-            if (!function.blocks().isEmpty()) {
-                function.setAttribute("sym_visibility", Attribute.string(unit.scope(), "public"));
-            }
-        }
-        unit.module().runPasses("inline{default-pipeline=''}");
+    /** For a program that has come out with no kernel. It points at the first sequential loop, if there is one. */
+    public static void remarkOnNoKernel(Unit unit, boolean triedSequential) {
+        unit.remark(
+                unit.hostOps("scf.for").stream().findFirst().orElse(unit.module()),
+                "the program has no kernel, and runs on the host in one thread; "
+                        + (triedSequential
+                                ? "the option parallelize proved the iterations of no loop independent"
+                                : "the option parallelize makes kernels of sequential loops whose iterations are independent"));
     }
 
     private static void collect(Unit unit, Operation op, List<Operation> chosen) {

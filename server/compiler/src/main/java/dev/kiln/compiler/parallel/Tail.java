@@ -47,8 +47,7 @@ record Tail(ParallelLoop loop, List<Operation> loads, List<Operation> ops, List<
 
     /** These would run after the loop, so nothing from them to its end may write. */
     private static List<Operation> loads(ParallelLoop loop) {
-        if (loop.op().walk().stream()
-                .anyMatch(op -> op.regions().isEmpty() && op.effects().writes())) {
+        if (loop.op().walk().stream().anyMatch(op -> op.effects().writes())) {
             return List.of();
         }
         return loop.initial().stream()

@@ -8,8 +8,6 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
-import java.util.function.BiFunction;
-import java.util.stream.IntStream;
 
 /** Expands the math ops that neither LLVM nor libdevice has. */
 public final class ExpandMath {
@@ -25,9 +23,9 @@ public final class ExpandMath {
                 Value capped = at.binary("arith.minimumf", op.operand(0), op.operand(2));
                 op.replaceWith(List.of(at.binary("arith.maximumf", capped, op.operand(1))));
             } else if (op.is("math.ipowi")) {
-                eachElement(op, (at, operands) -> power(at, operands.get(0), operands.get(1)));
+                VectorElements.replaceEach(op, (at, operands) -> power(at, operands.get(0), operands.get(1)));
             } else if (op.is("math.isnormal")) {
-                eachElement(
+                VectorElements.replaceEach(
                         op,
                         (at, operands) -> at.create(at.state("llvm.intr.is.fpclass")
                                         .attribute("bit", Attribute.integer(at.type("i32"), NORMAL_CLASSES))
@@ -36,17 +34,6 @@ public final class ExpandMath {
                                 .result());
             }
         }
-    }
-
-    private static void eachElement(Operation op, BiFunction<Emitter, List<Value>, Value> scalar) {
-        Emitter at = Emitter.before(op);
-        List<List<Value>> operands =
-                op.operands().stream().map(each -> VectorElements.of(at, each)).toList();
-        List<Value> results = IntStream.range(0, operands.getFirst().size())
-                .mapToObj(i -> scalar.apply(
-                        at, operands.stream().map(each -> each.get(i)).toList()))
-                .toList();
-        op.replaceWith(List.of(VectorElements.join(at, results, op.result().type())));
     }
 
     /** Squares and multiplies. A negative exponent gives 0, but for the bases 1 and -1. */

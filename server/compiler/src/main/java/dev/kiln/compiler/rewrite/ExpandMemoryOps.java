@@ -1,14 +1,20 @@
 package dev.kiln.compiler.rewrite;
 
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.compiler.ir.SharedMemory;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Turns fills and strided copies into loops: parallel ones for the gpu dialect's, which so run on the device. It also
@@ -18,15 +24,20 @@ public final class ExpandMemoryOps {
     private ExpandMemoryOps() {}
 
     public static void run(Unit unit) {
-
         for (Operation op : unit.module().walk()) {
-
             switch (op.name()) {
+                case "memref.alloca", "memref.alloc" -> share(unit, op);
                 case "gpu.alloc" -> allocate(op);
                 case "gpu.dealloc" -> {
                     Emitter.before(op)
                             .statement("memref.dealloc", List.of(op.operands().getLast()));
                     AsyncOps.replace(op, List.of());
+                }
+                case "memref.dealloc" -> {
+                    if (SharedMemory.holds(op.operand(0).type())
+                            && Symbols.functionOf(op).block().owner().is("gpu.module")) {
+                        op.erase();
+                    }
                 }
                 case "gpu.memset" -> fill(op);
                 case "gpu.memcpy" ->
@@ -39,6 +50,21 @@ public final class ExpandMemoryOps {
                 default -> {}
             }
         }
+    }
+
+    /** In a kernel, an allocation in workgroup memory is one array for the whole block. */
+    private static void share(Unit unit, Operation op) {
+        Type type = op.result().type();
+        Operation function = Symbols.functionOf(op);
+        if (!SharedMemory.holds(type) || !function.block().owner().is("gpu.module")) {
+            return;
+        }
+        if (!op.operands().isEmpty() || !type.hasIdentityLayout()) {
+            throw unit.unsupported(
+                    op, "needs a fixed size and no layout in workgroup memory; gpu.dynamic_shared_memory has any");
+        }
+        op.replaceWith(
+                List.of(SharedMemory.allocate(Emitter.before(op), function, type, op.findAttribute("alignment"))));
     }
 
     private static void allocate(Operation op) {
@@ -62,7 +88,8 @@ public final class ExpandMemoryOps {
 
     private static void copy(Unit unit, Operation op, Value source, Value target) {
         if (!source.type().isMemRef() || !target.type().isMemRef()) {
-            throw unit.unsupported(op, "cannot copy a memref that has no rank");
+            copyByRank(unit, op, source, target);
+            return;
         }
         if (source.type().hasIdentityLayout() && target.type().hasIdentityLayout()) {
             return;
@@ -78,6 +105,47 @@ public final class ExpandMemoryOps {
             });
         }
         AsyncOps.replace(op, List.of());
+    }
+
+    /** A memref with no rank has that of some cast. This makes a copy for each that it may have. */
+    private static void copyByRank(Unit unit, Operation op, Value source, Value target) {
+        Emitter at = Emitter.before(op);
+        List<Integer> ranks = Stream.concat(
+                        Stream.of(source, target),
+                        unit.module().walk("memref.cast").stream()
+                                .filter(cast -> cast.result().type().isUnrankedMemRef())
+                                .map(cast -> cast.operand(0)))
+                .filter(memref -> memref.type().isMemRef())
+                .map(memref -> memref.type().rank())
+                .distinct()
+                .filter(rank -> Stream.of(source, target)
+                        .map(Value::type)
+                        .allMatch(type -> !type.isMemRef() || type.rank() == rank))
+                .toList();
+        Value copied = at.integer("i1", 0);
+        for (int rank : ranks) {
+            Value fits = at.binary("arith.andi", hasRank(at, source, rank), hasRank(at, target, rank));
+            at.when(fits, then -> copyInOrder(then, ranked(then, source, rank), ranked(then, target, rank), List.of()));
+            copied = at.binary("arith.ori", copied, fits);
+        }
+        Sizes.require(at, copied, "its memrefs differ in rank, or have one that no memref.cast gives");
+        AsyncOps.replace(op, List.of());
+    }
+
+    private static Value hasRank(Emitter at, Value memref, int rank) {
+        return at.compare(Compare.EQUAL, at.op("memref.rank", at.type("index"), memref), at.index(rank));
+    }
+
+    private static Value ranked(Emitter at, Value memref, int rank) {
+        String type = memref.type().toString();
+        String element = memref.type().element().toString();
+        String layout = ", strided<[" + String.join(", ", Collections.nCopies(rank, "?")) + "], offset: ?>";
+        return memref.type().isMemRef()
+                ? memref
+                : at.op(
+                        "memref.cast",
+                        at.type(type.replace("*x" + element, "?x".repeat(rank) + element + layout)),
+                        memref);
     }
 
     /** Copies all elements whose indices start with {@code outer}. */

@@ -16,13 +16,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes as {@code linalg.generic} the elementwise ops that MLIR cannot, so that they fuse and lower as the rest do. */
-final class Generalize {
+public final class Generalize {
     private Generalize() {}
 
-    static void maps(Unit unit) {
+    public static void maps(Unit unit) {
         for (Operation map : unit.module().walk("linalg.map")) {
             List<Value> operands = map.operands();
-            Emitter body = generic(map, operands.subList(0, operands.size() - 1), operands.getLast());
+            Emitter body = generic(map, operands.subList(0, operands.size() - 1), List.of(operands.getLast()));
             List<Value> old = map.body().arguments();
             IntStream.range(0, old.size())
                     .forEach(i ->
@@ -32,8 +32,24 @@ final class Generalize {
         }
     }
 
+    /** For an op of arith or math whose operands are all ranked tensors. */
+    public static void elementwise(Operation op) {
+        Emitter at = Emitter.before(op);
+        List<Value> inputs = op.operands();
+        List<Value> outputs = op.results().stream()
+                .map(result -> Sizes.emptyTensor(at, result.type(), i -> Sizes.of(at, inputs.getFirst(), i)))
+                .toList();
+        Emitter body = generic(op, inputs, outputs);
+        Operation scalar = body.copy(op);
+        IntStream.range(0, inputs.size())
+                .forEach(i -> scalar.setOperand(i, body.block().arguments().get(i)));
+        scalar.results().forEach(result -> result.setType(result.type().element()));
+        body.statement("linalg.yield", scalar.results());
+        op.replaceWith(body.block().owner().results());
+    }
+
     /** The ops that move a tensor's elements about, and have no bufferized form. */
-    static void shuffles(Unit unit) {
+    public static void shuffles(Unit unit) {
         for (Operation op : unit.hostOps()) {
             switch (op.name()) {
                 case "linalg.pack" -> generate(op, op.operand(1), (at, place) -> packed(op, at, place));
@@ -99,13 +115,13 @@ final class Generalize {
                 .filter(i -> type.rank() == listRank + source.type().rank() || !gathered.contains(i))
                 .boxed()
                 .toList();
-        Value[] sizes = IntStream.range(0, type.rank())
-                .filter(i -> type.shape().get(i) == Type.DYNAMIC)
-                .mapToObj(i -> i < listRank
+        Value empty = Sizes.emptyTensor(
+                before,
+                type,
+                i -> i < listRank
                         ? Sizes.of(before, coordinates, i)
-                        : Sizes.of(before, source, slice.get(i - listRank)))
-                .toArray(Value[]::new);
-        generate(op, before.op("tensor.empty", type, sizes), (at, place) -> {
+                        : Sizes.of(before, source, slice.get(i - listRank)));
+        generate(op, empty, (at, place) -> {
             var from = new ArrayList<Value>();
             for (int i = 0; i < source.type().rank(); i++) {
                 if (gathered.contains(i)) {
@@ -142,7 +158,7 @@ final class Generalize {
 
     /** Replaces {@code op} by one that computes each element of {@code target} from its place. */
     private static void generate(Operation op, Value target, BiFunction<Emitter, List<Value>, Value> element) {
-        Emitter body = generic(op, List.of(), target);
+        Emitter body = generic(op, List.of(), List.of(target));
         List<Value> place = IntStream.range(0, target.type().rank())
                 .mapToObj(i -> body.create(body.state("linalg.index")
                                 .attribute("dim", body.i64(i))
@@ -154,16 +170,17 @@ final class Generalize {
     }
 
     /** The empty body of a new op in front of {@code op}, with the same results, over operands of one shape. */
-    private static Emitter generic(Operation op, List<Value> inputs, Value output) {
+    private static Emitter generic(Operation op, List<Value> inputs, List<Value> outputs) {
         Emitter at = Emitter.before(op);
-        int rank = output.type().rank();
+        int rank = outputs.getFirst().type().rank();
         String place = IntStream.range(0, rank).mapToObj(i -> "d" + i).collect(Collectors.joining(", ", "(", ")"));
         Attribute identity = at.scope().attribute("affine_map<" + place + " -> " + place + ">");
         Attribute parallel = at.scope().attribute("#linalg.iterator_type<parallel>");
         Operation generic = at.create(at.state("linalg.generic")
-                .operandGroups(List.of(inputs, List.of(output)))
+                .operandGroups(List.of(inputs, outputs))
                 .attribute(
-                        "indexing_maps", Attribute.array(at.scope(), Collections.nCopies(inputs.size() + 1, identity)))
+                        "indexing_maps",
+                        Attribute.array(at.scope(), Collections.nCopies(inputs.size() + outputs.size(), identity)))
                 .attribute("iterator_types", Attribute.array(at.scope(), Collections.nCopies(rank, parallel)))
                 .results(Emitter.types(op.results()))
                 .regions(1));

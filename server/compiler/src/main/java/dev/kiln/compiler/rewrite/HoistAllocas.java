@@ -2,31 +2,45 @@ package dev.kiln.compiler.rewrite;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
- * Moves stack allocations of a fixed size out of loops, where MLIR's lowering would grow the stack on every turn. The
- * loops that this crosses free their allocations after each turn, so no turn can tell.
+ * Keeps the stack from growing in loops. A loop frees its allocations after each turn, but MLIR's lowering does not. Those
+ * of a fixed size move to the start of their function, which no turn can tell.
  */
 public final class HoistAllocas {
-    private static final Set<String> CROSSABLE = Set.of("scf.for", "scf.if", ParallelLoop.NAME);
+    private static final Set<String> LOOPS = Set.of("scf.for", ParallelLoop.NAME);
 
     private HoistAllocas() {}
 
     public static void run(Unit unit) {
+        var growing = new LinkedHashSet<Operation>();
         for (Operation alloca : unit.module().walk("memref.alloca")) {
-            Operation outermost = alloca;
-            while (alloca.operands().isEmpty()
-                    && CROSSABLE.contains(outermost.block().owner().name())) {
-                outermost = outermost.block().owner();
+            Operation owner = alloca.block().owner();
+            while (owner.is("scf.if")) {
+                owner = owner.block().owner();
             }
-            if (!outermost.equals(alloca)) {
-                Emitter at = Emitter.before(outermost);
-                boolean inEntryBlock = at.block().equals(at.atFunctionStart().block());
-                (inEntryBlock ? at.atFunctionStart() : at).move(alloca);
+            if (!LOOPS.contains(owner.name())) {
+                continue;
+            }
+            if (alloca.operands().isEmpty()) {
+                Emitter.before(alloca).atFunctionStart().move(alloca);
+            } else if (unit.module().equals(Symbols.functionOf(alloca).parent())) {
+                growing.add(owner);
             }
         }
+        growing.forEach(HoistAllocas::restoreEachTurn);
+    }
+
+    private static void restoreEachTurn(Operation loop) {
+        Emitter start = Emitter.atStart(loop.body(), loop.location());
+        Value top = start.op("llvm.intr.stacksave", start.type("!llvm.ptr"));
+        Emitter.before(loop.body().operations().getLast()).statement("llvm.intr.stackrestore", List.of(top));
     }
 }

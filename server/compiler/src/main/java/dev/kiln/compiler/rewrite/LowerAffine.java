@@ -31,6 +31,10 @@ public final class LowerAffine {
     }
 
     private static void lowerParallel(Unit unit, Operation loop) {
+        if (Verify.kinds(loop).contains("assign")) {
+            throw unit.unsupported(
+                    loop, "cannot reduce by 'assign': which value would be last has no parallel meaning");
+        }
         Emitter at = Emitter.before(loop);
         List<Reduction> reductions = Verify.kinds(loop).stream()
                 .map(kind -> Reduction.named(kind).orElseThrow())
@@ -40,7 +44,7 @@ public final class LowerAffine {
                 .map(type -> type.isInteger() ? at.type("i" + type.width()) : type)
                 .toList();
         List<Value> identities = IntStream.range(0, types.size())
-                .mapToObj(i -> reductions.get(i).identity(at, signless.get(i)))
+                .mapToObj(i -> reductions.get(i).ofNone(at, signless.get(i)))
                 .toList();
         ParallelLoop lowered =
                 ParallelLoop.emit(at, ranges(unit, at, loop), reductions, identities, (body, indices) -> {

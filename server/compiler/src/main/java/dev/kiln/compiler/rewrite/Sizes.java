@@ -3,11 +3,14 @@ package dev.kiln.compiler.rewrite;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The sizes of tensors and memrefs, and checks of those that MLIR's verifier cannot know. */
@@ -18,6 +21,17 @@ public final class Sizes {
         return shaped.type().isTensor() && shaped.type().shape().get(dimension) == Type.DYNAMIC
                 ? at.op("tensor.dim", at.type("index"), shaped, at.index(dimension))
                 : at.size(shaped, dimension);
+    }
+
+    /** A {@code tensor.empty} of a ranked type, whose dynamic sizes come from {@code size}. */
+    public static Value emptyTensor(Emitter at, Type type, IntFunction<Value> size) {
+        return at.op(
+                "tensor.empty",
+                type,
+                IntStream.range(0, type.rank())
+                        .filter(i -> type.shape().get(i) == Type.DYNAMIC)
+                        .mapToObj(size)
+                        .toArray(Value[]::new));
     }
 
     public static void requireEqual(Emitter at, Value earlier, Value size, int operand, int dimension) {
@@ -45,9 +59,9 @@ public final class Sizes {
     }
 
     /** Checks the host's slices and concatenations of tensors, which would otherwise copy what lies beyond them. */
-    static void checkSlices(Unit unit) {
+    public static void checkSlices(Unit unit) {
         for (Operation op : unit.hostOpsPrefixed("tensor.")) {
-            if (Bufferize.isInParallelLoop(op)) {
+            if (ParallelLoop.encloses(op)) {
                 continue;
             }
             switch (op.name()) {
@@ -82,7 +96,7 @@ public final class Sizes {
         }
     }
 
-    private static void require(Emitter at, Value condition, String message) {
+    public static void require(Emitter at, Value condition, String message) {
         at.create(at.state("cf.assert").operands(condition).attribute("msg", at.string(message)));
     }
 }

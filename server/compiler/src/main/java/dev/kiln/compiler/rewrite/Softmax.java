@@ -69,7 +69,7 @@ final class Softmax {
         ParallelLoop.emit(at, List.of(columns), List.of(), List.of(), (body, column) -> {
             List<Value> place = place(row, column);
             Value share = body.binary("arith.divf", exp.apply(body, place), sum);
-            body.store(convert(body, "arith.truncf", share, output.type().element()), output, place);
+            body.store(body.convert("arith.truncf", share, output.type().element()), output, place);
             return List.of();
         });
     }
@@ -87,16 +87,12 @@ final class Softmax {
     }
 
     private Value load(Emitter at, List<Value> place) {
-        return convert(at, "arith.extf", at.load(input, place), wide);
+        return at.convert("arith.extf", at.load(input, place), wide);
     }
 
     private List<Value> place(List<Value> row, List<Value> column) {
         var place = new ArrayList<>(row);
         place.addAll(along, column);
         return place;
-    }
-
-    private static Value convert(Emitter at, String cast, Value value, Type type) {
-        return value.type().equals(type) ? value : at.op(cast, type, value);
     }
 }

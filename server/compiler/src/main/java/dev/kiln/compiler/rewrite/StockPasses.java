@@ -52,8 +52,13 @@ public final class StockPasses {
 
     /** Removes views and structured control flow, and then runs the passes that {@code conversion} then picks. */
     public static void lower(Operation module, Supplier<String> conversion) {
+        ExpandViews.reshapes(module);
         run(module, TO_BRANCHES);
+        boolean backwards = ExpandViews.mayRunBackwards(module);
         module.runPasses(conversion.get());
+        if (backwards) {
+            ExpandViews.allowStepsBack(module);
+        }
         ExpandAtomics.swapBits(module);
     }
 

@@ -1,22 +1,37 @@
 package dev.kiln.compiler.rewrite;
 
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Takes vectors of any rank apart and puts them together, in row-major order. A scalar counts as one element. */
-final class VectorElements {
+public final class VectorElements {
     private VectorElements() {}
 
-    static List<Value> of(Emitter at, Value value) {
+    public static List<Value> of(Emitter at, Value value) {
         return value.type().isVector() ? at.elements(flat(at, value)) : List.of(value);
     }
 
-    static Value join(Emitter at, List<Value> elements, Type type) {
+    public static Value join(Emitter at, List<Value> elements, Type type) {
         return type.isVector() ? reshape(at, at.vector(elements), type) : elements.getFirst();
+    }
+
+    /** Replaces an elementwise op by what {@code scalar} makes of each element's operands. */
+    static void replaceEach(Operation op, BiFunction<Emitter, List<Value>, Value> scalar) {
+        Emitter at = Emitter.before(op);
+        List<List<Value>> operands =
+                op.operands().stream().map(each -> of(at, each)).toList();
+        List<Value> results = IntStream.range(0, operands.getFirst().size())
+                .mapToObj(i -> scalar.apply(
+                        at, operands.stream().map(each -> each.get(i)).toList()))
+                .toList();
+        op.replaceWith(List.of(join(at, results, op.result().type())));
     }
 
     static Value flat(Emitter at, Value vector) {

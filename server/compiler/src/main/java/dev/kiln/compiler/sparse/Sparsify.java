@@ -5,7 +5,11 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
-import dev.kiln.compiler.rewrite.Bufferize;
+import dev.kiln.compiler.tensor.Aliases;
+import dev.kiln.compiler.tensor.Bufferize;
+import dev.kiln.compiler.tensor.Fuse;
+import dev.kiln.compiler.tensor.Splats;
+import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
@@ -28,8 +32,7 @@ public final class Sparsify {
 
     private static final String ZEROS = "kiln.zeros";
 
-    private static final String FUSE = "convert-elementwise-to-linalg,linalg-generalize-named-ops,"
-            + "linalg-fuse-elementwise-ops,pre-sparsification-rewrite";
+    private static final String FUSE = "linalg-fuse-elementwise-ops,pre-sparsification-rewrite";
 
     private Sparsify() {}
 
@@ -57,11 +60,16 @@ public final class Sparsify {
         RuntimeCalls.declare(unit.module());
         Operation runtime = unit.module().body().operations().getLast();
         unit.hostOps("sparse_tensor.assemble").forEach(op -> CheckAssembly.insert(unit, op));
+        SparseOutputs.startEmpty(unit);
         fuse(unit);
         unit.hostOps("linalg.generic").stream()
                 .filter(op -> op.operands().stream().map(Value::type).anyMatch(Sparsify::isSparse))
                 .forEach(CheckSizes::insert);
-        boolean library = types.stream().allMatch(Sparsify::hasKernels);
+        boolean library = types.stream().allMatch(Sparsify::hasKernels)
+                && unit.hostOps("linalg.generic").stream().allMatch(LibraryProducts::isSafe);
+        Splats.run(unit);
+        Aliases.separate(unit);
+        CarriedTensors.keepInPlace(unit);
         unit.module()
                 .runPasses("sparsification-and-bufferization{enable-gpu-libgen=" + library
                         + "},sparse-storage-specifier-to-llvm,canonicalize,cse");
@@ -97,7 +105,7 @@ public final class Sparsify {
         newTensors(unit)
                 .filter(op -> isSparse(op.result().type()))
                 .forEach(op -> op.setAttribute(ZEROS, Attribute.unit(unit.scope())));
-        unit.module().runPasses(FUSE);
+        Fuse.run(unit, FUSE);
         newTensors(unit)
                 .filter(op -> op.hasAttribute(ZEROS) && !isSparse(op.result().type()))
                 .forEach(Sparsify::fillWithZeros);
@@ -110,12 +118,8 @@ public final class Sparsify {
         Type part = element.part();
         Value zero = at.constant(part.isFloat() ? Attribute.floating(part, 0) : Attribute.integer(part, 0));
         Value value = element.isComplex() ? at.op("complex.create", element, zero, zero) : zero;
-        Operation fill = at.create(at.state("linalg.fill")
-                .operandGroups(List.of(List.of(value), tensor.results()))
-                .results(tensor.result().type())
-                .regions(1));
-        fill.addImpliedBody();
-        uses.forEach(use -> use.user().setOperand(use.position(), fill.result()));
+        Value fill = Tensors.fill(at, value, tensor.result());
+        uses.forEach(use -> use.user().setOperand(use.position(), fill));
     }
 
     private static Stream<Operation> newTensors(Unit unit) {
@@ -166,7 +170,7 @@ public final class Sparsify {
                 && !BYTE_INDICES.matcher(type.toString()).find();
     }
 
-    private static boolean isSparse(Type type) {
+    static boolean isSparse(Type type) {
         return type.toString().contains(ENCODING);
     }
 

@@ -52,7 +52,8 @@ public final class TargetMachine implements AutoCloseable {
         return new TargetMachine(
                 Llvm.take(LlvmC.LLVMGetDefaultTargetTriple.call()),
                 Llvm.take(LlvmC.LLVMGetHostCPUName.call()),
-                Llvm.take(LlvmC.LLVMGetHostCPUFeatures.call()),
+                // These round to bf16 with subnormal numbers flushed to zero.
+                Llvm.take(LlvmC.LLVMGetHostCPUFeatures.call()) + ",-avx512bf16,-avxneconvert",
                 false);
     }
 

@@ -6,27 +6,27 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class HalfTest {
+class NarrowFloatTest {
     @Test
     void decode_everyBf16_isTheTopHalfOfAFloat() {
         for (int bits = 0; bits < 1 << 16; bits++) {
-            assertThat((Double) Half.BF16.decode((short) bits))
+            assertThat((Double) NarrowFloat.BF16.decode((short) bits))
                     .isEqualTo((Double) (double) Float.intBitsToFloat(bits << 16));
         }
     }
 
     @Test
     void decode_f16Landmarks_matchIeee() {
-        assertThat(Half.F16.decode((short) 0x0001)).isEqualTo(0x1p-24);
-        assertThat(Half.F16.decode((short) 0x0400)).isEqualTo(0x1p-14);
-        assertThat(Half.F16.decode((short) 0xc100)).isEqualTo(-2.5);
-        assertThat(Half.F16.decode((short) 0x7bff)).isEqualTo(65504);
-        assertThat(Half.F16.decode((short) 0x7c00)).isInfinite();
+        assertThat(NarrowFloat.F16.decode((short) 0x0001)).isEqualTo(0x1p-24);
+        assertThat(NarrowFloat.F16.decode((short) 0x0400)).isEqualTo(0x1p-14);
+        assertThat(NarrowFloat.F16.decode((short) 0xc100)).isEqualTo(-2.5);
+        assertThat(NarrowFloat.F16.decode((short) 0x7bff)).isEqualTo(65504);
+        assertThat(NarrowFloat.F16.decode((short) 0x7c00)).isInfinite();
     }
 
     @ParameterizedTest
     @EnumSource
-    void encode_aroundEveryMidpoint_roundsOnceToNearestEven(Half format) {
+    void encode_aroundEveryMidpoint_roundsOnceToNearestEven(NarrowFloat format) {
         for (short low = 0; Double.isFinite(format.decode((short) (low + 1))); low++) {
             short high = (short) (low + 1);
             double middle = (format.decode(low) + format.decode(high)) / 2;
@@ -39,7 +39,7 @@ class HalfTest {
 
     @ParameterizedTest
     @EnumSource
-    void encode_notFinite_staysSo(Half format) {
+    void encode_notFinite_staysSo(NarrowFloat format) {
         assertThat(format.decode(format.encode(Double.NaN))).isNaN();
         assertThat(format.decode(format.encode(1e300))).isEqualTo(Double.POSITIVE_INFINITY);
         assertThat(format.decode(format.encode(Double.NEGATIVE_INFINITY))).isEqualTo(Double.NEGATIVE_INFINITY);

@@ -1,0 +1,24 @@
+package dev.kiln.cli;
+
+import dev.kiln.v1.CompileOptions;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say how a program becomes kernels. They add to those of a file that holds a whole request. */
+final class Lowering {
+    @Option(names = "--pipeline", paramLabel = "PASSES", description = "MLIR passes to run first: canonicalize,cse")
+    @Nullable
+    String pipeline;
+
+    @Option(
+            names = "--parallelize",
+            description = "Also make kernels of sequential loops whose iterations are independent.")
+    boolean parallelize;
+
+    CompileOptions addTo(CompileOptions given) {
+        return given.toBuilder()
+                .setPipeline(pipeline == null ? given.getPipeline() : pipeline)
+                .setParallelize(parallelize || given.getParallelize())
+                .build();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.kiln.compiler.dependence;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.parallel.Access;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The proof that no iteration of an {@code scf.for} touches what another writes, as long as some memrefs do not overlap. */
+record Independence(Set<List<Value>> mustBeApart) {
+    /** Each write is compared with each access. */
+    private static final int MAX_PAIRS = 4096;
+
+    private static final Set<String> OWN_MEMORY = Set.of("memref.alloc", "memref.alloca", "memref.get_global");
+
+    static Optional<Independence> of(Operation loop) {
+        var accesses = new ArrayList<Access>();
+        for (Operation op : loop.walk()) {
+            Optional<Access> access = Access.of(op);
+            if (access.isEmpty()
+                    && !op.is("memref.alloca")
+                    && !op.effects().equals(new Operation.Effects(false, false, false))) {
+                return Optional.empty();
+            }
+            access.filter(found -> !isPrivate(found.memref(), loop)).ifPresent(accesses::add);
+        }
+        List<Access> stores = accesses.stream().filter(Access::isStore).toList();
+        if (stores.isEmpty()
+                || stores.size() * accesses.size() > MAX_PAIRS
+                || accesses.stream()
+                        .map(Access::memref)
+                        .anyMatch(memref ->
+                                loop.defines(memref) || memref.type().layout().isEmpty())
+                || !stores.stream().allMatch(store -> hasDistinctElements(store.memref()))) {
+            return Optional.empty();
+        }
+        var apart = new LinkedHashSet<List<Value>>();
+        for (Access store : stores) {
+            for (Access other : accesses) {
+                if (store.memref().equals(other.memref())) {
+                    if (!neverMeet(loop, store, other) || !neverMeet(loop, other, store)) {
+                        return Optional.empty();
+                    }
+                } else if (mayOverlap(store.memref(), other.memref())
+                        && !apart.contains(List.of(other.memref(), store.memref()))) {
+                    apart.add(List.of(store.memref(), other.memref()));
+                }
+            }
+        }
+        return Optional.of(new Independence(apart));
+    }
+
+    private static boolean isPrivate(Value memref, Operation loop) {
+        Value root = Buffers.root(memref);
+        return loop.defines(root)
+                && root.definition().filter(op -> op.is("memref.alloca")).isPresent();
+    }
+
+    /** Whether other indices surely mean another element. Strides that a caller chose may be 0, or overlap. */
+    private static boolean hasDistinctElements(Value memref) {
+        return memref.type().hasIdentityLayout()
+                || memref.definition()
+                        .filter(op -> switch (op.name()) {
+                            case "memref.cast", "memref.transpose", "memref.expand_shape", "memref.collapse_shape" ->
+                                true;
+                            case "memref.subview" ->
+                                op.attribute("static_strides").asLongs().stream()
+                                        .allMatch(stride -> stride != 0 && stride != Type.DYNAMIC);
+                            default -> false;
+                        })
+                        .filter(op -> op.operand(0).type().isMemRef() && hasDistinctElements(op.operand(0)))
+                        .isPresent();
+    }
+
+    private static boolean mayOverlap(Value a, Value b) {
+        List<Operation> makers = Stream.of(a, b)
+                .flatMap(memref -> Buffers.root(memref).definition().stream())
+                .filter(op -> OWN_MEMORY.contains(op.name()))
+                .distinct()
+                .toList();
+        return makers.size() < 2
+                || (makers.stream().allMatch(op -> op.is("memref.get_global"))
+                        && makers.getFirst()
+                                .attribute("name")
+                                .equals(makers.getLast().attribute("name")));
+    }
+
+    /** Whether {@code early} in one iteration and {@code late} in any later one reach other elements. */
+    private static boolean neverMeet(Operation loop, Access early, Access late) {
+        try {
+            var constraints = new Constraints();
+            var first = new Iteration(loop, early.op(), constraints);
+            var second = new Iteration(loop, late.op(), constraints);
+            constraints.atLeast(second.index(), first.index().plus(1));
+            for (int i = 0; i < early.indices().size(); i++) {
+                Value one = early.indices().get(i);
+                Value other = late.indices().get(i);
+                if (early.isSingle() && late.isSingle()) {
+                    List<Iteration.Split> others = second.splits(other);
+                    for (Iteration.Split split : first.splits(one)) {
+                        others.stream()
+                                .filter(each -> each.length().equals(split.length()))
+                                .forEach(each -> {
+                                    constraints.equal(split.row(), each.row());
+                                    constraints.equal(split.column(), each.column());
+                                });
+                    }
+                }
+                constraints.atLeast(first.of(one).plus(extent(early, i) - 1), second.of(other));
+                constraints.atLeast(second.of(other).plus(extent(late, i) - 1), first.of(one));
+            }
+            return constraints.contradict();
+        } catch (ArithmeticException _) {
+            return false;
+        }
+    }
+
+    /** How many elements an access covers along a dimension. A vector lies along the last ones. */
+    private static long extent(Access access, int dimension) {
+        Type moved = (access.isStore() ? access.op().operand(0) : access.op().result()).type();
+        if (moved.equals(access.memref().type().element())) {
+            return 1;
+        }
+        int own = dimension - access.indices().size() + moved.rank();
+        return own < 0 ? 1 : moved.shape().get(own);
+    }
+}

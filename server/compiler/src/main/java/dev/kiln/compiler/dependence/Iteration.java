@@ -1,0 +1,142 @@
+package dev.kiln.compiler.dependence;
+
+import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.ParallelLoop.Range;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * One iteration of a loop, in which integers are linear forms. What the loop does not define is the same unknown in every
+ * iteration. Anything else that is not linear is an unknown of this iteration alone.
+ */
+final class Iteration {
+    /** With larger ones, an index could wrap around to the same element. */
+    private static final long MAX_COEFFICIENT = Integer.MAX_VALUE;
+
+    /** An index of the form {@code row * length + column}, whose column is known to be less than the length. */
+    record Split(Linear row, Linear length, Linear column) {}
+
+    private final Operation loop;
+    private final Constraints constraints;
+    private final Map<Value, Linear> forms = new HashMap<>();
+
+    /** Adds to {@code constraints} the bounds of all loops around {@code access}. */
+    Iteration(Operation loop, Operation access, Constraints constraints) {
+        this.loop = loop;
+        this.constraints = constraints;
+        for (Operation outer = access.parent(); outer != null; outer = outer.parent()) {
+            if (outer.is("scf.for") && !outer.hasAttribute("unsignedCmp")) {
+                bound(
+                        outer.body().arguments().getFirst(),
+                        new Range(outer.operand(0), outer.operand(1), outer.operand(2)));
+            } else if (outer.is(ParallelLoop.NAME)) {
+                var parallel = new ParallelLoop(outer);
+                IntStream.range(0, parallel.indices().size())
+                        .forEach(i -> bound(
+                                parallel.indices().get(i), parallel.ranges().get(i)));
+            }
+        }
+    }
+
+    private void bound(Value index, Range range) {
+        Constants.integer(range.step())
+                .filter(step -> step > 1 && step <= MAX_COEFFICIENT)
+                .ifPresent(step -> {
+                    Object steps = loop.defines(index) ? List.of(this, index, "steps") : List.of(index, "steps");
+                    constraints.equal(
+                            of(index),
+                            of(range.lower()).plus(Linear.unknown(steps).times(step)));
+                });
+        extremes(range.lower(), "arith.maxsi").forEach(lower -> constraints.atLeast(of(index), of(lower)));
+        extremes(range.upper(), "arith.minsi")
+                .forEach(upper -> constraints.atLeast(of(upper), of(index).plus(1)));
+    }
+
+    /** A tile's loop ends at the least of two bounds. */
+    private static List<Value> extremes(Value bound, String name) {
+        return bound.definition()
+                .filter(op -> op.is(name))
+                .map(Operation::operands)
+                .orElse(List.of(bound));
+    }
+
+    Linear index() {
+        return of(loop.body().arguments().getFirst());
+    }
+
+    Linear of(Value value) {
+        Linear form = forms.get(value);
+        if (form == null) {
+            form = Constants.integer(value)
+                    .map(Linear::of)
+                    .or(() -> value.definition().flatMap(this::ofResult))
+                    .filter(found ->
+                            found.terms().values().stream().allMatch(each -> Math.absExact(each) <= MAX_COEFFICIENT))
+                    .orElseGet(() -> Linear.unknown(loop.defines(value) ? List.of(this, value) : value));
+            forms.put(value, form);
+        }
+        return form;
+    }
+
+    private Optional<Linear> ofResult(Operation op) {
+        if (op.is("arith.extsi")
+                || (op.is("arith.index_cast")
+                        && op.result().type().isIndex()
+                        && op.operand(0).type().width() <= Long.SIZE)) {
+            return Optional.of(of(op.operand(0)));
+        }
+        if (!cannotWrap(op)) {
+            return Optional.empty();
+        }
+        return switch (op.name()) {
+            case "arith.addi" -> Optional.of(of(op.operand(0)).plus(of(op.operand(1))));
+            case "arith.subi" -> Optional.of(of(op.operand(0)).minus(of(op.operand(1))));
+            case "arith.muli" -> scaled(op.operand(0), op.operand(1)).or(() -> scaled(op.operand(1), op.operand(0)));
+            default -> Optional.empty();
+        };
+    }
+
+    private static boolean cannotWrap(Operation op) {
+        return op.results().size() == 1
+                && (op.result().type().isIndex()
+                        || op.findAttribute("overflowFlags")
+                                .filter(flags -> flags.toString().contains("nsw"))
+                                .isPresent());
+    }
+
+    private Optional<Linear> scaled(Value value, Value factor) {
+        return Optional.of(of(factor))
+                .filter(form -> form.terms().isEmpty())
+                .map(form -> of(value).times(form.constant()));
+    }
+
+    /** The ways to read {@code index} as an element of a matrix whose rows have a length that the loop does not change. */
+    List<Split> splits(Value index) {
+        var splits = new ArrayList<Split>();
+        Linear whole = of(index);
+        for (Value value : List.copyOf(forms.keySet())) {
+            Optional<Operation> product = value.definition().filter(op -> op.is("arith.muli") && cannotWrap(op));
+            if (product.isEmpty() || whole.coefficient(List.of(this, value)) != 1) {
+                continue;
+            }
+            Linear column = whole.minus(of(value));
+            for (List<Value> factors :
+                    List.of(product.get().operands(), product.get().operands().reversed())) {
+                Linear length = of(factors.getLast());
+                if (!loop.defines(factors.getLast())
+                        && constraints.imply(column, Linear.of(0))
+                        && constraints.imply(length, column.plus(1))) {
+                    splits.add(new Split(of(factors.getFirst()), length, column));
+                }
+            }
+        }
+        return splits;
+    }
+}

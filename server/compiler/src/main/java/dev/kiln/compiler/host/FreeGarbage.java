@@ -1,0 +1,95 @@
+package dev.kiln.compiler.host;
+
+import dev.kiln.compiler.ir.Buffers;
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Escapes;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.RuntimeCalls;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.internal.v1.RuntimeCall;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Has the runtime free the memory of tensors that are no longer needed. Before a function allocates, it names the memrefs
+ * that it may still use, and the runtime frees whatever else has been allocated since the function began. So no analysis
+ * has to know who owns a buffer that comes out of a loop, a branch or a call.
+ */
+public final class FreeGarbage {
+    private static final Set<String> NEVER_FREED = Set.of("memref.alloca", "memref.get_global");
+
+    private FreeGarbage() {}
+
+    public static void run(Unit unit) {
+        List<Operation> ops = unit.hostOps();
+        ops.forEach(op -> keepCaptured(unit, op));
+        boolean calls = ops.stream().anyMatch(op -> op.is("func.constant"));
+        Set<Operation> called = unit.hostOps("func.call").stream()
+                .flatMap(call -> Symbols.callee(call).stream())
+                .collect(Collectors.toSet());
+        unit.hostOps("func.func").forEach(function -> sweep(unit, function, calls || called.contains(function)));
+    }
+
+    private static void keepCaptured(Unit unit, Operation op) {
+        for (Value memref : Liveness.memrefs(op.operands())) {
+            if (Escapes.captures(op, op.operands().indexOf(memref))) {
+                Emitter at = Emitter.before(op);
+                RuntimeCalls.emit(
+                        at, RuntimeCall.RUNTIME_CALL_KEEP, unit.addSite(op, ""), List.of(Pointers.base(at, memref)));
+            }
+        }
+    }
+
+    private static boolean allocates(Operation op) {
+        return op.is("memref.alloc")
+                || (op.name().startsWith("func.call")
+                        && !Liveness.memrefs(op.results()).isEmpty());
+    }
+
+    /** The end of a run frees all, so only a function that is called sweeps as it returns. */
+    private static void sweep(Unit unit, Operation function, boolean called) {
+        List<Operation> allocations =
+                function.walk().stream().filter(FreeGarbage::allocates).toList();
+        if (allocations.isEmpty()) {
+            return;
+        }
+        Operation first = allocations.getFirst();
+        var sweeps = new LinkedHashMap<Operation, List<Value>>();
+        Liveness.of(function, (op, live) -> {
+            boolean tooEarly = op.equals(first) && op.block().equals(function.body());
+            if ((allocates(op) && !tooEarly) || (called && op.is("func.return"))) {
+                sweeps.put(
+                        op,
+                        live.stream()
+                                .map(Buffers::root)
+                                .distinct()
+                                .filter(root -> mayBeYoung(root, function))
+                                .toList());
+            }
+        });
+        if (sweeps.isEmpty()) {
+            return;
+        }
+        int site = unit.addSite(function, "");
+        Emitter start = Emitter.atStart(function.body(), function.location());
+        Value mark = RuntimeCalls.emit(start, RuntimeCall.RUNTIME_CALL_MARK, site, List.of());
+        sweeps.forEach((op, live) -> {
+            Emitter at = Emitter.before(op);
+            var words = new ArrayList<>(List.of(mark, at.index(live.size())));
+            live.forEach(memref -> words.add(Pointers.base(at, memref)));
+            RuntimeCalls.emit(at, RuntimeCall.RUNTIME_CALL_SWEEP, site, words);
+        });
+    }
+
+    private static boolean mayBeYoung(Value root, Operation function) {
+        return root.definition()
+                .map(op -> !NEVER_FREED.contains(op.name()))
+                .orElseGet(() -> !root.block().equals(function.body()));
+    }
+}

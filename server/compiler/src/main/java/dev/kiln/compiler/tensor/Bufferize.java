@@ -1,0 +1,101 @@
+package dev.kiln.compiler.tensor;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Escapes;
+import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Symbols;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.Generalize;
+import dev.kiln.compiler.rewrite.Sizes;
+import dev.kiln.compiler.rewrite.StockPasses;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Scope;
+import dev.kiln.mlir.Value;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Turns all tensors into memrefs. The runtime frees those that a run no longer needs. */
+public final class Bufferize {
+    /** A fused op stays alive while something asks for its size, and so keeps the next from being fused. */
+    private static final String FUSE =
+            "linalg-fuse-elementwise-ops,resolve-shaped-type-result-dims,canonicalize,linalg-fuse-elementwise-ops";
+
+    /** Fusion gives ops empty outputs, where a tile could be computed in its place. */
+    private static final String PASSES = "eliminate-empty-tensors,"
+            + "one-shot-bufferize{bufferize-function-boundaries=true function-boundary-type-conversion=identity-layout-map"
+            + " allow-return-allocs-from-loops=true},canonicalize,cse";
+
+    private static final long MAX_STACK_ELEMENTS = 4096;
+
+    private Bufferize() {}
+
+    public static void run(Unit unit) {
+        if (!Tensors.occurIn(unit)) {
+            return;
+        }
+        unit.hostOps("func.func").forEach(Bufferize::protectArguments);
+        Sizes.checkSlices(unit);
+        Generalize.maps(unit);
+        Generalize.shuffles(unit);
+        unit.module().runPasses("convert-tensor-to-linalg");
+        Fuse.run(unit, FUSE);
+        unit.module().runPasses("canonicalize,cse");
+        Splats.run(unit);
+        Aliases.separate(unit);
+        unit.module().runPasses(PASSES);
+        if (StockPasses.has(unit.module(), "bufferization.")) {
+            unit.module().runPasses("bufferization-lower-deallocations,convert-bufferization-to-memref");
+        }
+        unit.hostOps("memref.alloc").stream()
+                .filter(Bufferize::fitsOnAThreadsStack)
+                .forEach(Bufferize::moveToStack);
+        unit.hostOps("memref.copy").stream()
+                .filter(copy -> !ParallelLoop.encloses(copy))
+                .forEach(Bufferize::copyOnDevice);
+    }
+
+    /**
+     * A tensor is a value, so a function must not compute in the memory of one that it was given, unless it names that as a
+     * destination. Functions that a program only declares print.
+     */
+    public static void protectArguments(Operation function) {
+        Scope scope = function.scope();
+        var aliases = new Aliases();
+        Set<Value> destinations = function.walk("bufferization.materialize_in_destination").stream()
+                .flatMap(op -> aliases.originsOf(op.operand(1)).stream())
+                .collect(Collectors.toSet());
+        List<Attribute> attributes = function.blocks().isEmpty()
+                ? Collections.nCopies(
+                        Symbols.signature(function).inputs().size(),
+                        scope.attribute("{bufferization.access = \"read\"}"))
+                : function.body().arguments().stream()
+                        .map(argument ->
+                                scope.attribute("{bufferization.writable = " + destinations.contains(argument) + "}"))
+                        .toList();
+        function.setAttribute("arg_attrs", Attribute.array(scope, attributes));
+    }
+
+    /** A small temporary of one turn of a parallel loop. On the heap, it would keep the loop on the host. */
+    private static boolean fitsOnAThreadsStack(Operation alloc) {
+        return ParallelLoop.encloses(alloc)
+                && alloc.operands().isEmpty()
+                && alloc.result().type().elementCount() <= MAX_STACK_ELEMENTS
+                && !Escapes.outlivesItsBlock(alloc.result());
+    }
+
+    private static void moveToStack(Operation alloc) {
+        Emitter start = Emitter.atStart(ParallelLoop.around(alloc).orElseThrow().body(), alloc.location());
+        Value memory = start.allocate("memref.alloca", alloc.result().type(), List.of(), List.of());
+        alloc.findAttribute("alignment")
+                .ifPresent(alignment -> memory.definition().orElseThrow().setAttribute("alignment", alignment));
+        alloc.replaceWith(List.of(memory));
+    }
+
+    private static void copyOnDevice(Operation copy) {
+        Emitter.before(copy).statement("gpu.memcpy", copy.operands().reversed());
+        copy.erase();
+    }
+}
