@@ -123,3 +123,33 @@ gpu.module @kernels {
 gpu.module @kernels {
   "gpu.func"() <{function_type = () -> ()}> ({ gpu.return }) {sym_name = "k", workgroup_attributions = -1} : () -> () // INVALID_PROGRAM: needs workgroup_attributions to be a count
 }
+// -----
+// A tensor of a memref that does not promise to be the only one.
+func.func @main(%m: memref<4xf32>) -> tensor<4xf32> {
+  %t = bufferization.to_tensor %m : memref<4xf32> to tensor<4xf32> // UNSUPPORTED_PROGRAM: 'bufferization.to_tensor' op needs the word 'restrict'
+  %r = arith.addf %t, %t : tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+// -----
+// An op on tensors that has no form on memrefs.
+func.func @main(%t: tensor<4xf32>) -> tensor<4xi32> {
+  %r = tensor.bitcast %t : tensor<4xf32> to tensor<4xi32>
+  %s = builtin.unrealized_conversion_cast %r : tensor<4xi32> to i32 // UNSUPPORTED_PROGRAM: op has tensors, which Kiln cannot keep in memory for this op
+  vector.print %s : i32
+  return %r : tensor<4xi32>
+}
+// -----
+// A global whose value lies outside the program.
+ml_program.global private @weights(#ml_program.extern : tensor<4xf32>) : tensor<4xf32>
+func.func @main() -> tensor<4xf32> {
+  %w = ml_program.global_load_const @weights : tensor<4xf32> // UNSUPPORTED_PROGRAM: whose value is external; pass it as an argument
+  return %w : tensor<4xf32>
+}
+// -----
+// Arithmetic on a float of 4 bits.
+func.func @main(%m: memref<f32>, %k: i4) {
+  %v = arith.bitcast %k : i4 to f4E2M1FN
+  %w = arith.extf %v : f4E2M1FN to f32 // UNSUPPORTED_PROGRAM: computes with f4E2M1FN, which Kiln can only load, store
+  memref.store %w, %m[] : memref<f32>
+  return
+}

@@ -18,7 +18,7 @@ final class Data {
     private Data() {}
 
     static boolean isFloat(String type) {
-        return type.matches("b?f\\d+");
+        return type.matches("b?f\\d.*");
     }
 
     /** The values in this shape, or in one dimension if none is given. */

@@ -35,6 +35,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -190,6 +191,36 @@ class LimitsTest {
             workspace.allocate(Type.i8, 4 * MIB);
             assertThat(ann.run(hold(40 * MIB)).result(0).toLong()).isOne();
         }
+    }
+
+    @Test
+    void run_tenThousandStepsOnTensorsBesideAMemref_freesThemAsItGoes() {
+        Program program = Program.forText("""
+                !t = tensor<65536xi32>
+                func.func private @step(%a: !t, %b: !t) -> !t {
+                  %sum = arith.addi %a, %b : !t
+                  return %sum : !t
+                }
+                func.func @main(%out: memref<i32>) {
+                  %ones = arith.constant dense<1> : !t
+                  %c9 = arith.constant 9 : index
+                  %r:2 = affine.for %i = 0 to 10000 iter_args(%a = %ones, %b = %ones) -> (!t, !t) {
+                    %next = func.call @step(%a, %b) : (!t, !t) -> !t
+                    affine.yield %b, %next : !t, !t
+                  }
+                  %v = tensor.extract %r#0[%c9] : !t
+                  memref.store %v, %out[] : memref<i32>
+                  return
+                }
+                """);
+        int fibonacci = Stream.iterate(new int[] {1, 1}, pair -> new int[] {pair[1], pair[0] + pair[1]})
+                .skip(10_000)
+                .findFirst()
+                .orElseThrow()[0];
+
+        Call call = Call.forProgram(program).withDevice("cpu").withArguments(Tensor.scalar(Type.i32, 0));
+
+        assertThat(ann.run(call).argument(0).toLong()).isEqualTo(fibonacci);
     }
 
     /** Each is a few megabytes that would become a million objects. */

@@ -24,13 +24,29 @@ class NarrowFloatTest {
         assertThat(NarrowFloat.F16.decode((short) 0x7c00)).isInfinite();
     }
 
+    @Test
+    void decode_byteLandmarks_matchTheOpenComputeFormats() {
+        assertThat(NarrowFloat.F8E5M2.decode((short) 0x01)).isEqualTo(0x1p-16);
+        assertThat(NarrowFloat.F8E5M2.decode((short) 0x7b)).isEqualTo(57344);
+        assertThat(NarrowFloat.F8E4M3FN.decode((short) 0x01)).isEqualTo(0x1p-9);
+        assertThat(NarrowFloat.F8E4M3FN.decode((short) 0xfe)).isEqualTo(-448);
+    }
+
+    @Test
+    void encode_pastTheLargestOfAFormatWithNoInfinity_isNan() {
+        assertThat(NarrowFloat.F8E4M3FN.encode(464)).isEqualTo((short) 0x7e);
+        assertThat(NarrowFloat.F8E4M3FN.encode(465)).isEqualTo((short) 0x7f);
+        assertThat(NarrowFloat.F8E4M3FN.decode((short) 0x7f)).isNaN();
+    }
+
     @ParameterizedTest
     @EnumSource
     void encode_aroundEveryMidpoint_roundsOnceToNearestEven(NarrowFloat format) {
+        int sign = format.name().startsWith("F8") ? 0x80 : 0x8000;
         for (short low = 0; Double.isFinite(format.decode((short) (low + 1))); low++) {
             short high = (short) (low + 1);
             double middle = (format.decode(low) + format.decode(high)) / 2;
-            assertThat(format.encode(-format.decode(low))).isEqualTo((short) (low | 0x8000));
+            assertThat(format.encode(-format.decode(low))).isEqualTo((short) (low | sign));
             assertThat(format.encode(Math.nextDown(middle))).isEqualTo(low);
             assertThat(format.encode(middle)).isEqualTo(low % 2 == 0 ? low : high);
             assertThat(format.encode(Math.nextUp(middle))).isEqualTo(high);
@@ -38,7 +54,7 @@ class NarrowFloatTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"F16", "BF16", "F8E5M2"})
     void encode_notFinite_staysSo(NarrowFloat format) {
         assertThat(format.decode(format.encode(Double.NaN))).isNaN();
         assertThat(format.decode(format.encode(1e300))).isEqualTo(Double.POSITIVE_INFINITY);

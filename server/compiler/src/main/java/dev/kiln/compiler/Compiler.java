@@ -49,6 +49,7 @@ import dev.kiln.compiler.sparse.SparseKernels;
 import dev.kiln.compiler.sparse.Sparsify;
 import dev.kiln.compiler.tensor.Bufferize;
 import dev.kiln.compiler.tensor.Globals;
+import dev.kiln.compiler.tensor.Splats;
 import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
@@ -195,6 +196,7 @@ public final class Compiler implements AutoCloseable {
         CheckSupport.ofSource(unit);
         InlineAsync.run(unit);
         Globals.run(unit);
+        Splats.ofGlobals(unit);
         boolean tensors = Tensors.occurIn(unit);
         if (tensors) {
             Tensors.prepare(unit);

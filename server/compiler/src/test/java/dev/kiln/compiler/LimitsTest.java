@@ -17,6 +17,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LimitsTest {
     @AutoClose
@@ -44,7 +45,7 @@ class LimitsTest {
     @CsvSource(delimiter = '|', textBlock = """
             func.func @f(%v: vector<8x$xf32>) { return }                                        |   8 | max-vector-size
             func.func @f() { %v = ub.poison : vector<$xi8> return }                             |  64 | max-vector-size
-            func.func @f() { %t = arith.constant dense<0.0> : tensor<$xf32> return }            | 250 | max-constant-size
+            func.func @f() { %t = arith.constant sparse<0, 1.0> : tensor<$xf32> return }        | 250 | max-constant-size
             memref.global @a : memref<$xcomplex<f32>> memref.global @b : memref<25xindex>       | 100 | max-constant-size
             llvm.mlir.global @g() : !llvm.array<$ x struct<(i16, array<2 x f32>)>>              | 100 | max-constant-size
             """)
@@ -55,6 +56,18 @@ class LimitsTest {
             assertThat(refusal(() -> COMPILER.verify(text(template.replace("$", "" + past)))))
                     .contains("kiln." + setting, "' op ");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "func.func @f() { %t = arith.constant dense<1.0> : tensor<1000000000xf32> return }",
+                "memref.global constant @g : memref<1000000000xf32> = dense<1.0>"
+            })
+    void compile_aSplatConstant_countsForNothing(String program) {
+        assertThat(COMPILER.compile(text(program), "", CompileOptions.getDefaultInstance())
+                        .getModulesList())
+                .isEmpty();
     }
 
     @Test

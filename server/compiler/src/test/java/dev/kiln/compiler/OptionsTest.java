@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OptionsTest {
     private static final Program ADD = text("""
             func.func @main(%a: tensor<64xf32>, %b: tensor<64xf32>) -> tensor<64xf32> {
+              %shape = shape.shape_of %a : tensor<64xf32> -> tensor<1xindex>
               %sum = tosa.add %a, %b : (tensor<64xf32>, tensor<64xf32>) -> tensor<64xf32>
               return %sum : tensor<64xf32>
             }
@@ -38,9 +39,10 @@ class OptionsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"func.func(tosa-to-linalg)", " builtin.module(func.func(tosa-to-linalg), cse)\r\n"})
+    @ValueSource(strings = {"func.func(convert-shape-to-std)", " builtin.module(convert-shape-to-std, cse)\r\n"})
     void compile_pipelineThatLowersADialect_makesItCompile(String pipeline) {
-        assertThatThrownBy(() -> compile("", false)).hasMessageContaining("'tosa.add' op belongs to the tosa dialect");
+        assertThatThrownBy(() -> compile("", false))
+                .hasMessageContaining("'shape.shape_of' op belongs to the shape dialect");
 
         CompileResponse response = compile(pipeline, false);
 
@@ -50,7 +52,7 @@ class OptionsTest {
 
     @Test
     void compile_withStages_givesEachOnesIrAndTime() {
-        CompileResponse response = compile("func.func(tosa-to-linalg)", true);
+        CompileResponse response = compile("convert-shape-to-std", true);
 
         assertThat(response.getStagesList())
                 .extracting(Stage::getName)

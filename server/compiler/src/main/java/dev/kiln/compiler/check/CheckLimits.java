@@ -3,6 +3,7 @@ package dev.kiln.compiler.check;
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Bytes;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.tensor.Splats;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.mlir.Block;
@@ -149,7 +150,7 @@ public final class CheckLimits {
             return splat ? 0 : Bytes.of(op.result().type());
         }
         if (op.is("memref.global")) {
-            return Bytes.of(op.attribute("type").asType());
+            return Splats.isSplatGlobal(op) ? 0 : Bytes.of(op.attribute("type").asType());
         }
         return op.is("llvm.mlir.global") ? Bytes.of(op.attribute("global_type").asType()) : 0;
     }

@@ -35,7 +35,7 @@ public final class Pointers {
 
     private static String llvmName(Type type) {
         String name = type.toString();
-        if (type.isIndex() || type.isInteger()) {
+        if (type.isIndex() || type.isInteger() || (type.isFloat() && type.width() <= Byte.SIZE)) {
             return "i" + type.width();
         }
         if (Buffers.isTensorMap(type)) {

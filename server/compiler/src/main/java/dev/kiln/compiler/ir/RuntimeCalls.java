@@ -54,9 +54,9 @@ public final class RuntimeCalls {
         return at.op(type.width() == 1 ? "arith.extui" : "arith.extsi", at.type("i64"), value);
     }
 
-    public static void declare(Operation module) {
+    public static Operation declare(Operation module) {
         Emitter at = Emitter.atEnd(module.body(), module.location());
-        at.create(at.state("func.func")
+        return at.create(at.state("func.func")
                 .attribute("sym_name", at.string(FUNCTION))
                 .attribute("sym_visibility", at.string("private"))
                 .attribute("function_type", Attribute.of(at.type("(i64, i64, !llvm.ptr) -> i64")))

@@ -1,6 +1,7 @@
 package dev.kiln.compiler.sparse;
 
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -25,9 +26,11 @@ final class LibraryProducts {
                 || !generic.attribute("iterator_types").toString().contains("reduction")) {
             return true;
         }
-        // A product of two sparse matrices replaces its output.
+        // A product of two sparse matrices replaces its output, and loses its dynamic sizes.
         return operands.stream().map(each -> each.type().toString()).allMatch(LibraryProducts::isPlain)
-                && (sparse.contains(false) || SparseOutputs.isEmpty(operands.getLast()));
+                && (sparse.contains(false)
+                        || (SparseOutputs.isEmpty(operands.getLast())
+                                && !operands.getLast().type().shape().contains(Type.DYNAMIC)));
     }
 
     private static boolean isPlain(String type) {

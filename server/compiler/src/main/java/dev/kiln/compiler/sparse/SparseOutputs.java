@@ -4,20 +4,25 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.Generalize;
 import dev.kiln.compiler.rewrite.Sizes;
+import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
-/** MLIR's sparsifier cannot add a sum to a sparse tensor that has entries, if the sum may have others. */
+/** Readies the outputs of ops for MLIR's sparsifier, which writes them in place. */
 final class SparseOutputs {
     private static final Set<String> ADDITIONS = Set.of("arith.addf", "arith.addi", "complex.add");
 
+    private static final Pattern LEVEL = Pattern.compile("(d\\d+[^:,]*) :");
+
     private SparseOutputs() {}
 
-    /** Has each such sum start from an empty tensor, and adds the first one afterwards. */
+    /** A sum cannot gain entries beside those that it starts from. So it starts from none, and those are added afterwards. */
     static void startEmpty(Unit unit) {
-        unit.module().runPasses("linalg-generalize-named-ops");
         for (Operation op : unit.hostOps("linalg.generic")) {
             Value output = op.operands().getLast();
             if (op.results().size() != 1
@@ -43,6 +48,69 @@ final class SparseOutputs {
         Value sum = Emitter.after(op).binary(addition, output, op.result());
         uses.forEach(use -> use.user().setOperand(use.position(), sum));
         Generalize.elementwise(sum.definition().orElseThrow());
+    }
+
+    /** Gives each op that will write in place a tensor that nothing else sees. */
+    static void makeExclusive(Unit unit) {
+        for (Operation op : unit.hostOps()) {
+            List<Value> operands = op.operands();
+            if (operands.stream().noneMatch(operand -> Sparsify.isSparse(operand.type()))) {
+                continue;
+            }
+            switch (op.name()) {
+                case "linalg.generic" ->
+                    IntStream.range(op.operandGroups().getFirst().size(), operands.size())
+                            .filter(i -> operands.get(i).type().isTensor())
+                            .forEach(i -> renew(op, i));
+                case "tensor.insert" -> claim(op, 1);
+                case "sparse_tensor.compress" -> claim(op, 4);
+                default -> {}
+            }
+        }
+    }
+
+    private static void renew(Operation op, int position) {
+        Emitter at = Emitter.before(op);
+        Value tensor = op.operand(position);
+        if (isEmpty(tensor)) {
+            op.setOperand(position, at.copy(tensor.definition().orElseThrow()).result());
+        } else if (!Sparsify.isSparse(tensor.type()) || storesDimensionsInOrder(tensor.type())) {
+            op.setOperand(position, Tensors.copy(at, tensor));
+        } else {
+            op.setOperand(position, at.op("builtin.unrealized_conversion_cast", tensor.type(), tensor));
+            Generalize.elementwise(op.operand(position).definition().orElseThrow());
+        }
+    }
+
+    /** MLIR can copy only such a tensor as a whole. */
+    private static boolean storesDimensionsInOrder(Type type) {
+        List<String> levels = LEVEL.matcher(type.toString().replaceFirst(".*->", ""))
+                .results()
+                .map(level -> level.group(1))
+                .toList();
+        return IntStream.range(0, levels.size()).allMatch(i -> levels.get(i).equals("d" + i));
+    }
+
+    /** A chain of insertions, through loops and branches too, needs a copy only where it starts or forks. */
+    private static void claim(Operation op, int position) {
+        Value tensor = op.operand(position);
+        Operation user = op;
+        while (!user.block().equals(tensor.block()) && user.block().owner().is("scf.if")) {
+            user = user.block().owner();
+        }
+        Operation last = user;
+        boolean alone = user.block().equals(tensor.block())
+                && tensor.uses().stream()
+                        .map(Value.Use::user)
+                        .allMatch(other -> other.equals(op)
+                                || other.is("sparse_tensor.expand")
+                                || (last.contains(other) && !other.block().equals(op.block())));
+        Operation owner = tensor.block().owner();
+        if (!alone || (tensor.definition().isEmpty() && !owner.is("scf.for"))) {
+            renew(op, position);
+        } else if (tensor.definition().isEmpty()) {
+            claim(owner, 2 + tensor.block().arguments().indexOf(tensor));
+        }
     }
 
     static boolean isEmpty(Value tensor) {

@@ -2,13 +2,9 @@ package dev.kiln.compiler.sparse;
 
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
-import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
-import dev.kiln.compiler.tensor.Aliases;
-import dev.kiln.compiler.tensor.Bufferize;
-import dev.kiln.compiler.tensor.Fuse;
-import dev.kiln.compiler.tensor.Splats;
+import dev.kiln.compiler.tensor.Pins;
 import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
@@ -20,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Takes a program with sparse tensors through MLIR's sparsifier, which also bufferizes it. The products that it knows
+ * Takes a program with sparse tensors through MLIR's sparsifier, which leaves dense tensors and memrefs. The products that it knows
  * become the gpu dialect's sparse ops, and all else loops on the host.
  */
 public final class Sparsify {
@@ -32,7 +28,13 @@ public final class Sparsify {
 
     private static final String ZEROS = "kiln.zeros";
 
-    private static final String FUSE = "linalg-fuse-elementwise-ops,pre-sparsification-rewrite";
+    /** MLIR's own pipeline would also bufferize, in a way that takes few loops, and hoist ops that can trap. */
+    private static final String PASSES = "empty-tensor-to-alloc-tensor,%ssparse-reinterpret-map,sparsification,"
+            + "func.func(stage-sparse-ops),lower-sparse-ops-to-foreach{enable-runtime-library=false},"
+            + "sparse-reinterpret-map{scope=except-generic},func.func(lower-sparse-foreach-to-scf),"
+            + "sparse-tensor-codegen,sparse-buffer-rewrite,sparse-storage-specifier-to-llvm";
+
+    private static final String LIBRARY = "sparse-gpu-codegen{num-threads=0 enable-runtime-library=false},";
 
     private Sparsify() {}
 
@@ -52,28 +54,26 @@ public final class Sparsify {
         unit.scope().load("linalg");
         unit.scope().load("tensor");
         wrapEntries(unit);
-        functions(unit)
-                .filter(function -> !isSparse(Symbols.signature(function)))
-                .forEach(Bufferize::protectArguments);
-
-        // Bufferization looks up every callee.
-        RuntimeCalls.declare(unit.module());
-        Operation runtime = unit.module().body().operations().getLast();
         unit.hostOps("sparse_tensor.assemble").forEach(op -> CheckAssembly.insert(unit, op));
+        unit.module().runPasses("convert-elementwise-to-linalg,linalg-generalize-named-ops");
         SparseOutputs.startEmpty(unit);
-        fuse(unit);
+        simplify(unit);
         unit.hostOps("linalg.generic").stream()
                 .filter(op -> op.operands().stream().map(Value::type).anyMatch(Sparsify::isSparse))
                 .forEach(CheckSizes::insert);
         boolean library = types.stream().allMatch(Sparsify::hasKernels)
                 && unit.hostOps("linalg.generic").stream().allMatch(LibraryProducts::isSafe);
-        Splats.run(unit);
-        Aliases.separate(unit);
-        CarriedTensors.keepInPlace(unit);
-        unit.module()
-                .runPasses("sparsification-and-bufferization{enable-gpu-libgen=" + library
-                        + "},sparse-storage-specifier-to-llvm,canonicalize,cse");
-        runtime.erase();
+        SparseOutputs.makeExclusive(unit);
+        unit.module().runPasses(PASSES.formatted(library ? LIBRARY : ""));
+        // MLIR frees an op's workspace after the program's own loops around it, where it is not defined. The runtime
+        // will.
+        unit.hostOps("memref.dealloc").stream()
+                .filter(op -> !op.operand(0).block().owner().contains(op))
+                .forEach(Operation::erase);
+        Tensors.copyWrittenBuffers(unit);
+        // Each is of memory that only the op before it has written.
+        unit.hostOps("bufferization.to_tensor")
+                .forEach(op -> op.setAttribute("restrict", Attribute.unit(unit.scope())));
     }
 
     private static void dropEnvironment(Unit unit) {
@@ -101,11 +101,20 @@ public final class Sparsify {
      * A new sparse tensor holds zeros. Where an op's result is only converted to a dense one, MLIR has the op start from
      * a new dense tensor instead, which holds anything.
      */
-    private static void fuse(Unit unit) {
+    private static void simplify(Unit unit) {
         newTensors(unit)
                 .filter(op -> isSparse(op.result().type()))
                 .forEach(op -> op.setAttribute(ZEROS, Attribute.unit(unit.scope())));
-        Fuse.run(unit, FUSE);
+        // It would also have a dense op compute into the sparse tensor that it is converted to, and then crash.
+        unit.hostOps("sparse_tensor.convert").stream()
+                .map(op -> op.operand(0))
+                .filter(source -> !isSparse(source.type())
+                        && source.definition()
+                                .filter(op -> op.is("linalg.generic"))
+                                .isPresent())
+                .forEach(Pins::add);
+        unit.module().runPasses("pre-sparsification-rewrite");
+        Pins.removeAll(unit);
         newTensors(unit)
                 .filter(op -> op.hasAttribute(ZEROS) && !isSparse(op.result().type()))
                 .forEach(Sparsify::fillWithZeros);

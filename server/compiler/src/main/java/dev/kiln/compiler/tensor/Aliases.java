@@ -16,14 +16,14 @@ import java.util.stream.Collectors;
  * MLIR's bufferization takes each result of a loop or a call to have writable memory that no other result shares. This
  * adds the copies that make that true.
  */
-public final class Aliases {
+final class Aliases {
     private static final Set<String> VIEWS = Set.of(
             "tensor.cast", "tensor.extract_slice", "tensor.reshape", "tensor.expand_shape", "tensor.collapse_shape");
     private static final Set<String> CHOICES = Set.of("scf.if", "scf.index_switch", "scf.execute_region");
 
     private final Map<Value, Set<Value>> origins = new HashMap<>();
 
-    public static void separate(Unit unit) {
+    static void separate(Unit unit) {
         var aliases = new Aliases();
         Set<Operation> called = unit.hostOps("func.call").stream()
                 .flatMap(call -> Symbols.callee(call).stream())
@@ -40,9 +40,7 @@ public final class Aliases {
         List<Value> operands = terminator.operands();
         for (int i = 0; i < operands.size(); i++) {
             Value tensor = operands.get(i);
-            if (!tensor.type().isTensor()
-                    || !tensor.type().hasRank()
-                    || tensor.type().toString().contains("#sparse")) {
+            if (!tensor.type().isTensor() || !tensor.type().hasRank()) {
                 continue;
             }
             Set<Value> own = originsOf(tensor);

@@ -3,6 +3,7 @@ package dev.kiln.compiler.tensor;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Escapes;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.Generalize;
@@ -19,10 +20,6 @@ import java.util.stream.Collectors;
 
 /** Turns all tensors into memrefs. The runtime frees those that a run no longer needs. */
 public final class Bufferize {
-    /** A fused op stays alive while something asks for its size, and so keeps the next from being fused. */
-    private static final String FUSE =
-            "linalg-fuse-elementwise-ops,resolve-shaped-type-result-dims,canonicalize,linalg-fuse-elementwise-ops";
-
     /** Fusion gives ops empty outputs, where a tile could be computed in its place. */
     private static final String PASSES = "eliminate-empty-tensors,"
             + "one-shot-bufferize{bufferize-function-boundaries=true function-boundary-type-conversion=identity-layout-map"
@@ -33,19 +30,19 @@ public final class Bufferize {
     private Bufferize() {}
 
     public static void run(Unit unit) {
-        if (!Tensors.occurIn(unit)) {
-            return;
-        }
         unit.hostOps("func.func").forEach(Bufferize::protectArguments);
         Sizes.checkSlices(unit);
         Generalize.maps(unit);
         Generalize.shuffles(unit);
         unit.module().runPasses("convert-tensor-to-linalg");
-        Fuse.run(unit, FUSE);
+        Fuse.run(unit);
         unit.module().runPasses("canonicalize,cse");
         Splats.run(unit);
         Aliases.separate(unit);
+        // Bufferization looks up every callee, and the checks of sparse tensors call the runtime.
+        Operation runtime = RuntimeCalls.declare(unit.module());
         unit.module().runPasses(PASSES);
+        runtime.erase();
         if (StockPasses.has(unit.module(), "bufferization.")) {
             unit.module().runPasses("bufferization-lower-deallocations,convert-bufferization-to-memref");
         }
@@ -61,7 +58,7 @@ public final class Bufferize {
      * A tensor is a value, so a function must not compute in the memory of one that it was given, unless it names that as a
      * destination. Functions that a program only declares print.
      */
-    public static void protectArguments(Operation function) {
+    private static void protectArguments(Operation function) {
         Scope scope = function.scope();
         var aliases = new Aliases();
         Set<Value> destinations = function.walk("bufferization.materialize_in_destination").stream()

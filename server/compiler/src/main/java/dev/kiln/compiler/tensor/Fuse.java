@@ -2,10 +2,8 @@ package dev.kiln.compiler.tensor;
 
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Clocks;
-import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.StockPasses;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
@@ -16,13 +14,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * Fuses chains of elementwise ops on tensors. MLIR's pass fuses any op that has one use into its user, so an op that must
- * stay where it is gets a second use while the pass runs: a pin.
- */
-public final class Fuse {
-    private static final String PIN = "bufferization.dealloc_tensor";
-    private static final String MARK = "kiln.pin";
+/** Fuses chains of elementwise ops on tensors, by MLIR's pass. It pins the ops that must stay where they are. */
+final class Fuse {
+    /** A fused op stays alive while something asks for its size, and so keeps the next from being fused. */
+    private static final String PASSES =
+            "linalg-fuse-elementwise-ops,resolve-shaped-type-result-dims,canonicalize,linalg-fuse-elementwise-ops";
+
     private static final String GENERIC = "linalg.generic";
     private static final Set<String> RESHAPES = Set.of("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast");
 
@@ -40,12 +37,11 @@ public final class Fuse {
         hasClocks = unit.hostOps("func.call").stream().anyMatch(Clocks::reads);
     }
 
-    /** {@code passes} are MLIR's fusion, and what must run while the pins are in. */
-    public static void run(Unit unit, String passes) {
+    static void run(Unit unit) {
         unit.module().runPasses("convert-elementwise-to-linalg,linalg-generalize-named-ops");
         unit.hostOps().forEach(new Fuse(unit)::visit);
-        unit.module().runPasses(passes);
-        unit.hostOps(PIN).stream().filter(op -> op.hasAttribute(MARK)).forEach(Operation::erase);
+        unit.module().runPasses(PASSES);
+        Pins.removeAll(unit);
     }
 
     private void visit(Operation op) {
@@ -89,8 +85,7 @@ public final class Fuse {
             pin(maker.operand(0));
             return;
         }
-        Emitter at = Emitter.after(maker);
-        at.create(at.state(PIN).operands(tensor).attribute(MARK, Attribute.unit(at.scope())));
+        Pins.add(tensor);
     }
 
     /** Within a user that has more iterations, it would read what it has already written. */

@@ -60,9 +60,7 @@ public final class Globals {
     }
 
     private static Type memref(Operation global) {
-        Type type = global.attribute("type").asType();
-        return global.scope()
-                .type(type.isTensor() ? type.toString().replaceFirst("tensor", "memref") : "memref<" + type + ">");
+        return Tensors.memrefFor(global.attribute("type").asType());
     }
 
     /** A tensor is a value, so a load copies it out of reach of later stores. */
@@ -76,9 +74,7 @@ public final class Globals {
         boolean tensor = global.attribute("type").asType().isTensor();
         if (op.is("ml_program.global_store")) {
             if (tensor) {
-                at.create(at.state("bufferization.materialize_in_destination")
-                        .attribute("writable", yes)
-                        .operands(op.operand(0), memory));
+                Tensors.store(at, op.operand(0), memory);
             } else {
                 at.store(op.operand(0), memory, List.of());
             }

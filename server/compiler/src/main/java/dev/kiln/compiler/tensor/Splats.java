@@ -2,19 +2,69 @@ package dev.kiln.compiler.tensor;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Has large constants whose elements are all equal filled in at run time, where fusion has not made them scalars. */
 public final class Splats {
     /** A smaller one costs less as data than as a kernel. */
     private static final long MIN_ELEMENTS = 1 << 12;
 
+    /** A program of memrefs must also pay for bufferization. */
+    private static final long MIN_GLOBAL_ELEMENTS = 1 << 18;
+
     private Splats() {}
+
+    public static boolean isSplatGlobal(Operation op) {
+        return op.is("memref.global")
+                && op.hasAttribute("constant")
+                && op.findAttribute("initial_value").flatMap(Attribute::splat).isPresent();
+    }
+
+    /** Makes tensors of such globals. One that a loop's callee reads stays data, or each call would fill it. */
+    public static void ofGlobals(Unit unit) {
+        List<Operation> large = unit.hostOps("memref.global").stream()
+                .filter(global -> isSplatGlobal(global)
+                        && global.attribute("type").asType().elementCount() >= MIN_GLOBAL_ELEMENTS)
+                .toList();
+        if (large.isEmpty()) {
+            return;
+        }
+        Set<Operation> repeated = unit.hostOps("func.call").stream()
+                .filter(call -> !call.block().equals(Symbols.functionOf(call).body()))
+                .flatMap(call -> Symbols.callee(call).stream())
+                .flatMap(callee -> Symbols.reachableOps(callee).stream())
+                .collect(Collectors.toSet());
+        unit.scope().load("bufferization");
+        for (Operation global : large) {
+            Attribute name = Attribute.symbol(unit.scope(), List.of(global.symbol()));
+            List<Operation> readers = unit.hostOps("memref.get_global").stream()
+                    .filter(op -> op.attribute("name").equals(name))
+                    .toList();
+            if (readers.stream()
+                    .allMatch(op ->
+                            !repeated.contains(op) && Symbols.functionOf(op).is("func.func"))) {
+                readers.forEach(op -> readAsTensor(op, global.attribute("initial_value")));
+                global.erase();
+            }
+        }
+    }
+
+    private static void readAsTensor(Operation op, Attribute elements) {
+        Emitter at = Emitter.atStart(Symbols.functionOf(op).body(), op.location());
+        op.replaceWith(at.create(at.state("bufferization.to_buffer")
+                        .attribute("read_only", Attribute.unit(at.scope()))
+                        .operands(at.constant(elements))
+                        .results(op.result().type()))
+                .results());
+    }
 
     private static boolean isSplat(Operation op) {
         return op.is("arith.constant")
@@ -22,7 +72,7 @@ public final class Splats {
                 && op.attribute("value").splat().isPresent();
     }
 
-    public static void run(Unit unit) {
+    static void run(Unit unit) {
         for (Operation op : unit.hostOps("arith.constant")) {
             if (!isSplat(op) || op.result().type().elementCount() < MIN_ELEMENTS) {
                 continue;

@@ -7,10 +7,13 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.Generalize;
 import dev.kiln.compiler.rewrite.LowerAffine;
 import dev.kiln.compiler.rewrite.Sizes;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Finds tensors, and brings the code that has them into the forms that MLIR's bufferization gets right. */
 public final class Tensors {
@@ -45,6 +48,7 @@ public final class Tensors {
         unit.scope().load("linalg");
         unit.scope().load("bufferization");
         unit.hostOps().forEach(Tensors::spellOut);
+        copyWrittenBuffers(unit);
         Tosa.lower(unit);
         LowerAffine.run(unit);
         for (Operation function : unit.hostOps("func.func")) {
@@ -71,6 +75,51 @@ public final class Tensors {
                 && !type.toString().contains("#sparse")) {
             Generalize.elementwise(op);
         }
+    }
+
+    /** MLIR turns a load from a tensor's buffer into one from the tensor, even if the buffer has been written since. */
+    public static void copyWrittenBuffers(Unit unit) {
+        for (Operation op : unit.hostOps("bufferization.to_buffer")) {
+            Value tensor = original(op.operand(0));
+            Type type = op.result().type();
+            if (type.isMemRef()
+                    && type.memorySpace().isEmpty()
+                    && !op.hasAttribute("read_only")
+                    && Buffers.mayBeWritten(op.result())) {
+                Emitter at = Emitter.before(op);
+                List<Value> sizes = IntStream.range(0, type.rank())
+                        .filter(i -> type.shape().get(i) == Type.DYNAMIC)
+                        .mapToObj(i -> Sizes.of(at, tensor, i))
+                        .toList();
+                Value copy = at.allocate("memref.alloc", memrefFor(tensor.type()), sizes, List.of());
+                store(at, tensor, copy);
+                op.replaceWith(List.of(at.convert("memref.cast", copy, type)));
+            }
+        }
+    }
+
+    /** What a tensor is a copy of, or else itself. */
+    private static Value original(Value tensor) {
+        return tensor.definition()
+                .filter(op -> op.is("bufferization.alloc_tensor"))
+                .flatMap(op -> op.operandGroups().get(1).stream().findFirst())
+                .orElse(tensor);
+    }
+
+    /** For a ranked tensor, or a number. */
+    static Type memrefFor(Type type) {
+        String sizes = type.isTensor()
+                ? type.shape().stream()
+                        .map(size -> size == Type.DYNAMIC ? "?x" : size + "x")
+                        .collect(Collectors.joining())
+                : "";
+        return type.scope().type("memref<" + sizes + type.element() + ">");
+    }
+
+    static void store(Emitter at, Value tensor, Value memref) {
+        at.create(at.state("bufferization.materialize_in_destination")
+                .attribute("writable", Attribute.unit(at.scope()))
+                .operands(tensor, memref));
     }
 
     private static void replacePoison(Operation op) {

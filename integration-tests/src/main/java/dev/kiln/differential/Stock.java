@@ -1,0 +1,67 @@
+package dev.kiln.differential;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The reference: {@code mlir-opt} with a plain sequential lowering, and {@code mlir-runner} with no optimization. */
+final class Stock {
+    private static final Path HOME = Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22"));
+
+    /** Nothing is fused, and every write to a tensor gets a copy of its own. That mode crashes on calls. */
+    private static final String PASSES =
+            "builtin.module(lower-affine,inline{default-pipeline=''},convert-elementwise-to-linalg,"
+                    + "one-shot-bufferize{copy-before-write bufferize-function-boundaries allow-return-allocs-from-loops"
+                    + " function-boundary-type-conversion=identity-layout-map},convert-bufferization-to-memref,"
+                    + "convert-linalg-to-loops,scf-forall-to-for,memref-expand,expand-strided-metadata,lower-affine,arith-expand,"
+                    + "convert-scf-to-cf,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)";
+
+    private static final String SEPARATOR = "next\n";
+
+    private Stock() {}
+
+    /** What each program prints; empty for one that the reference fails on. They share processes, which start slowly. */
+    static List<Optional<String>> outputs(List<String> programs) {
+        try {
+            List<String> outputs = List.of(run(programs, "-O0").split(SEPARATOR, -1));
+            return outputs.subList(0, programs.size()).stream()
+                    .map(Optional::of)
+                    .toList();
+        } catch (Tools.Failed e) {
+            if (programs.size() == 1) {
+                System.out.println("the reference fails: " + e.getMessage());
+                return List.of(Optional.empty());
+            }
+            int half = programs.size() / 2;
+            return Stream.of(programs.subList(0, half), programs.subList(half, programs.size()))
+                    .flatMap(some -> outputs(some).stream())
+                    .toList();
+        }
+    }
+
+    /** Whether LLVM's optimizing back end has the program print the same. Its quick one has faults of its own, with bf16. */
+    static boolean confirms(String program, String output) {
+        return run(List.of(program), "-O2").equals(output + SEPARATOR);
+    }
+
+    private static String run(List<String> programs, String level) {
+        var all = new StringBuilder();
+        var main = new StringBuilder("func.func @main() {\n");
+        for (int i = 0; i < programs.size(); i++) {
+            all.append(programs.get(i).replace("@", "@p" + i + "_"));
+            main.append("func.call @p%d_main() {no_inline} : () -> ()\nvector.print str \"next\\0A\"\n".formatted(i));
+        }
+        String lowered = Tools.pipe(
+                all + main.toString() + "return\n}",
+                HOME.resolve("bin/mlir-opt"),
+                "--mlir-disable-threading",
+                "--pass-pipeline=" + PASSES);
+        return Tools.pipe(
+                lowered,
+                HOME.resolve("bin/mlir-runner"),
+                level,
+                "--entry-point-result=void",
+                "--shared-libs=" + HOME.resolve("lib/libmlir_c_runner_utils.so"));
+    }
+}
