@@ -153,3 +153,54 @@ func.func @main(%m: memref<f32>, %k: i4) {
   memref.store %w, %m[] : memref<f32>
   return
 }
+// -----
+// Weights that the exporter left out.
+func.func @main() -> tensor<64xf32> {
+  %w = arith.constant dense_resource<__elided__> : tensor<64xf32> // ON-CPU: names a dense_resource whose data the program lacks
+  return %w : tensor<64xf32>
+}
+// -----
+// A layout that has no strides.
+func.func @main(%x: f32) {
+  %m = memref.alloc() : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>> // ON-CPU: the pipeline 'normalize-memrefs' makes it so
+  affine.store %x, %m[5] : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+  return
+}
+// -----
+// A kernel that would follow a host's address.
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @clear(%address: i64) kernel {
+      %zero = arith.constant 0 : i32
+      %pointer = llvm.inttoptr %address : i64 to !llvm.ptr
+      llvm.store %zero, %pointer : i32, !llvm.ptr
+      gpu.return
+    }
+  }
+  func.func @main(%m: memref<i32>) {
+    %c1 = arith.constant 1 : index
+    %index = memref.extract_aligned_pointer_as_index %m : memref<i32> -> index
+    %address = arith.index_cast %index : index to i64
+    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%address : i64) // ON-CPU: passes one of the host's addresses as an integer
+    return
+  }
+}
+// -----
+// A kernel that would load a memref that the host has stored.
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @clear(%table: memref<memref<i32>>) kernel {
+      %zero = arith.constant 0 : i32
+      %m = memref.load %table[] : memref<memref<i32>>
+      memref.store %zero, %m[] : memref<i32>
+      gpu.return
+    }
+  }
+  func.func @main(%m: memref<i32>) {
+    %c1 = arith.constant 1 : index
+    %table = memref.alloc() : memref<memref<i32>>
+    memref.store %m, %table[] : memref<memref<i32>>
+    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%table : memref<memref<i32>>) // ON-CPU: whose elements hold the host's addresses
+    return
+  }
+}

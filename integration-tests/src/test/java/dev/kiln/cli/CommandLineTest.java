@@ -85,6 +85,26 @@ class CommandLineTest {
     }
 
     @Test
+    void compileAndRun_sequentialLoop_hasAKernelOnlyWithParallelize() throws IOException {
+        String file = write("double.mlir", """
+                func.func @main(%x: memref<3xf8E5M2>) {
+                  affine.for %i = 0 to 3 {
+                    %v = affine.load %x[%i] : memref<3xf8E5M2>
+                    %w = arith.addf %v, %v : f8E5M2
+                    affine.store %w, %x[%i] : memref<3xf8E5M2>
+                  }
+                  return
+                }
+                """);
+
+        assertThat(kiln("run", file, "1,2,3").errors()).contains(file + ":2:3: remark:", "parallelize");
+        assertThat(kiln("compile", file, "--parallelize").output()).contains(".entry");
+        kiln("run", file, "1,2,3", "--parallelize", "--out", directory.toString())
+                .output();
+        assertThat(Npy.read(directory.resolve("arg0.npy"))).isEqualTo(Tensor.of(new float[] {2, 4, 6}));
+    }
+
+    @Test
     void compile_toACubin_writesAnElfFileAndTellsTheRegisters() {
         Ended ended = kiln("compile", example("saxpy.mlir"), "--cubin");
 

@@ -22,6 +22,8 @@ public final class Type extends Spelled {
     public static final Type ui32 = mlir("ui32");
     public static final Type ui64 = mlir("ui64");
     public static final Type index = mlir("index");
+    public static final Type f8E5M2 = mlir("f8E5M2");
+    public static final Type f8E4M3FN = mlir("f8E4M3FN");
     public static final Type f16 = mlir("f16");
     public static final Type bf16 = mlir("bf16");
     public static final Type f32 = mlir("f32");

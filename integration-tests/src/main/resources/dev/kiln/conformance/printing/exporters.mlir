@@ -151,3 +151,36 @@ func.func @main() {
 // CHECK: 1
 // CHECK: 1
 // CHECK: 2.500000 GFLOPS
+// -----
+// TOSA's results may have no rank, and a reshape may leave a size to be worked out.
+func.func @main() {
+  %c1 = arith.constant 1 : index
+  %a = "tosa.const"() <{values = dense<[1, 2, 3, 4, 5, 6]> : tensor<6xi32>}> : () -> tensor<6xi32>
+  %sizes = tosa.const_shape {values = dense<[2, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %b = tosa.reshape %a, %sizes : (tensor<6xi32>, !tosa.shape<2>) -> tensor<2x3xi32>
+  %c = tosa.add %b, %b : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<*xi32>
+  %d = tosa.bitwise_not %c : (tensor<*xi32>) -> tensor<*xi32>
+  %e = tensor.cast %d : tensor<*xi32> to tensor<2x3xi32>
+  %x = tensor.extract %e[%c1, %c1] : tensor<2x3xi32>
+  vector.print %x : i32
+  return
+}
+// CHECK: -11
+// -----
+// A program that another tool has bufferized has clones and conditional frees, and no tensor.
+func.func @main() {
+  %yes = arith.constant true
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %m = memref.alloc() : memref<i32>
+  memref.store %one, %m[] : memref<i32>
+  %copy = bufferization.clone %m : memref<i32> to memref<i32>
+  memref.store %two, %m[] : memref<i32>
+  %kept = bufferization.dealloc (%m, %copy : memref<i32>, memref<i32>) if (%yes, %yes) retain (%copy : memref<i32>)
+  %x = memref.load %copy[] : memref<i32>
+  vector.print %x : i32
+  vector.print %kept : i1
+  return
+}
+// CHECK: 1
+// CHECK: 1

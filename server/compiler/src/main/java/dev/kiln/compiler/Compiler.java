@@ -204,6 +204,8 @@ public final class Compiler implements AutoCloseable {
         Sparsify.run(unit);
         if (tensors) {
             Bufferize.run(unit);
+        } else {
+            Bufferize.lowerOwnership(unit);
         }
         LowerLinalg.run(unit);
         ExpandVectors.run(unit);

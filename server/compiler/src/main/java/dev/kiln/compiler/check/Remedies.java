@@ -1,8 +1,11 @@
 package dev.kiln.compiler.check;
 
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Value;
 import dev.kiln.v1.Diagnostic;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Puts the complaints of MLIR's passes about a valid program in the user's terms. */
 public final class Remedies {
@@ -15,12 +18,26 @@ public final class Remedies {
             "names a destination that is a constant, or is still needed afterwards; name a tensor of its own",
             "is not equivalent to the corresponding",
             "hands on another tensor than it got, which a program with sparse tensors cannot; compute into the one it got",
+            "resource does not exist",
+            "names a dense_resource whose data the program lacks; export it with its constants, or pass them as arguments",
             "failed to legalize",
             "has types or attributes that MLIR cannot lower; give it static shapes and usual types, or use other ops");
 
     private static final Pattern NAMED = Pattern.compile("^'[\\w.]+' op ");
 
     private Remedies() {}
+
+    /** What to add to the refusal of an op that no conversion to LLVM has taken. */
+    public static String forLeftover(Operation op) {
+        if (op.name().startsWith("memref.dma_")) {
+            return "; use memref.copy";
+        }
+        return Stream.concat(op.operands().stream(), op.results().stream())
+                        .map(Value::type)
+                        .anyMatch(type -> type.isMemRef() && type.layout().isEmpty())
+                ? ", since its memref's layout is not strided; the pipeline 'normalize-memrefs' makes it so"
+                : "";
+    }
 
     public static Diagnostic apply(Diagnostic said) {
         String message = said.getMessage();

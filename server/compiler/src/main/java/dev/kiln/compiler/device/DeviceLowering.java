@@ -1,6 +1,7 @@
 package dev.kiln.compiler.device;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.compiler.check.Remedies;
 import dev.kiln.compiler.ir.MapParameters;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
@@ -113,7 +114,7 @@ public final class DeviceLowering {
             ops = module.walk();
         }
         StockPasses.leftover(ops).ifPresent(op -> {
-            throw unit.unsupported(op, "cannot be lowered in a kernel");
+            throw unit.unsupported(op, "cannot be lowered in a kernel" + Remedies.forLeftover(op));
         });
         return ops;
     }

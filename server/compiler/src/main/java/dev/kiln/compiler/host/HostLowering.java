@@ -2,6 +2,7 @@ package dev.kiln.compiler.host;
 
 import com.google.protobuf.ByteString;
 import dev.kiln.compiler.check.CheckImports;
+import dev.kiln.compiler.check.Remedies;
 import dev.kiln.compiler.device.DeviceLowering.Image;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.RuntimeCalls;
@@ -49,7 +50,7 @@ public final class HostLowering {
         Entry.wrap(unit, function);
         StockPasses.lower(module, () -> TO_LLVM);
         StockPasses.leftover(module.walk()).ifPresent(op -> {
-            throw unit.unsupported(op, "cannot be lowered on the host");
+            throw unit.unsupported(op, "cannot be lowered on the host" + Remedies.forLeftover(op));
         });
         try (LlvmModule llvm = LlvmModule.translate(module, machine)) {
             llvm.verify();

@@ -29,7 +29,7 @@ public final class Sparsify {
     private static final String ZEROS = "kiln.zeros";
 
     /** MLIR's own pipeline would also bufferize, in a way that takes few loops, and hoist ops that can trap. */
-    private static final String PASSES = "empty-tensor-to-alloc-tensor,%ssparse-reinterpret-map,sparsification,"
+    private static final String PASSES = "sparse-reinterpret-map,sparsification,"
             + "func.func(stage-sparse-ops),lower-sparse-ops-to-foreach{enable-runtime-library=false},"
             + "sparse-reinterpret-map{scope=except-generic},func.func(lower-sparse-foreach-to-scf),"
             + "sparse-tensor-codegen,sparse-buffer-rewrite,sparse-storage-specifier-to-llvm";
@@ -64,7 +64,7 @@ public final class Sparsify {
         boolean library = types.stream().allMatch(Sparsify::hasKernels)
                 && unit.hostOps("linalg.generic").stream().allMatch(LibraryProducts::isSafe);
         SparseOutputs.makeExclusive(unit);
-        unit.module().runPasses(PASSES.formatted(library ? LIBRARY : ""));
+        unit.module().runPasses("empty-tensor-to-alloc-tensor," + (library ? LIBRARY : "") + PASSES);
         // MLIR frees an op's workspace after the program's own loops around it, where it is not defined. The runtime
         // will.
         unit.hostOps("memref.dealloc").stream()

@@ -43,15 +43,20 @@ public final class Bufferize {
         Operation runtime = RuntimeCalls.declare(unit.module());
         unit.module().runPasses(PASSES);
         runtime.erase();
-        if (StockPasses.has(unit.module(), "bufferization.")) {
-            unit.module().runPasses("bufferization-lower-deallocations,convert-bufferization-to-memref");
-        }
+        lowerOwnership(unit);
         unit.hostOps("memref.alloc").stream()
                 .filter(Bufferize::fitsOnAThreadsStack)
                 .forEach(Bufferize::moveToStack);
         unit.hostOps("memref.copy").stream()
                 .filter(copy -> !ParallelLoop.encloses(copy))
                 .forEach(Bufferize::copyOnDevice);
+    }
+
+    /** Lowers clones and conditional frees. A program that another tool has bufferized has them too. */
+    public static void lowerOwnership(Unit unit) {
+        if (StockPasses.has(unit.module(), "bufferization.")) {
+            unit.module().runPasses("bufferization-lower-deallocations,convert-bufferization-to-memref");
+        }
     }
 
     /**

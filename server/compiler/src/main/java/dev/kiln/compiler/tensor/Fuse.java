@@ -55,7 +55,7 @@ final class Fuse {
         var heaviestLast = new ArrayList<>(inputs.stream()
                 .distinct()
                 .filter(leaves::containsKey)
-                .sorted(Comparator.comparing(input -> leavesOf(input).size()))
+                .sorted(Comparator.comparingInt(input -> leavesOf(input).size()))
                 .toList());
         while (leavesOf(inputs).size() > MAX_OPERANDS && !heaviestLast.isEmpty()) {
             pin(heaviestLast.removeLast());

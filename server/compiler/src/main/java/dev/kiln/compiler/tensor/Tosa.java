@@ -1,14 +1,17 @@
 package dev.kiln.compiler.tensor;
 
+import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import java.util.List;
 
 /** Lowers TOSA to linalg on tensors, by MLIR's passes. */
 final class Tosa {
     /** The other passes do not look into TOSA's own branches and loops. The last one removes dead shapes. */
-    private static final String PASSES = "func.func(tosa-to-scf,%stosa-to-linalg-named,tosa-to-linalg,"
-            + "tosa-to-arith{include-apply-rescale},tosa-to-tensor,canonicalize)";
+    private static final String PASSES =
+            "tosa-to-linalg-named,tosa-to-linalg," + "tosa-to-arith{include-apply-rescale},tosa-to-tensor,canonicalize";
 
     private static final List<String> NEVER_LOWERED = List.of("tosa.custom");
 
@@ -24,7 +27,30 @@ final class Tosa {
                 throw unit.unsupported(op, "names an operator of its own; write that in TOSA's ops or in linalg");
             }
         }
-        boolean transposed = ops.stream().anyMatch(op -> op.is("tosa.transpose_conv2d"));
-        unit.module().runPasses(PASSES.formatted(transposed ? "tosa-optional-decompositions," : ""));
+        if (ops.stream()
+                .flatMap(op -> Tensors.among(op.results()).stream())
+                .anyMatch(result -> !result.type().hasRank())) {
+            unit.module().runPasses("func.func(tosa-infer-shapes)");
+        }
+        unit.hostOps("tosa.reshape").forEach(Tosa::spellOutSizes);
+        boolean transposed = !unit.hostOps("tosa.transpose_conv2d").isEmpty();
+        unit.module()
+                .runPasses(
+                        "func.func(tosa-to-scf," + (transposed ? "tosa-optional-decompositions," : "") + PASSES + ")");
+    }
+
+    /** MLIR folds the reshape of a constant into a type that has the -1 which stands for the remaining size. */
+    private static void spellOutSizes(Operation reshape) {
+        Type type = reshape.result().type();
+        if (type.hasRank() && type.rank() > 0 && !type.shape().contains(Type.DYNAMIC)) {
+            Emitter at = Emitter.before(reshape);
+            Attribute sizes = at.scope().attribute("dense<" + type.shape() + "> : tensor<" + type.rank() + "xindex>");
+            reshape.setOperand(
+                    1,
+                    at.create(at.state("tosa.const_shape")
+                                    .attribute("values", sizes)
+                                    .results(reshape.operand(1).type()))
+                            .result());
+        }
     }
 }
