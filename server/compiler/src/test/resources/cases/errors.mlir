@@ -204,3 +204,9 @@ module attributes {gpu.container_module} {
     return
   }
 }
+// -----
+// A loop over floats that a GPU lacks stays on the host.
+func.func @main(%m: memref<4xf128>) {
+  linalg.mul ins(%m, %m : memref<4xf128>, memref<4xf128>) outs(%m : memref<4xf128>) // WARNING: 'linalg.mul' gives a float wider than f64
+  return
+}

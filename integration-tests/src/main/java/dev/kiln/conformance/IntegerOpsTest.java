@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -102,5 +103,20 @@ class IntegerOpsTest extends OnEachDevice {
                 run(program, Tensor.of(new int[] {8, Integer.MIN_VALUE, 8}), Tensor.of(new int[] {2, divisor, 2}));
 
         assertPointsAt(refused("PROGRAM_FAILED", call, words), program, op);
+    }
+
+    @Test
+    void division_byZeroInANamedOp_isAnErrorAtThatOp() {
+        assumeTrue(device.equals("cpu"), "a GPU's kernels do not check");
+        Program program = mlir("""
+            func.func @main(%x: tensor<3xi32>, %y: tensor<3xi32>) -> tensor<3xi32> {
+              %q = linalg.div ins(%x, %y : tensor<3xi32>, tensor<3xi32>) outs(%x : tensor<3xi32>) -> tensor<3xi32>
+              %r = arith.addi %q, %x : tensor<3xi32>
+              return %r : tensor<3xi32>
+            }
+            """);
+        Runnable call = () -> run(program, Tensor.of(new int[] {8, 8, 8}), Tensor.of(new int[] {2, 0, 2}));
+
+        assertPointsAt(refused("PROGRAM_FAILED", call, "divides by zero"), program, "linalg.div");
     }
 }

@@ -59,6 +59,25 @@ final class Linalg {
         }));
     }
 
+    /** Writes one row of its output, and reads none. The reference would drop the others, unless its body names them. */
+    void firstRow() {
+        Shape shape = scope.shape();
+        if (shape.rows().number() == 0) {
+            return;
+        }
+        Matrix output = output(shape);
+        Matrix input = scope.input(new Shape(Size.fixed(1), shape.columns(), shape.element()), output);
+        keep(scope.generic(
+                List.of(new Operand(input, Scope.PLAIN)),
+                new Operand(output, "(i, j) -> (0, j)"),
+                "\"reduction\", \"parallel\"",
+                elements -> {
+                    String yes = draft.let("arith.constant true");
+                    String other = Draft.either(elements.getFirst(), elements.getLast());
+                    return draft.let("arith.select %s, %s, %s : %s", yes, elements.getFirst(), other, shape.element());
+                }));
+    }
+
     private void keep(Matrix matrix) {
         if (!scope.matrices().contains(matrix)) {
             scope.add(matrix);

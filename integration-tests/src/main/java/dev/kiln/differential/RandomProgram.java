@@ -88,7 +88,13 @@ record RandomProgram(long seed, Set<String> skipped, List<String> steps, String 
             if (draft.oneIn(mix.products ? 2 : 8)) {
                 linalg.product();
             } else {
-                draft.<Runnable>of(linalg::elementwise, linalg::elementwise, linalg::reduce)
+                draft.<Runnable>of(
+                                linalg::elementwise,
+                                linalg::elementwise,
+                                linalg::elementwise,
+                                linalg::reduce,
+                                linalg::reduce,
+                                linalg::firstRow)
                         .run();
             }
         } else if (tensors) {

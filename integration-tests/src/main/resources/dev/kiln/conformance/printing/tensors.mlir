@@ -324,3 +324,36 @@ func.func @make() -> tensor<2x2xi32> {
   return %t : tensor<2x2xi32>
 }
 // CHECK: 320
+// -----
+// A linalg op that writes only some of its output leaves the rest as it was, though its body reads none of it.
+#diagonal = affine_map<(i) -> (i, i)>
+#all = affine_map<(i) -> (i)>
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %nine = arith.constant 9 : i32
+  %a = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+  %b = arith.constant dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>
+  %d = linalg.generic {indexing_maps = [#diagonal, #diagonal], iterator_types = ["parallel"]}
+      ins(%a : tensor<2x2xi32>) outs(%b : tensor<2x2xi32>) {
+  ^bb0(%x: i32, %old: i32):
+    linalg.yield %x : i32
+  } -> tensor<2x2xi32>
+  %v = vector.transfer_read %d[%c0, %c0], %zero : tensor<2x2xi32>, vector<2x2xi32>
+  vector.print %v : vector<2x2xi32>
+
+  %few = arith.constant dense<[1, 2, 3]> : tensor<3xi32>
+  %empty = tensor.empty() : tensor<5xi32>
+  %nines = linalg.fill ins(%nine : i32) outs(%empty : tensor<5xi32>) -> tensor<5xi32>
+  %spread = linalg.generic {indexing_maps = [#all, affine_map<(i) -> (i * 2)>], iterator_types = ["parallel"]}
+      ins(%few : tensor<3xi32>) outs(%nines : tensor<5xi32>) {
+  ^bb0(%x: i32, %old: i32):
+    linalg.yield %x : i32
+  } -> tensor<5xi32>
+  %sum = arith.addi %spread, %nines : tensor<5xi32>
+  %w = vector.transfer_read %sum[%c0], %zero : tensor<5xi32>, vector<5xi32>
+  vector.print %w : vector<5xi32>
+  return
+}
+// CHECK: ( ( 1, 6 ), ( 7, 4 ) )
+// CHECK: ( 10, 18, 11, 18, 12 )

@@ -55,6 +55,11 @@ record Obstacle(Operation op, String reason) {
         if (op.name().startsWith("gpu.") && !op.is("gpu.printf")) {
             return Optional.of("gives work to the device itself");
         }
+        if (op.results().stream()
+                .map(result -> result.type().element())
+                .anyMatch(type -> type.isFloat() && type.width() > Double.SIZE)) {
+            return Optional.of("gives a float wider than f64, which a GPU lacks");
+        }
         return Optional.ofNullable(
                 switch (op.name()) {
                     case "func.call", "func.call_indirect", "llvm.call" -> "calls a function that cannot be inlined";

@@ -4,6 +4,7 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Location.Place;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -15,9 +16,21 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes as {@code linalg.generic} the elementwise ops that MLIR cannot, so that they fuse and lower as the rest do. */
+/** Writes as {@code linalg.generic} named ops, and the elementwise ops that MLIR cannot, so that they fuse and lower as the rest do. */
 public final class Generalize {
     private Generalize() {}
+
+    /** The body that a named op implies has no place in the source, so it takes the op's. */
+    public static void named(Unit unit) {
+        for (Operation op : unit.module().walkPrefixed("linalg.")) {
+            if (!op.is("linalg.generic") && !op.blocks().isEmpty()) {
+                op.body().operations().stream()
+                        .filter(inner -> inner.location().place().equals(Place.UNKNOWN))
+                        .forEach(inner -> inner.setLocation(op.location()));
+            }
+        }
+        unit.module().runPasses("linalg-generalize-named-ops");
+    }
 
     public static void maps(Unit unit) {
         for (Operation map : unit.module().walk("linalg.map")) {

@@ -54,7 +54,7 @@ public final class LowerLinalg {
         if (!unit.module().walkPrefixed("linalg.").isEmpty()) {
             unit.module().walk("linalg.softmax").forEach(op -> Softmax.lower(unit, op));
             Generalize.maps(unit);
-            unit.module().runPasses("linalg-generalize-named-ops");
+            Generalize.named(unit);
             unit.module().walk(GENERIC).reversed().forEach(op -> new LowerLinalg(op).lower());
         }
     }

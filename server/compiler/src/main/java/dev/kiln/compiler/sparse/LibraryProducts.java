@@ -1,5 +1,6 @@
 package dev.kiln.compiler.sparse;
 
+import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -20,7 +21,7 @@ final class LibraryProducts {
     static boolean isSafe(Operation generic) {
         List<Value> operands = generic.operands();
         List<Boolean> sparse =
-                operands.stream().map(each -> Sparsify.isSparse(each.type())).toList();
+                operands.stream().map(each -> Tensors.isSparse(each.type())).toList();
         if (operands.size() != 3
                 || !sparse.contains(true)
                 || !generic.attribute("iterator_types").toString().contains("reduction")) {

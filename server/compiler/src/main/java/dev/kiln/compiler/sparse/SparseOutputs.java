@@ -26,7 +26,7 @@ final class SparseOutputs {
         for (Operation op : unit.hostOps("linalg.generic")) {
             Value output = op.operands().getLast();
             if (op.results().size() != 1
-                    || !Sparsify.isSparse(output.type())
+                    || !Tensors.isSparse(output.type())
                     || isEmpty(output)
                     || !op.attribute("iterator_types").toString().contains("reduction")) {
                 continue;
@@ -54,7 +54,7 @@ final class SparseOutputs {
     static void makeExclusive(Unit unit) {
         for (Operation op : unit.hostOps()) {
             List<Value> operands = op.operands();
-            if (operands.stream().noneMatch(operand -> Sparsify.isSparse(operand.type()))) {
+            if (operands.stream().noneMatch(operand -> Tensors.isSparse(operand.type()))) {
                 continue;
             }
             switch (op.name()) {
@@ -74,7 +74,7 @@ final class SparseOutputs {
         Value tensor = op.operand(position);
         if (isEmpty(tensor)) {
             op.setOperand(position, at.copy(tensor.definition().orElseThrow()).result());
-        } else if (!Sparsify.isSparse(tensor.type()) || storesDimensionsInOrder(tensor.type())) {
+        } else if (!Tensors.isSparse(tensor.type()) || storesDimensionsInOrder(tensor.type())) {
             op.setOperand(position, Tensors.copy(at, tensor));
         } else {
             op.setOperand(position, at.op("builtin.unrealized_conversion_cast", tensor.type(), tensor));

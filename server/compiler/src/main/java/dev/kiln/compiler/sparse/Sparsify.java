@@ -4,6 +4,7 @@ import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.Generalize;
 import dev.kiln.compiler.tensor.Pins;
 import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.mlir.Attribute;
@@ -23,7 +24,6 @@ public final class Sparsify {
     /** These set up cuSPARSE in MLIR's runner. */
     private static final Set<String> ENVIRONMENT = Set.of("mgpuCreateSparseEnv", "mgpuDestroySparseEnv");
 
-    private static final String ENCODING = "#sparse_tensor.encoding";
     private static final Pattern BYTE_INDICES = Pattern.compile("Width = 8\\b");
 
     private static final String ZEROS = "kiln.zeros";
@@ -47,7 +47,7 @@ public final class Sparsify {
                 .flatMap(op -> Buffers.valuesOf(op).stream())
                 .map(Value::type)
                 .distinct()
-                .filter(Sparsify::isSparse)
+                .filter(Tensors::isSparse)
                 .toList();
         unit.hostOpsPrefixed("sparse_tensor.").forEach(op -> refuseFiles(unit, op));
         unit.hostOps().forEach(op -> refuseStructured(unit, op));
@@ -55,11 +55,12 @@ public final class Sparsify {
         unit.scope().load("tensor");
         wrapEntries(unit);
         unit.hostOps("sparse_tensor.assemble").forEach(op -> CheckAssembly.insert(unit, op));
-        unit.module().runPasses("convert-elementwise-to-linalg,linalg-generalize-named-ops");
+        unit.module().runPasses("convert-elementwise-to-linalg");
+        Generalize.named(unit);
         SparseOutputs.startEmpty(unit);
         simplify(unit);
         unit.hostOps("linalg.generic").stream()
-                .filter(op -> op.operands().stream().map(Value::type).anyMatch(Sparsify::isSparse))
+                .filter(op -> op.operands().stream().map(Value::type).anyMatch(Tensors::isSparse))
                 .forEach(CheckSizes::insert);
         boolean library = types.stream().allMatch(Sparsify::hasKernels)
                 && unit.hostOps("linalg.generic").stream().allMatch(LibraryProducts::isSafe);
@@ -93,8 +94,8 @@ public final class Sparsify {
     /** Looks only where a sparse tensor can start, which spares most programs a look at all their values. */
     private static boolean mayHaveSparseTensors(Unit unit) {
         return !unit.module().walkPrefixed("sparse_tensor.").isEmpty()
-                || functions(unit).anyMatch(function -> isSparse(Symbols.signature(function)))
-                || newTensors(unit).anyMatch(op -> isSparse(op.result().type()));
+                || functions(unit).anyMatch(function -> Tensors.isSparse(Symbols.signature(function)))
+                || newTensors(unit).anyMatch(op -> Tensors.isSparse(op.result().type()));
     }
 
     /**
@@ -103,12 +104,12 @@ public final class Sparsify {
      */
     private static void simplify(Unit unit) {
         newTensors(unit)
-                .filter(op -> isSparse(op.result().type()))
+                .filter(op -> Tensors.isSparse(op.result().type()))
                 .forEach(op -> op.setAttribute(ZEROS, Attribute.unit(unit.scope())));
         // It would also have a dense op compute into the sparse tensor that it is converted to, and then crash.
         unit.hostOps("sparse_tensor.convert").stream()
                 .map(op -> op.operand(0))
-                .filter(source -> !isSparse(source.type())
+                .filter(source -> !Tensors.isSparse(source.type())
                         && source.definition()
                                 .filter(op -> op.is("linalg.generic"))
                                 .isPresent())
@@ -116,7 +117,8 @@ public final class Sparsify {
         unit.module().runPasses("pre-sparsification-rewrite");
         Pins.removeAll(unit);
         newTensors(unit)
-                .filter(op -> op.hasAttribute(ZEROS) && !isSparse(op.result().type()))
+                .filter(op ->
+                        op.hasAttribute(ZEROS) && !Tensors.isSparse(op.result().type()))
                 .forEach(Sparsify::fillWithZeros);
     }
 
@@ -160,12 +162,12 @@ public final class Sparsify {
         List<Operation> called =
                 calls(unit).flatMap(call -> Symbols.callee(call).stream()).toList();
         List<Operation> sparse = functions(unit)
-                .filter(function -> isSparse(Symbols.signature(function)))
+                .filter(function -> Tensors.isSparse(Symbols.signature(function)))
                 .toList();
         for (Operation function : sparse) {
             Type type = Symbols.signature(function);
             boolean dynamic = Stream.concat(type.inputs().stream(), type.results().stream())
-                    .anyMatch(each -> isSparse(each) && each.shape().contains(Type.DYNAMIC));
+                    .anyMatch(each -> Tensors.isSparse(each) && each.shape().contains(Type.DYNAMIC));
             if (dynamic || called.contains(function)) {
                 function.setAttribute("sym_visibility", Attribute.string(unit.scope(), "private"));
             }
@@ -177,10 +179,6 @@ public final class Sparsify {
     private static boolean hasKernels(Type type) {
         return CheckSparse.REAL_TYPES.contains(type.element().toString())
                 && !BYTE_INDICES.matcher(type.toString()).find();
-    }
-
-    static boolean isSparse(Type type) {
-        return type.toString().contains(ENCODING);
     }
 
     private static Stream<Operation> functions(Unit unit) {

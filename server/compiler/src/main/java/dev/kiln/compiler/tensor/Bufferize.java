@@ -43,6 +43,7 @@ public final class Bufferize {
         Operation runtime = RuntimeCalls.declare(unit.module());
         unit.module().runPasses(PASSES);
         runtime.erase();
+        PartialWrites.release(unit);
         lowerOwnership(unit);
         unit.hostOps("memref.alloc").stream()
                 .filter(Bufferize::fitsOnAThreadsStack)

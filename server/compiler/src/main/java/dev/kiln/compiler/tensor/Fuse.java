@@ -3,6 +3,7 @@ package dev.kiln.compiler.tensor;
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ir.Clocks;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.rewrite.Generalize;
 import dev.kiln.compiler.rewrite.StockPasses;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -38,7 +39,8 @@ final class Fuse {
     }
 
     static void run(Unit unit) {
-        unit.module().runPasses("convert-elementwise-to-linalg,linalg-generalize-named-ops");
+        unit.module().runPasses("convert-elementwise-to-linalg");
+        Generalize.named(unit);
         unit.hostOps().forEach(new Fuse(unit)::visit);
         unit.module().runPasses(PASSES);
         Pins.removeAll(unit);

@@ -39,6 +39,10 @@ public final class Tensors {
         return Buffers.valuesOf(op).stream().anyMatch(value -> value.type().isTensor());
     }
 
+    public static boolean isSparse(Type type) {
+        return type.toString().contains("#sparse_tensor.encoding");
+    }
+
     static List<Value> among(List<Value> values) {
         return values.stream().filter(value -> value.type().isTensor()).toList();
     }
@@ -48,6 +52,7 @@ public final class Tensors {
         unit.scope().load("linalg");
         unit.scope().load("bufferization");
         unit.hostOps().forEach(Tensors::spellOut);
+        PartialWrites.protect(unit);
         copyWrittenBuffers(unit);
         Tosa.lower(unit);
         LowerAffine.run(unit);
@@ -70,9 +75,7 @@ public final class Tensors {
         if (op.is("arith.select") && !op.operand(0).type().isTensor()) {
             op.replaceWith(Emitter.before(op)
                     .choose(op.operand(0), List.of(type), _ -> List.of(op.operand(1)), _ -> List.of(op.operand(2))));
-        } else if (type.hasRank()
-                && type.shape().contains(Type.DYNAMIC)
-                && !type.toString().contains("#sparse")) {
+        } else if (type.hasRank() && type.shape().contains(Type.DYNAMIC) && !isSparse(type)) {
             Generalize.elementwise(op);
         }
     }
