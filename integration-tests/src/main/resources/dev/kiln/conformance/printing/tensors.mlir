@@ -357,3 +357,67 @@ func.func @main() {
 }
 // CHECK: ( ( 1, 6 ), ( 7, 4 ) )
 // CHECK: ( 10, 18, 11, 18, 12 )
+// -----
+// A vector that is masked, or is one row, leaves the rest of its tensor as it was.
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %t = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+  %row = arith.constant dense<[8, 9]> : vector<2xi32>
+  %all = arith.constant dense<7> : vector<2x2xi32>
+  %mask = arith.constant dense<[[true, false], [false, true]]> : vector<2x2xi1>
+  %a = vector.transfer_write %row, %t[%c0, %c0] : vector<2xi32>, tensor<2x2xi32>
+  %b = vector.transfer_write %all, %t[%c0, %c0], %mask : vector<2x2xi32>, tensor<2x2xi32>
+  %c = vector.mask %mask {
+    vector.transfer_write %all, %t[%c0, %c0] : vector<2x2xi32>, tensor<2x2xi32>
+  } : vector<2x2xi1> -> tensor<2x2xi32>
+  %x = vector.transfer_read %a[%c0, %c0], %zero : tensor<2x2xi32>, vector<2x2xi32>
+  %y = vector.transfer_read %b[%c0, %c0], %zero : tensor<2x2xi32>, vector<2x2xi32>
+  %z = vector.transfer_read %c[%c0, %c0], %zero : tensor<2x2xi32>, vector<2x2xi32>
+  vector.print %x : vector<2x2xi32>
+  vector.print %y : vector<2x2xi32>
+  vector.print %z : vector<2x2xi32>
+  return
+}
+// CHECK: ( ( 8, 9 ), ( 3, 4 ) )
+// CHECK: ( ( 7, 2 ), ( 3, 7 ) )
+// CHECK: ( ( 7, 2 ), ( 3, 7 ) )
+// -----
+// A generated tensor has what memory held when it was made, and a slice that repeats an element has elements of its own.
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %five = arith.constant 5 : i32
+  %six = arith.constant 6 : i32
+  %m = memref.alloc() : memref<i32>
+  memref.store %five, %m[] : memref<i32>
+  %t = tensor.generate {
+  ^bb0(%i: index):
+    %v = memref.load %m[] : memref<i32>
+    tensor.yield %v : i32
+  } : tensor<3xi32>
+  memref.store %six, %m[] : memref<i32>
+  %x = tensor.extract %t[%c1] : tensor<3xi32>
+  vector.print %x : i32
+  %same = tensor.extract_slice %t[1] [2] [0] : tensor<3xi32> to tensor<2xi32>
+  %changed = tensor.insert %six into %same[%c1] : tensor<2xi32>
+  %y = vector.transfer_read %changed[%c0], %five : tensor<2xi32>, vector<2xi32>
+  vector.print %y : vector<2xi32>
+  return
+}
+// CHECK: 5
+// CHECK: ( 5, 6 )
+// -----
+// A copy that converts a filled tensor still converts it, beside TOSA.
+func.func @main() {
+  %byte = arith.constant -3 : i8
+  %bytes = tensor.empty() : tensor<i8>
+  %words = tensor.empty() : tensor<i32>
+  %filled = linalg.fill ins(%byte : i8) outs(%bytes : tensor<i8>) -> tensor<i8>
+  %wide = linalg.copy {cast = #linalg.type_fn<cast_unsigned>} ins(%filled : tensor<i8>) outs(%words : tensor<i32>) -> tensor<i32>
+  %size = tosa.abs %wide : (tensor<i32>) -> tensor<i32>
+  %x = tensor.extract %size[] : tensor<i32>
+  vector.print %x : i32
+  return
+}
+// CHECK: 253

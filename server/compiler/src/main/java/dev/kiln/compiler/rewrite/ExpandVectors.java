@@ -53,7 +53,7 @@ public final class ExpandVectors {
     }
 
     /** MLIR can lower a masked {@code vector.reduction} or {@code vector.outerproduct}, so those stay. */
-    private static void unmask(Operation masking) {
+    public static void unmask(Operation masking) {
         Emitter at = Emitter.before(masking);
         Value mask = masking.operand(0);
         Operation op = masking.body().operations().getFirst();

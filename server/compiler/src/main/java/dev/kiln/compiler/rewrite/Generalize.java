@@ -61,6 +61,21 @@ public final class Generalize {
         op.replaceWith(body.block().owner().results());
     }
 
+    /** MLIR would compute an element of a {@code tensor.generate} where it is extracted, from memory that has changed since. */
+    public static void generators(Unit unit) {
+        for (Operation op : unit.hostOps("tensor.generate")) {
+            Value empty = Emitter.before(op)
+                    .op("tensor.empty", op.result().type(), op.operands().toArray(Value[]::new));
+            generate(op, empty, (at, place) -> {
+                IntStream.range(0, place.size())
+                        .forEach(i -> op.body().arguments().get(i).replaceUsesWith(place.get(i)));
+                List<Operation> ops = op.body().operations();
+                ops.subList(0, ops.size() - 1).forEach(at::move);
+                return ops.getLast().operand(0);
+            });
+        }
+    }
+
     /** The ops that move a tensor's elements about, and have no bufferized form. */
     public static void shuffles(Unit unit) {
         for (Operation op : unit.hostOps()) {

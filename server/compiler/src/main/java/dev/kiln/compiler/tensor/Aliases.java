@@ -4,6 +4,7 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,6 +25,7 @@ final class Aliases {
     private final Map<Value, Set<Value>> origins = new HashMap<>();
 
     static void separate(Unit unit) {
+        unit.hostOps("tensor.extract_slice").forEach(Aliases::separateElements);
         var aliases = new Aliases();
         Set<Operation> called = unit.hostOps("func.call").stream()
                 .flatMap(call -> Symbols.callee(call).stream())
@@ -32,6 +34,16 @@ final class Aliases {
             if (op.is("scf.for") || op.is("scf.while") || called.contains(op)) {
                 op.blocks().forEach(block -> aliases.separate(block.operations().getLast()));
             }
+        }
+    }
+
+    /** In a slice with a stride of 0, one write would change many elements. */
+    private static void separateElements(Operation slice) {
+        if (slice.attribute("static_strides").asLongs().stream()
+                .anyMatch(stride -> stride == 0 || stride == Type.DYNAMIC)) {
+            List<Value.Use> uses = slice.result().uses();
+            Value copy = Tensors.copy(Emitter.after(slice), slice.result());
+            uses.forEach(use -> use.user().setOperand(use.position(), copy));
         }
     }
 

@@ -35,9 +35,11 @@ public final class Bufferize {
         Generalize.maps(unit);
         Generalize.shuffles(unit);
         unit.module().runPasses("convert-tensor-to-linalg");
+        Generalize.generators(unit);
         Fuse.run(unit);
         unit.module().runPasses("canonicalize,cse");
         Splats.run(unit);
+        PartialWrites.copyTargets(unit);
         Aliases.separate(unit);
         // Bufferization looks up every callee, and the checks of sparse tensors call the runtime.
         Operation runtime = RuntimeCalls.declare(unit.module());

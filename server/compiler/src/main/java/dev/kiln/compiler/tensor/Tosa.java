@@ -11,7 +11,7 @@ import java.util.List;
 final class Tosa {
     /** The other passes do not look into TOSA's own branches and loops. The last one removes dead shapes. */
     private static final String PASSES =
-            "tosa-to-linalg-named,tosa-to-linalg," + "tosa-to-arith{include-apply-rescale},tosa-to-tensor,canonicalize";
+            "tosa-to-linalg-named,tosa-to-linalg," + "tosa-to-arith{include-apply-rescale},tosa-to-tensor,cse";
 
     private static final List<String> NEVER_LOWERED = List.of("tosa.custom");
 
