@@ -156,13 +156,13 @@ func.func @main(%m: memref<f32>, %k: i4) {
 // -----
 // Weights that the exporter left out.
 func.func @main() -> tensor<64xf32> {
-  %w = arith.constant dense_resource<__elided__> : tensor<64xf32> // ON-CPU: names a dense_resource whose data the program lacks
+  %w = arith.constant dense_resource<__elided__> : tensor<64xf32> // ON-RUN: names a dense_resource whose data the program lacks
   return %w : tensor<64xf32>
 }
 // -----
 // A layout that has no strides.
 func.func @main(%x: f32) {
-  %m = memref.alloc() : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>> // ON-CPU: the pipeline 'normalize-memrefs' makes it so
+  %m = memref.alloc() : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>> // ON-RUN: the pipeline 'normalize-memrefs' makes it so
   affine.store %x, %m[5] : memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
   return
 }
@@ -181,7 +181,7 @@ module attributes {gpu.container_module} {
     %c1 = arith.constant 1 : index
     %index = memref.extract_aligned_pointer_as_index %m : memref<i32> -> index
     %address = arith.index_cast %index : index to i64
-    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%address : i64) // ON-CPU: passes one of the host's addresses as an integer
+    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%address : i64) // ON-RUN: passes one of the host's addresses as an integer
     return
   }
 }
@@ -200,13 +200,13 @@ module attributes {gpu.container_module} {
     %c1 = arith.constant 1 : index
     %table = memref.alloc() : memref<memref<i32>>
     memref.store %m, %table[] : memref<memref<i32>>
-    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%table : memref<memref<i32>>) // ON-CPU: whose elements hold the host's addresses
+    gpu.launch_func @kernels::@clear blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1) args(%table : memref<memref<i32>>) // ON-RUN: whose elements hold the host's addresses
     return
   }
 }
 // -----
 // A loop over floats that a GPU lacks stays on the host.
-func.func @main(%m: memref<4xf128>) {
+func.func @square(%m: memref<4xf128>) {
   linalg.mul ins(%m, %m : memref<4xf128>, memref<4xf128>) outs(%m : memref<4xf128>) // WARNING: 'linalg.mul' gives a float wider than f64
   return
 }

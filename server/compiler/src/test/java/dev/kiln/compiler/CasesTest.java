@@ -38,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
  *   <li>{@code PTX: pattern} and {@code PTX-NOT: pattern}.
  *   <li>{@code WARNING: text}, or a reason such as {@code INVALID_PROGRAM: text}, on the line at fault.
  *   <li>{@code ON-CPU: text}, on the line of an op that compiles to PTX, but not for a run on the CPU device.
+ *   <li>{@code ON-RUN: text}, likewise for a run on any device.
  * </ul>
  *
  * All PTX must assemble and come out the same a second time, and each stage must leave valid MLIR.
@@ -78,7 +79,10 @@ class CasesTest {
             return;
         }
         CompileResponse response = compile(program, chip);
-        assertSays(title, response.getDiagnosticsList(), ofKind(all, "WARNING"));
+        List<Diagnostic> warnings = response.getDiagnosticsList().stream()
+                .filter(said -> said.getSeverity() == Diagnostic.Severity.SEVERITY_WARNING)
+                .toList();
+        assertSays(title, warnings, ofKind(all, "WARNING"));
         String ptx =
                 response.getModulesList().stream().map(DeviceModule::getPtx).collect(Collectors.joining());
         ofKind(all, "PTX").forEach(wanted -> assertThat(ptx).as(title).containsPattern(wanted.text()));
@@ -95,7 +99,11 @@ class CasesTest {
         for (DeviceModule module : response.getModulesList()) {
             assemble(title, module.getPtx(), chip);
         }
-        if (source.contains("@main(")) {
+        if (!ofKind(all, "ON-RUN").isEmpty()) {
+            Failure failure = catchThrowableOfType(Failure.class, () -> link(program, chip));
+            assertThat(failure).as(title).isNotNull();
+            assertSays(title, failure.diagnostics(), ofKind(all, "ON-RUN"));
+        } else if (source.contains("@main(")) {
             for (DeviceImage image : link(program, chip).getImagesList()) {
                 assemble(title, image.getCode().toStringUtf8(), chip);
             }

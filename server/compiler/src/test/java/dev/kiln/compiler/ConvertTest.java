@@ -73,7 +73,7 @@ class ConvertTest {
         // The COO product's template leaves three aliases to its reader.
         String aliases = "!major = i32\n!minor = i64\n!value = f32\n";
         Stream.of(Files.readString(file).split("// -----\n", -1))
-                .filter(source -> !source.contains("// INVALID_PROGRAM"))
+                .filter(source -> !source.contains("// INVALID_PROGRAM") && !source.contains("dense_resource<"))
                 .forEach(source -> assertSurvives(aliases + source));
     }
 

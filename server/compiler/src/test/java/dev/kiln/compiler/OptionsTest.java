@@ -39,7 +39,7 @@ class OptionsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"func.func(convert-shape-to-std)", " builtin.module(convert-shape-to-std, cse)\r\n"})
+    @ValueSource(strings = {"convert-shape-to-std,func.func(cse)", " builtin.module(convert-shape-to-std, cse)\r\n"})
     void compile_pipelineThatLowersADialect_makesItCompile(String pipeline) {
         assertThatThrownBy(() -> compile("", false))
                 .hasMessageContaining("'shape.shape_of' op belongs to the shape dialect");
@@ -64,8 +64,8 @@ class OptionsTest {
                         "nvvm:generated",
                         "llvm:generated",
                         "ptx:generated");
-        assertThat(response.getStages(0).getIr()).contains("tosa.add");
-        assertThat(response.getStages(1).getIr()).contains("linalg.generic");
+        assertThat(response.getStages(0).getIr()).contains("shape.shape_of");
+        assertThat(response.getStages(1).getIr()).contains("tosa.add").doesNotContain("shape.shape_of");
         assertThat(response.getStages(3).getIr()).contains("gpu.launch_func");
         assertThat(response.getStages(5).getIr()).contains("define ptx_kernel");
         assertThat(response.getStages(6).getIr())

@@ -39,6 +39,7 @@ public final class CatalogGenerator {
             new Source("llvm", "Dialect/LLVMIR/LLVM{,Intrinsic}Ops.td"),
             new Source("math", "Dialect/Math/IR/MathOps.td"),
             new Source("memref", "Dialect/MemRef/IR/MemRefOps.td"),
+            new Source("ml_program", "Dialect/MLProgram/IR/MLProgramOps.td"),
             new Source("nvgpu", "Dialect/NVGPU/IR/NVGPUOps.td"),
             new Source("nvvm", "Dialect/LLVMIR/NVVMOps.td"),
             new Source("pdl", "Dialect/PDL/IR/PDLOps.td"),
