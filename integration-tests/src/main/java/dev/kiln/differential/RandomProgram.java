@@ -79,7 +79,7 @@ record RandomProgram(long seed, Set<String> skipped, List<String> steps, String 
                             scope.depth == 0 ? control::branchLoop : control::call)
                     .run();
         } else if (kind < 5 && mix.sparse) {
-            new SparseOps(scope).product();
+            new SparseOps(scope).write();
         } else if (kind == 2 && mix.tensors && mix.memrefs) {
             var ops = new TensorOps(scope);
             draft.<Runnable>of(ops::toMemref, ops::fromMemref).run();

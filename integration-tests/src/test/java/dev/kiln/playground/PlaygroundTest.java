@@ -130,7 +130,8 @@ class PlaygroundTest {
         assertThat(page.locator("#diagnostics")).containsText("2:6: 'arith.addf' op");
 
         type("func.func @main(%x: i64) -> i64 { vector.print str \"<b>bold</b>\"\nreturn %x : i64 }");
-        assertThat(page.locator("#diagnostics li")).hasCount(0);
+        assertThat(page.locator("#diagnostics li")).containsText(new String[] {"the program has no kernel"});
+        assertThat(page.locator("#source .mark-error")).hasCount(0);
         page.getByLabel("arg0: i64").fill("9007199254740993");
         page.keyboard().press("Control+Enter");
         assertThat(page.locator("#results td")).hasText("9007199254740993");

@@ -42,6 +42,15 @@ public final class AffineMap extends Handle {
         return MlirC.mlirAffineMapGetResult.call(raw(), Objects.checkIndex(position, resultCount()));
     }
 
+    public boolean isPermutation() {
+        long plain = IntStream.range(0, resultCount())
+                .mapToObj(this::plainDimension)
+                .flatMap(Optional::stream)
+                .distinct()
+                .count();
+        return plain == resultCount() && plain == inputCount();
+    }
+
     /** How many dimensions and symbols it takes. */
     public int inputCount() {
         return MlirC.mlirAffineMapGetNumInputs.integer(raw());

@@ -34,7 +34,6 @@ import dev.kiln.sdk.dialect.linalg.GenericOp;
 import dev.kiln.sdk.dialect.linalg.IteratorType;
 import dev.kiln.sdk.dialect.linalg.Linalg;
 import dev.kiln.sdk.dialect.linalg.MatmulOp;
-import dev.kiln.sdk.dialect.tosa.Tosa;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
@@ -129,10 +128,15 @@ class ToolingTest {
     void verify_dialectThatCannotBeLowered_passesThoughCompileNamesTheOp() {
         Type floats = Type.tensor(f32, 4);
         ModuleBuilder module = ModuleBuilder.create();
-        module.function("main", List.of(floats), f -> f.returns(f.add(Tosa.abs(f.addArgument(floats), floats))));
+        module.function("main", List.of(floats), f -> {
+            Value tensor = f.addArgument(floats);
+            f.add(Shape.shapeOf(tensor));
+            f.returns(tensor);
+        });
 
         assertThat(KILN.verify(module.build())).isEmpty();
-        assertThatThrownBy(() -> KILN.compile(module.build())).hasMessageContainingAll("tosa.abs", "ToolingTest.java:");
+        assertThatThrownBy(() -> KILN.compile(module.build()))
+                .hasMessageContainingAll("shape.shape_of", "ToolingTest.java:");
     }
 
     @Test

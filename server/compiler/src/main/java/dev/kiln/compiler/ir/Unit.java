@@ -137,11 +137,19 @@ public final class Unit {
         return Failure.at(Reason.UNSUPPORTED_PROGRAM, sources.site(op), predicate);
     }
 
-    public void warn(Operation op, String predicate, Operation cause, String note) {
+    private Diagnostic.Builder warning(Operation op, String predicate) {
         Diagnostic site = sources.site(op);
-        warnings.add(site.toBuilder()
+        return site.toBuilder()
                 .setSeverity(Diagnostic.Severity.SEVERITY_WARNING)
-                .setMessage("'" + site.getOpName() + "' op " + predicate)
+                .setMessage("'" + site.getOpName() + "' op " + predicate);
+    }
+
+    public void warn(Operation op, String predicate) {
+        warnings.add(warning(op, predicate).build());
+    }
+
+    public void warn(Operation op, String predicate, Operation cause, String note) {
+        warnings.add(warning(op, predicate)
                 .addNotes(sources.site(cause).toBuilder()
                         .setSeverity(Diagnostic.Severity.SEVERITY_NOTE)
                         .setMessage(note))

@@ -5,9 +5,11 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.rewrite.Generalize;
 import dev.kiln.compiler.rewrite.Sizes;
 import dev.kiln.compiler.tensor.Tensors;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -21,29 +23,85 @@ final class SparseOutputs {
 
     private SparseOutputs() {}
 
-    /** A sum cannot gain entries beside those that it starts from. So it starts from none, and those are added afterwards. */
+    static List<Operation> generics(Unit unit) {
+        return unit.hostOps("linalg.generic").stream()
+                .filter(SparseOutputs::takesSparse)
+                .toList();
+    }
+
+    static boolean takesSparse(Operation op) {
+        return op.operands().stream().map(Value::type).anyMatch(Tensors::isSparse);
+    }
+
+    /** Whether the op's body says by itself what an entry that is not stored means. */
+    static boolean speaksOfAbsence(Operation op) {
+        return !op.walkPrefixed("sparse_tensor.").isEmpty();
+    }
+
+    /** Whether a generic op with one result computes each element of it once. */
+    static boolean isElementwise(Operation op) {
+        return op.attribute("indexing_maps").asArray().getLast().asAffineMap().isPermutation();
+    }
+
+    /** An output cannot gain or lose entries beside those that it starts from. So it starts from none. */
     static void startEmpty(Unit unit) {
-        for (Operation op : unit.hostOps("linalg.generic")) {
+        for (Operation op : generics(unit)) {
             Value output = op.operands().getLast();
-            if (op.results().size() != 1
-                    || !Tensors.isSparse(output.type())
-                    || isEmpty(output)
-                    || !op.attribute("iterator_types").toString().contains("reduction")) {
+            boolean sparse = Tensors.isSparse(output.type());
+            if (op.results().size() != 1 || (sparse && isEmpty(output))) {
                 continue;
             }
             List<Value.Use> uses = op.body().arguments().getLast().uses();
-            Operation last = op.body().operations().getLast();
-            if (uses.size() == 1
+            if (isElementwise(op)) {
+                if (sparse || (!uses.isEmpty() && !speaksOfAbsence(op))) {
+                    readAsInput(op, output);
+                }
+            } else if (sparse
+                    && uses.size() == 1
                     && ADDITIONS.contains(uses.getFirst().user().name())
-                    && uses.getFirst().user().results().equals(last.operands())) {
+                    && uses.getFirst()
+                            .user()
+                            .results()
+                            .equals(op.body().operations().getLast().operands())) {
                 split(op, output, uses.getFirst().user().name());
             }
         }
     }
 
+    private static Value emptyLike(Emitter at, Value tensor) {
+        return Sizes.emptyTensor(at, tensor.type(), i -> Sizes.of(at, tensor, i));
+    }
+
+    private static void readAsInput(Operation op, Value output) {
+        Emitter at = Emitter.before(op);
+        List<Value> old = op.body().arguments();
+        if (old.getLast().uses().isEmpty()) {
+            op.setOperand(old.size() - 1, emptyLike(at, output));
+            return;
+        }
+        var maps = new ArrayList<>(op.attribute("indexing_maps").asArray());
+        maps.add(maps.getLast());
+        Operation wider = at.create(at.state(op.name())
+                .operandGroups(List.of(op.operands(), List.of(emptyLike(at, output))))
+                .attribute("indexing_maps", Attribute.array(at.scope(), maps))
+                .attribute("iterator_types", op.attribute("iterator_types"))
+                .results(output.type())
+                .regions(1));
+        Emitter body = at.inNewBlock(
+                wider,
+                0,
+                wider.operands().stream().map(each -> each.type().element()).toList());
+        IntStream.range(0, old.size())
+                .forEach(
+                        i -> old.get(i).replaceUsesWith(body.block().arguments().get(i)));
+        op.body().operations().forEach(body::move);
+        op.replaceWith(wider.results());
+    }
+
+    /** What a sum starts from is added afterwards. */
     private static void split(Operation op, Value output, String addition) {
         Emitter at = Emitter.before(op);
-        op.setOperand(op.operands().size() - 1, Sizes.emptyTensor(at, output.type(), i -> Sizes.of(at, output, i)));
+        op.setOperand(op.operands().size() - 1, emptyLike(at, output));
         List<Value.Use> uses = op.result().uses();
         Value sum = Emitter.after(op).binary(addition, output, op.result());
         uses.forEach(use -> use.user().setOperand(use.position(), sum));
@@ -54,7 +112,7 @@ final class SparseOutputs {
     static void makeExclusive(Unit unit) {
         for (Operation op : unit.hostOps()) {
             List<Value> operands = op.operands();
-            if (operands.stream().noneMatch(operand -> Tensors.isSparse(operand.type()))) {
+            if (!takesSparse(op)) {
                 continue;
             }
             switch (op.name()) {

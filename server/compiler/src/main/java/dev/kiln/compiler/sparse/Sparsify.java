@@ -29,10 +29,10 @@ public final class Sparsify {
     private static final String ZEROS = "kiln.zeros";
 
     /** MLIR's own pipeline would also bufferize, in a way that takes few loops, and hoist ops that can trap. */
-    private static final String PASSES = "sparse-reinterpret-map,sparsification,"
-            + "func.func(stage-sparse-ops),lower-sparse-ops-to-foreach{enable-runtime-library=false},"
-            + "sparse-reinterpret-map{scope=except-generic},func.func(lower-sparse-foreach-to-scf),"
-            + "sparse-tensor-codegen,sparse-buffer-rewrite,sparse-storage-specifier-to-llvm";
+    private static final String PASSES =
+            "func.func(stage-sparse-ops),lower-sparse-ops-to-foreach{enable-runtime-library=false},"
+                    + "sparse-reinterpret-map{scope=except-generic},func.func(lower-sparse-foreach-to-scf),"
+                    + "sparse-tensor-codegen,sparse-buffer-rewrite,sparse-storage-specifier-to-llvm";
 
     private static final String LIBRARY = "sparse-gpu-codegen{num-threads=0 enable-runtime-library=false},";
 
@@ -58,14 +58,17 @@ public final class Sparsify {
         unit.module().runPasses("convert-elementwise-to-linalg");
         Generalize.named(unit);
         SparseOutputs.startEmpty(unit);
+        Densify.unsafeOps(unit);
         simplify(unit);
-        unit.hostOps("linalg.generic").stream()
-                .filter(op -> op.operands().stream().map(Value::type).anyMatch(Tensors::isSparse))
-                .forEach(CheckSizes::insert);
+        SparseOutputs.generics(unit).forEach(CheckSizes::insert);
         boolean library = types.stream().allMatch(Sparsify::hasKernels)
                 && unit.hostOps("linalg.generic").stream().allMatch(LibraryProducts::isSafe);
         SparseOutputs.makeExclusive(unit);
-        unit.module().runPasses("empty-tensor-to-alloc-tensor," + (library ? LIBRARY : "") + PASSES);
+        unit.module()
+                .runPasses("empty-tensor-to-alloc-tensor," + (library ? LIBRARY : "")
+                        + "sparse-reinterpret-map,sparsification");
+        Densify.leftovers(unit);
+        unit.module().runPasses(PASSES);
         // MLIR frees an op's workspace after the program's own loops around it, where it is not defined. The runtime
         // will.
         unit.hostOps("memref.dealloc").stream()

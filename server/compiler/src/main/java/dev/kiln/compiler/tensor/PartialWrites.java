@@ -14,47 +14,36 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** MLIR takes some ops to overwrite a whole tensor that write only a part of it. This keeps the values of the rest. */
-final class PartialWrites {
+public final class PartialWrites {
     private static final String CAST = "builtin.unrealized_conversion_cast";
     private static final String MARK = "kiln.partial";
 
     private PartialWrites() {}
 
-    /** A linalg op may write a diagonal, or every other element. Until {@link #release}, its body seems to read that output. */
     static void protect(Unit unit) {
         unit.hostOps("vector.mask").stream()
                 .filter(op -> !Tensors.among(op.results()).isEmpty())
                 .forEach(ExpandVectors::unmask);
-        for (Operation op : unit.hostOps("linalg.generic")) {
-            if (op.operands().stream().anyMatch(each -> Tensors.isSparse(each.type()))) {
-                continue;
-            }
-            int inputs = op.operands().size() - op.results().size();
-            List<Attribute> maps = op.attribute("indexing_maps").asArray();
-            Operation last = op.body().operations().getLast();
-            for (int i = 0; i < op.results().size(); i++) {
-                if (!isPermutation(maps.get(inputs + i).asAffineMap())) {
-                    Emitter at = Emitter.before(last);
-                    Value old = op.body().arguments().get(inputs + i);
-                    last.setOperand(
-                            i,
-                            at.create(at.state(CAST)
-                                            .operands(last.operand(i), old)
-                                            .attribute(MARK, Attribute.unit(at.scope()))
-                                            .results(old.type()))
-                                    .result());
-                }
-            }
-        }
+        unit.hostOps("linalg.generic").stream()
+                .filter(op -> op.operands().stream().map(Value::type).noneMatch(Tensors::isSparse))
+                .forEach(PartialWrites::protectOutputs);
     }
 
-    private static boolean isPermutation(AffineMap map) {
-        long plain = IntStream.range(0, map.resultCount())
-                .mapToObj(map::plainDimension)
-                .flatMap(Optional::stream)
-                .distinct()
-                .count();
-        return plain == map.resultCount() && plain == map.inputCount();
+    /** A generic op may write a diagonal, or every other element. Until {@link #release}, its body seems to read that output. */
+    public static void protectOutputs(Operation generic) {
+        int inputs = generic.operands().size() - generic.results().size();
+        List<Attribute> maps = generic.attribute("indexing_maps").asArray();
+        Operation last = generic.body().operations().getLast();
+        Emitter at = Emitter.before(last);
+        for (int i = 0; i < generic.results().size(); i++) {
+            if (!maps.get(inputs + i).asAffineMap().isPermutation()) {
+                Value old = generic.body().arguments().get(inputs + i);
+                Operation both =
+                        at.create(at.state(CAST).operands(last.operand(i), old).results(old.type()));
+                both.setAttribute(MARK, Attribute.unit(at.scope()));
+                last.setOperand(i, both.result());
+            }
+        }
     }
 
     /** Gives a copy to each write of a vector that MLIR might take to fill its tensor. Run it once all is folded. */

@@ -1,0 +1,141 @@
+package dev.kiln.compiler.sparse;
+
+import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.tensor.PartialWrites;
+import dev.kiln.compiler.tensor.Tensors;
+import dev.kiln.mlir.AffineMap;
+import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
+import dev.kiln.mlir.Value;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * The general path for an op on sparse tensors: it computes on dense copies. MLIR's sparsifier skips the iterations in which
+ * an op's value is zero, also where that leaves its output wrong.
+ */
+final class Densify {
+    /** A term of zero changes no total of these. */
+    private static final Set<String> SUMS =
+            Set.of("arith.addf", "arith.addi", "complex.add", "arith.ori", "arith.xori");
+
+    private static final Set<String> DIFFERENCES = Set.of("arith.subf", "arith.subi", "complex.sub");
+
+    /** MLIR has a reduction of one tensor by these visit the zeros too. */
+    private static final Set<String> VISITING = Set.of(
+            "arith.mulf",
+            "arith.muli",
+            "arith.andi",
+            "arith.minimumf",
+            "arith.maximumf",
+            "arith.minsi",
+            "arith.maxsi",
+            "arith.minui",
+            "arith.maxui");
+
+    private Densify() {}
+
+    /** Takes the ops that the sparsifier would get wrong. Run it once the outputs are ready. */
+    static void unsafeOps(Unit unit) {
+        SparseOutputs.generics(unit).stream().filter(op -> !isSafe(op)).forEach(op -> run(unit, op));
+    }
+
+    /** Takes the ops that the sparsifier has left. */
+    static void leftovers(Unit unit) {
+        for (Operation op : unit.hostOps()) {
+            if ((op.is("linalg.generic") || op.is("tensor.pad")) && SparseOutputs.takesSparse(op)) {
+                run(unit, op);
+            }
+        }
+    }
+
+    private static boolean isSafe(Operation op) {
+        if (SparseOutputs.speaksOfAbsence(op)) {
+            return true;
+        }
+        boolean blocked =
+                op.operands().stream().anyMatch(each -> each.type().toString().contains("floordiv"));
+        if (op.results().size() != 1 || (blocked && crashesOnBlocks(op))) {
+            return false;
+        }
+        Value output = op.operands().getLast();
+        Value old = op.body().arguments().getLast();
+        if (SparseOutputs.isElementwise(op)) {
+            return true;
+        }
+        if (Tensors.isSparse(output.type()) && !SparseOutputs.isEmpty(output)) {
+            return false;
+        }
+        List<Operation> body = op.body().operations();
+        return onlyGainsTerms(old)
+                || (!blocked
+                        && op.operands().size() == 2
+                        && body.size() == 2
+                        && VISITING.contains(body.getFirst().name())
+                        && body.getFirst().operands().containsAll(op.body().arguments()));
+    }
+
+    /** The sparsifier takes blocks through neither a window nor a sum with a dense tensor. */
+    private static boolean crashesOnBlocks(Operation op) {
+        long sums = op.body().operations().stream()
+                .filter(inner -> SUMS.contains(inner.name()) || DIFFERENCES.contains(inner.name()))
+                .count();
+        boolean allSparse =
+                op.operandGroups().getFirst().stream().map(Value::type).allMatch(Tensors::isSparse);
+        return (!allSparse && sums > (SparseOutputs.isElementwise(op) ? 0 : 1))
+                || op.attribute("indexing_maps").asArray().stream()
+                        .map(Attribute::asAffineMap)
+                        .anyMatch(Densify::computesAnIndex);
+    }
+
+    private static boolean computesAnIndex(AffineMap map) {
+        return IntStream.range(0, map.resultCount())
+                .anyMatch(i -> map.plainDimension(i).isEmpty());
+    }
+
+    private static boolean onlyGainsTerms(Value total) {
+        if (total.uses().size() != 1) {
+            return false;
+        }
+        Value.Use use = total.uses().getFirst();
+        String name = use.user().name();
+        return name.equals("linalg.yield")
+                || ((SUMS.contains(name) || (DIFFERENCES.contains(name) && use.position() == 0))
+                        && onlyGainsTerms(use.user().result()));
+    }
+
+    private static void run(Unit unit, Operation op) {
+        if (SparseOutputs.speaksOfAbsence(op)) {
+            throw unit.unsupported(
+                    op, "cannot go through its sparse tensors in the order of their levels; convert one of them first");
+        }
+        unit.warn(op, "computes on dense copies of its sparse tensors, since it cannot skip their zeros");
+        if (op.is("linalg.generic")) {
+            PartialWrites.protectOutputs(op);
+        }
+        Emitter at = Emitter.before(op);
+        List<Value> operands = op.operands();
+        for (int i = 0; i < operands.size(); i++) {
+            Value operand = operands.get(i);
+            if (Tensors.isSparse(operand.type())) {
+                op.setOperand(i, at.op("sparse_tensor.convert", dense(operand.type()), operand));
+            }
+        }
+        for (Value result : op.results()) {
+            Type type = result.type();
+            if (Tensors.isSparse(type)) {
+                List<Value.Use> uses = result.uses();
+                result.setType(dense(type));
+                Value sparse = Emitter.after(op).op("sparse_tensor.convert", type, result);
+                uses.forEach(use -> use.user().setOperand(use.position(), sparse));
+            }
+        }
+    }
+
+    private static Type dense(Type sparse) {
+        return sparse.scope().type(sparse.toString().replaceFirst(", #sparse_tensor.*", ">"));
+    }
+}
