@@ -84,3 +84,44 @@ func.func @main() {
   return
 }
 // CHECK: 1014
+// -----
+// An op on sparse tensors gives what it would on dense ones, also where its value is zero or its inputs' zeros count.
+!Sparse = tensor<2x2xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+!Dense = tensor<2x2xf32>
+#all = affine_map<(i, j) -> (i, j)>
+func.func private @show(%t: !Dense) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %v = vector.transfer_read %t[%c0, %c0], %zero : !Dense, vector<2x2xf32>
+  vector.print %v : vector<2x2xf32>
+  return
+}
+func.func @main() {
+  %x = arith.constant dense<[[2.0, 3.0], [0.0, -1.0]]> : !Dense
+  %y = arith.constant dense<[[0.0, 5.0], [4.0, 0.0]]> : !Dense
+  %a = sparse_tensor.convert %x : !Dense to !Sparse
+  %b = sparse_tensor.convert %y : !Dense to !Sparse
+  %product = arith.mulf %a, %b : !Sparse
+  %p = sparse_tensor.convert %product : !Sparse to !Dense
+  call @show(%p) : (!Dense) -> ()
+  %scaled = linalg.generic {indexing_maps = [#all, #all], iterator_types = ["parallel", "parallel"]}
+      ins(%a : !Sparse) outs(%y : !Dense) {
+  ^bb0(%factor: f32, %old: f32):
+    %new = arith.mulf %old, %factor : f32
+    %unsigned = math.absf %new : f32
+    linalg.yield %unsigned : f32
+  } -> !Dense
+  call @show(%scaled) : (!Dense) -> ()
+  %powers = math.exp2 %b : !Sparse
+  %e = sparse_tensor.convert %powers : !Sparse to !Dense
+  call @show(%e) : (!Dense) -> ()
+  %floors = arith.constant dense<[7.0, -9.0]> : tensor<2xf32>
+  %largest = linalg.reduce { arith.maximumf } ins(%a : !Sparse) outs(%floors : tensor<2xf32>) dimensions = [1]
+  %rows = linalg.broadcast ins(%largest : tensor<2xf32>) outs(%x : !Dense) dimensions = [1]
+  call @show(%rows) : (!Dense) -> ()
+  return
+}
+// CHECK: ( ( 0, 15 ), ( 0, 0 ) )
+// CHECK: ( ( 0, 15 ), ( 0, 0 ) )
+// CHECK: ( ( 1, 32 ), ( 16, 1 ) )
+// CHECK: ( ( 7, 7 ), ( 0, 0 ) )

@@ -421,3 +421,24 @@ func.func @main() {
   return
 }
 // CHECK: 253
+// -----
+// A result of dynamic size is as long as its output, however little of it is written.
+memref.global @length : memref<index> = dense<3>
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %nine = arith.constant 9 : i32
+  %cell = memref.get_global @length : memref<index>
+  %length = memref.load %cell[] : memref<index>
+  %one = arith.constant dense<1> : tensor<1xi32>
+  %nines = tensor.splat %nine[%length] : tensor<?xi32>
+  %first = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i * 2)>], iterator_types = ["parallel"]}
+      ins(%one : tensor<1xi32>) outs(%nines : tensor<?xi32>) {
+  ^bb0(%x: i32, %old: i32):
+    linalg.yield %x : i32
+  } -> tensor<?xi32>
+  %twice = arith.addi %first, %first : tensor<?xi32>
+  %v = vector.transfer_read %twice[%c0], %nine : tensor<?xi32>, vector<3xi32>
+  vector.print %v : vector<3xi32>
+  return
+}
+// CHECK: ( 2, 18, 18 )

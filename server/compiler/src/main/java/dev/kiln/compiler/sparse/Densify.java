@@ -24,10 +24,8 @@ final class Densify {
 
     private static final Set<String> DIFFERENCES = Set.of("arith.subf", "arith.subi", "complex.sub");
 
-    /** MLIR has a reduction of one tensor by these visit the zeros too. */
+    /** MLIR has a reduction of one tensor to one number by these visit the zeros too. */
     private static final Set<String> VISITING = Set.of(
-            "arith.mulf",
-            "arith.muli",
             "arith.andi",
             "arith.minimumf",
             "arith.maximumf",
@@ -72,6 +70,7 @@ final class Densify {
         List<Operation> body = op.body().operations();
         return onlyGainsTerms(old)
                 || (!blocked
+                        && output.type().rank() == 0
                         && op.operands().size() == 2
                         && body.size() == 2
                         && VISITING.contains(body.getFirst().name())

@@ -27,6 +27,33 @@ public final class PartialWrites {
         unit.hostOps("linalg.generic").stream()
                 .filter(op -> op.operands().stream().map(Value::type).noneMatch(Tensors::isSparse))
                 .forEach(PartialWrites::protectOutputs);
+        unit.hostOps("linalg.generic").stream()
+                .filter(PartialWrites::hasUnwalkedSize)
+                .forEach(PartialWrites::enclose);
+    }
+
+    private static boolean hasUnwalkedSize(Operation generic) {
+        List<Attribute> maps = generic.attribute("indexing_maps").asArray();
+        List<Value> results = generic.results();
+        return IntStream.range(0, results.size()).anyMatch(result -> {
+            AffineMap map = maps.get(maps.size() - results.size() + result).asAffineMap();
+            List<Long> shape = results.get(result).type().shape();
+            return IntStream.range(0, shape.size())
+                    .anyMatch(i -> shape.get(i) == Type.DYNAMIC
+                            && map.plainDimension(i).isEmpty());
+        });
+    }
+
+    /** MLIR would take a result's dynamic size to end at the last element that is written. It asks no region for sizes. */
+    private static void enclose(Operation generic) {
+        Emitter at = Emitter.before(generic);
+        Operation region = at.create(at.state("scf.execute_region")
+                .attribute("no_inline", Attribute.unit(at.scope()))
+                .results(Emitter.types(generic.results()))
+                .regions(1));
+        Emitter inside = at.inNewBlock(region, 0, List.of());
+        inside.statement("scf.yield", inside.copy(generic).results());
+        generic.replaceWith(region.results());
     }
 
     /** A generic op may write a diagonal, or every other element. Until {@link #release}, its body seems to read that output. */
