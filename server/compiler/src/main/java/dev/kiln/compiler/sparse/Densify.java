@@ -56,7 +56,9 @@ final class Densify {
         }
         boolean blocked =
                 op.operands().stream().anyMatch(each -> each.type().toString().contains("floordiv"));
-        if (op.results().size() != 1 || (blocked && crashesOnBlocks(op))) {
+        boolean branches = op.body().operations().stream()
+                .anyMatch(inner -> !inner.blocks().isEmpty());
+        if (op.results().size() != 1 || branches || (blocked && crashesOnBlocks(op))) {
             return false;
         }
         Value output = op.operands().getLast();
@@ -77,14 +79,21 @@ final class Densify {
                         && body.getFirst().operands().containsAll(op.body().arguments()));
     }
 
-    /** The sparsifier takes blocks through neither a window nor a sum with a dense tensor. */
+    /** The sparsifier takes blocks through no window, no sum with a dense tensor, and no op with another format. */
     private static boolean crashesOnBlocks(Operation op) {
         long sums = op.body().operations().stream()
                 .filter(inner -> SUMS.contains(inner.name()) || DIFFERENCES.contains(inner.name()))
                 .count();
         boolean allSparse =
                 op.operandGroups().getFirst().stream().map(Value::type).allMatch(Tensors::isSparse);
-        return (!allSparse && sums > (SparseOutputs.isElementwise(op) ? 0 : 1))
+        long formats = op.operands().stream()
+                .map(Value::type)
+                .filter(Tensors::isSparse)
+                .map(type -> type.toString().replaceFirst(".*#sparse", ""))
+                .distinct()
+                .count();
+        return formats > 1
+                || (!allSparse && sums > (SparseOutputs.isElementwise(op) ? 0 : 1))
                 || op.attribute("indexing_maps").asArray().stream()
                         .map(Attribute::asAffineMap)
                         .anyMatch(Densify::computesAnIndex);
