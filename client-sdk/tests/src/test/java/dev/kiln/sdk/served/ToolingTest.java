@@ -34,6 +34,7 @@ import dev.kiln.sdk.dialect.linalg.GenericOp;
 import dev.kiln.sdk.dialect.linalg.IteratorType;
 import dev.kiln.sdk.dialect.linalg.Linalg;
 import dev.kiln.sdk.dialect.linalg.MatmulOp;
+import dev.kiln.sdk.dialect.shape.Shape;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
