@@ -30,12 +30,13 @@ public final class Differential {
             "KILN_MAX_COMPILE_TIME", "30s",
             "KILN_MAX_RUN_TIME", "20s");
 
-    /** {@code unjudged} are the programs that the reference fails on, or disagrees with itself about. */
-    record Report(int agreed, List<Long> unjudged, List<String> faults) {}
+    /** The reference gets the {@code misprinted} programs wrong unless it optimizes, and fails on the {@code unjudged}. */
+    record Report(int agreed, List<Long> misprinted, List<Long> unjudged, List<String> faults) {}
 
     private final KilnClient kiln;
     private final int trialsEach;
     private final AtomicInteger agreed = new AtomicInteger();
+    private final Collection<Long> misprinted = new ConcurrentSkipListSet<>();
     private final Collection<Long> unjudged = new ConcurrentSkipListSet<>();
     private final Collection<String> faults = new ConcurrentSkipListSet<>();
 
@@ -52,8 +53,8 @@ public final class Differential {
                 Integer.parseInt(settings.getOrDefault("KILN_FUZZ_CASES", "20000")),
                 Integer.parseInt(settings.getOrDefault("KILN_FUZZ_TRIALS", "" + Trial.ALL.size())));
         System.out.printf(
-                "%d programs agree with the reference, %d do not, and the reference fails on %s%n",
-                report.agreed, report.faults.size(), report.unjudged.isEmpty() ? "none" : report.unjudged);
+                "%d programs agree with the reference, and %d do not. The reference needs -O2 for %s, and fails on %s%n",
+                report.agreed, report.faults.size(), report.misprinted, report.unjudged);
         System.exit(report.faults.isEmpty() ? 0 : 1);
     }
 
@@ -74,53 +75,55 @@ public final class Differential {
                 }
             });
             return new Report(
-                    differential.agreed.get(), List.copyOf(differential.unjudged), List.copyOf(differential.faults));
+                    differential.agreed.get(),
+                    List.copyOf(differential.misprinted),
+                    List.copyOf(differential.unjudged),
+                    List.copyOf(differential.faults));
         }
     }
 
     private void judge(List<RandomProgram> programs) {
         List<Optional<String>> outputs = Stock.outputs(
                 programs.stream().map(RandomProgram::referenceText).toList());
-        for (int i = 0; i < programs.size(); i++) {
-            RandomProgram program = programs.get(i);
-            outputs.get(i).ifPresentOrElse(expected -> judge(program, expected), () -> blameReference(program));
+        IntStream.range(0, programs.size()).forEach(i -> judge(programs.get(i), outputs.get(i)));
+    }
+
+    private void judge(RandomProgram program, Optional<String> quick) {
+        if (quick.isPresent() && firstFailure(program, quick.get()).isEmpty()) {
+            agreed.incrementAndGet();
+            return;
         }
-    }
-
-    private void blameReference(RandomProgram program) {
-        unjudged.add(program.seed() & 0xFFFFFFFFL);
-        keep(program, "reference", program.referenceText());
-    }
-
-    private void judge(RandomProgram program, String expected) {
-        for (int i = 0; i < Math.min(trialsEach, Trial.ALL.size()); i++) {
-            Trial trial = Trial.ALL.get(Math.floorMod(program.seed() + i, Trial.ALL.size()));
-            Optional<String> fault = trial.fault(kiln, program.text(), expected);
-            if (fault.isPresent()) {
-                if (Stock.confirms(program.referenceText(), expected)) {
-                    report(shrink(new Failure(program, expected, fault.get()), trial), trial);
-                } else {
-                    blameReference(program);
-                }
-                return;
-            }
+        Optional<String> optimized = Stock.optimizedOutput(program.referenceText());
+        if (optimized.isEmpty() || !optimized.equals(quick)) {
+            (optimized.isEmpty() ? unjudged : misprinted).add(program.seed() & 0xFFFFFFFFL);
+            keep(program, "reference", program.referenceText());
         }
-        agreed.incrementAndGet();
+        optimized.ifPresent(expected -> firstFailure(program, expected)
+                .ifPresentOrElse(failure -> report(shrink(failure)), agreed::incrementAndGet));
     }
 
-    record Failure(RandomProgram program, String expected, String fault) {
+    private Optional<Failure> firstFailure(RandomProgram program, String expected) {
+        return IntStream.range(0, Math.min(trialsEach, Trial.ALL.size()))
+                .mapToObj(i -> Trial.ALL.get(Math.floorMod(program.seed() + i, Trial.ALL.size())))
+                .flatMap(trial -> failure(program, expected, trial).stream())
+                .findFirst();
+    }
+
+    private Optional<Failure> failure(RandomProgram program, String expected, Trial trial) {
+        return trial.fault(kiln, program.text(), expected).map(fault -> new Failure(program, expected, trial, fault));
+    }
+
+    record Failure(RandomProgram program, String expected, Trial trial, String fault) {
         String kind() {
             return fault.substring(0, fault.indexOf(':'));
         }
     }
 
-    private Failure shrink(Failure failure, Trial trial) {
+    private Failure shrink(Failure failure) {
         return shrink(
                 failure,
-                program -> Stock.outputs(List.of(program.referenceText()))
-                        .getFirst()
-                        .flatMap(expected -> trial.fault(kiln, program.text(), expected)
-                                .map(fault -> new Failure(program, expected, fault))));
+                program -> Stock.optimizedOutput(program.referenceText())
+                        .flatMap(expected -> failure(program, expected, failure.trial)));
     }
 
     /** Leaves out steps for as long as the program gets shorter, and still fails in the same way. */
@@ -138,8 +141,8 @@ public final class Differential {
         return failure;
     }
 
-    private void report(Failure failure, Trial trial) {
-        String what = "%s: %.300s".formatted(trial.name(), failure.fault.replace('\n', ' '));
+    private void report(Failure failure) {
+        String what = "%s: %.300s".formatted(failure.trial.name(), failure.fault.replace('\n', ' '));
         String checks =
                 failure.expected.lines().map(line -> "// CHECK: " + line + "\n").collect(Collectors.joining());
         String line =

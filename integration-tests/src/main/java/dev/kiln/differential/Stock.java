@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The reference: {@code mlir-opt} with a plain sequential lowering, and {@code mlir-runner} with no optimization. */
+/** The reference: {@code mlir-opt} with a plain sequential lowering, and {@code mlir-runner}. */
 final class Stock {
     private static final Path HOME = Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22"));
 
@@ -21,7 +21,7 @@ final class Stock {
 
     private Stock() {}
 
-    /** What each program prints; empty for one that the reference fails on. They share processes, which start slowly. */
+    /** What each program prints with no optimization; empty for one that the reference fails on. They share processes, which start slowly. */
     static List<Optional<String>> outputs(List<String> programs) {
         try {
             List<String> outputs = List.of(run(programs, "-O0").split(SEPARATOR, -1));
@@ -30,7 +30,6 @@ final class Stock {
                     .toList();
         } catch (Tools.Failed e) {
             if (programs.size() == 1) {
-                System.out.println("the reference fails: " + e.getMessage());
                 return List.of(Optional.empty());
             }
             int half = programs.size() / 2;
@@ -40,9 +39,14 @@ final class Stock {
         }
     }
 
-    /** Whether LLVM's optimizing back end has the program print the same. Its quick one has faults of its own, with bf16. */
-    static boolean confirms(String program, String output) {
-        return run(List.of(program), "-O2").equals(output + SEPARATOR);
+    /** What it prints through LLVM's optimizing back end, which is slower. The quick one has faults of its own. */
+    static Optional<String> optimizedOutput(String program) {
+        try {
+            return Optional.of(run(List.of(program), "-O2").replace(SEPARATOR, ""));
+        } catch (Tools.Failed e) {
+            System.out.println("the reference fails: " + e.getMessage());
+            return Optional.empty();
+        }
     }
 
     private static String run(List<String> programs, String level) {

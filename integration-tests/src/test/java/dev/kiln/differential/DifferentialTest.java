@@ -18,7 +18,7 @@ class DifferentialTest {
     @Timeout(900)
     void run_inEveryTrial_printsWhatStockMlirDoes() {
         assertThat(Differential.run(1, 0, PROGRAMS, Trial.ALL.size()))
-                .isEqualTo(new Differential.Report(PROGRAMS, List.of(), List.of()));
+                .isEqualTo(new Differential.Report(PROGRAMS, List.of(), List.of(), List.of()));
     }
 
     @Test
@@ -33,7 +33,7 @@ class DifferentialTest {
     void shrink_aFaultOfOneOp_leavesASmallValidProgramWithThatOp() {
         Function<RandomProgram, Optional<Differential.Failure>> attempt = program -> Optional.of(program)
                 .filter(each -> each.text().contains("tensor.pad"))
-                .map(each -> new Differential.Failure(each, "", "WRONG: it pads"));
+                .map(each -> new Differential.Failure(each, "", Trial.ALL.getFirst(), "WRONG: it pads"));
         Differential.Failure large = LongStream.range(0, 1000)
                 .mapToObj(seed -> RandomProgram.of(seed, Set.of()))
                 .filter(program -> program.text().lines().count() > 300)
