@@ -89,6 +89,11 @@ final class Draft {
         return step.path + "n" + step.names++;
     }
 
+    /** What {@link #name} will give next. */
+    String nextName() {
+        return "%" + step.path + "n" + step.names;
+    }
+
     String name() {
         return "%" + word();
     }

@@ -59,7 +59,10 @@ final class Linalg {
         }));
     }
 
-    /** Writes one row of its output, and reads none. The reference would drop the others, unless its body names them. */
+    /**
+     * Writes one row of its output, and reads none. The reference would drop the others, unless its body names them, and
+     * would take a dynamic number of rows for 1, unless a region hides the op.
+     */
     void firstRow() {
         Shape shape = scope.shape();
         if (shape.rows().number() == 0) {
@@ -67,6 +70,11 @@ final class Linalg {
         }
         Matrix output = output(shape);
         Matrix input = scope.input(new Shape(Size.fixed(1), shape.columns(), shape.element()), output);
+        String result = draft.nextName();
+        boolean hidden = tensors && shape.rows().dynamic();
+        if (hidden) {
+            draft.line("%s", Draft.either("", result + " = scf.execute_region -> " + output.type() + " {"));
+        }
         keep(scope.generic(
                 List.of(new Operand(input, Scope.PLAIN)),
                 new Operand(output, "(i, j) -> (0, j)"),
@@ -76,6 +84,9 @@ final class Linalg {
                     String other = Draft.either(elements.getFirst(), elements.getLast());
                     return draft.let("arith.select %s, %s, %s : %s", yes, elements.getFirst(), other, shape.element());
                 }));
+        if (hidden) {
+            draft.line("%s", Draft.either("", "scf.yield " + result + " : " + output.type() + " }"));
+        }
     }
 
     private void keep(Matrix matrix) {

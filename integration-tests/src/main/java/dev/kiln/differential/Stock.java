@@ -39,7 +39,7 @@ final class Stock {
         }
     }
 
-    /** What it prints through LLVM's optimizing back end, which is slower. The quick one has faults of its own. */
+    /** What it prints through LLVM's optimizing back end, which is slower. The quick one fails on some negative strides. */
     static Optional<String> optimizedOutput(String program) {
         try {
             return Optional.of(run(List.of(program), "-O2").replace(SEPARATOR, ""));
