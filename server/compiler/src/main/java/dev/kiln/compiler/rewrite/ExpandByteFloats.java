@@ -31,9 +31,8 @@ public final class ExpandByteFloats {
     }
 
     private static boolean isNarrow(Value value) {
-        String type = value.type().toString();
-        return (type.contains("f8E") || type.contains("f6E") || type.contains("f4E"))
-                && value.type().element().isFloat();
+        Type element = value.type().element();
+        return element.isFloat() && element.width() <= Byte.SIZE;
     }
 
     private static ByteFloat format(Unit unit, Operation op, Value value) {
