@@ -125,3 +125,20 @@ func.func @main() {
 // CHECK: ( ( 0, 15 ), ( 0, 0 ) )
 // CHECK: ( ( 1, 32 ), ( 16, 1 ) )
 // CHECK: ( ( 7, 7 ), ( 0, 0 ) )
+// -----
+// Two tensors of blocks give a dense difference.
+!Blocks = tensor<2x2xf32, #sparse_tensor.encoding<{
+  map = (i, j) -> (i floordiv 2 : dense, j floordiv 2 : compressed, i mod 2 : dense, j mod 2 : dense)}>>
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %x = arith.constant dense<[[2.0, 3.0], [0.0, -1.0]]> : tensor<2x2xf32>
+  %y = arith.constant dense<[[0.0, 5.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %a = sparse_tensor.convert %x : tensor<2x2xf32> to !Blocks
+  %b = sparse_tensor.convert %y : tensor<2x2xf32> to !Blocks
+  %d = linalg.sub ins(%a, %b : !Blocks, !Blocks) outs(%x : tensor<2x2xf32>) -> tensor<2x2xf32>
+  %v = vector.transfer_read %d[%c0, %c0], %zero : tensor<2x2xf32>, vector<2x2xf32>
+  vector.print %v : vector<2x2xf32>
+  return
+}
+// CHECK: ( ( 2, -2 ), ( -4, -1 ) )

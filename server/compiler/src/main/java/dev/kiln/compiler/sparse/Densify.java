@@ -84,8 +84,7 @@ final class Densify {
         long sums = op.body().operations().stream()
                 .filter(inner -> SUMS.contains(inner.name()) || DIFFERENCES.contains(inner.name()))
                 .count();
-        boolean allSparse =
-                op.operandGroups().getFirst().stream().map(Value::type).allMatch(Tensors::isSparse);
+        boolean allSparse = op.operands().stream().map(Value::type).allMatch(Tensors::isSparse);
         long formats = op.operands().stream()
                 .map(Value::type)
                 .filter(Tensors::isSparse)
