@@ -442,3 +442,21 @@ func.func @main() {
   return
 }
 // CHECK: ( 2, 18, 18 )
+// -----
+// An index that is cast to fewer bits and back has lost the others, though the two casts are fused.
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %t = tensor.generate {
+  ^bb0(%i: index):
+    %step = arith.constant 200 : index
+    %v = arith.muli %i, %step : index
+    tensor.yield %v : index
+  } : tensor<3xindex>
+  %bytes = arith.index_cast %t : tensor<3xindex> to tensor<3xi8>
+  %back = arith.index_cast %bytes : tensor<3xi8> to tensor<3xindex>
+  %v = vector.transfer_read %back[%c0], %c0 : tensor<3xindex>, vector<3xindex>
+  %signed = arith.index_cast %v : vector<3xindex> to vector<3xi64>
+  vector.print %signed : vector<3xi64>
+  return
+}
+// CHECK: ( 0, -56, -112 )

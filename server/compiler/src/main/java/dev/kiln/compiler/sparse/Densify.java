@@ -79,7 +79,7 @@ final class Densify {
                         && body.getFirst().operands().containsAll(op.body().arguments()));
     }
 
-    /** The sparsifier takes blocks through no window, no sum with a dense tensor, and no op with another format. */
+    /** The sparsifier takes blocks through no window, and no op with another format. With dense tensors it takes only products. */
     private static boolean crashesOnBlocks(Operation op) {
         long sums = op.body().operations().stream()
                 .filter(inner -> SUMS.contains(inner.name()) || DIFFERENCES.contains(inner.name()))
@@ -92,7 +92,7 @@ final class Densify {
                 .distinct()
                 .count();
         return formats > 1
-                || (!allSparse && sums > (SparseOutputs.isElementwise(op) ? 0 : 1))
+                || (!allSparse && (sums > 1 || SparseOutputs.isElementwise(op)))
                 || op.attribute("indexing_maps").asArray().stream()
                         .map(Attribute::asAffineMap)
                         .anyMatch(Densify::computesAnIndex);

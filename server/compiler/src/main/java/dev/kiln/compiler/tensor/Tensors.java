@@ -51,6 +51,7 @@ public final class Tensors {
     public static void prepare(Unit unit) {
         unit.scope().load("linalg");
         unit.scope().load("bufferization");
+        IndexCasts.spellOut(unit);
         unit.hostOps().forEach(Tensors::spellOut);
         PartialWrites.protect(unit);
         copyWrittenBuffers(unit);
