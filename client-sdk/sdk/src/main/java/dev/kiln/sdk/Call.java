@@ -43,7 +43,15 @@ public final class Call {
         return new Call(request.toBuilder().setOptions(requireNonNull(options, "options")));
     }
 
-    /** Asks which kernels the call launches, for {@link RunResult#profile}. */
+    /**
+     * Checks every access and barrier of the call's kernels. A mistake fails the call with PROGRAM_FAILED, at its op. Only the
+     * CPU device can do this, and a call that names no device then runs there.
+     */
+    public Call withSanitize() {
+        return new Call(request.toBuilder().setSanitize(true));
+    }
+
+    /** Asks what each of the call's kernels does, for {@link RunResult#profile}. */
     public Call withProfile() {
         return new Call(request.toBuilder().setProfile(true));
     }

@@ -18,10 +18,12 @@ import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
 import dev.kiln.compiler.host.FreeGarbage;
 import dev.kiln.compiler.host.HostLowering;
+import dev.kiln.compiler.host.NameBuffers;
 import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SourceMap;
 import dev.kiln.compiler.ir.Stages;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Tuning;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.matmul.MatrixProducts;
@@ -55,6 +57,7 @@ import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Resources;
+import dev.kiln.internal.Watching;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
@@ -129,10 +132,11 @@ public final class Compiler implements AutoCloseable {
     }
 
     /** All that an executor needs to call {@code entry}, on a GPU of that chip or, for "", on the CPU device. */
-    public Executable link(Program program, String entry, String chip, CompileOptions options) {
+    public Executable link(Program program, String entry, String chip, CompileOptions options, Watching watching) {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
         return withUnit(program, new Stages(false, onStage), unit -> {
             unit.setTuning(Tuning.of(options, chip));
+            unit.setWatching(watching);
             boolean hadTensors =
                     normalize(unit, options, symbol -> symbol.symbol().equals(entry));
             CheckAddresses.run(unit);
@@ -148,17 +152,29 @@ public final class Compiler implements AutoCloseable {
             if (hadTensors) {
                 FreeGarbage.run(unit);
             }
+            if (watching.sanitizes()) {
+                NameBuffers.run(unit);
+            }
             CheckDivisions.insert(unit, chip.isEmpty());
             KernelOutput.run(unit);
             List<Image> images = lowerKernels(unit, backend);
             for (Image image : images) {
-                DeviceImage.Builder built =
-                        executable.addImagesBuilder().setCode(image.code()).setStateful(image.stateful());
+                DeviceImage.Builder built = executable
+                        .addImagesBuilder()
+                        .setCode(image.code())
+                        .setStateful(image.stateful())
+                        .setWatched(watching.isOn());
                 image.kernels()
                         .forEach((symbol, kernel) -> built.addKernels(kernel)
                                 .addLogs(unit.isLogging(List.of(image.name(), symbol)))
-                                .addAtomic(image.atomic().contains(symbol)));
+                                .addAtomic(image.atomic().contains(symbol))
+                                .addSites(unit.addSite(
+                                        Symbols.find(unit.module(), List.of(image.name(), symbol))
+                                                .orElseThrow(),
+                                        "")));
             }
+            executable.setSanitizes(watching.sanitizes()).setCounts(watching.counts());
+            unit.tuning().multiprocessors().ifPresent(executable::setMultiprocessors);
             executable.setStateful(images.stream().anyMatch(Image::stateful));
             HostLowering.run(unit, entry, images, toolchain.host(), executable);
             return executable.addAllDiagnostics(unit.warnings()).build();
@@ -297,7 +313,7 @@ public final class Compiler implements AutoCloseable {
         Program program = Program.newBuilder()
                 .setMlirText(Resources.text(Compiler.class, "warm_up.mlir"))
                 .build();
-        link(program, "main", "", CompileOptions.getDefaultInstance());
+        link(program, "main", "", CompileOptions.getDefaultInstance(), Watching.NONE);
         Program messages = convert(program, ProgramForm.PROGRAM_FORM_MODULE);
         for (int round = 0; round < WARM_UP_ROUNDS; round++) {
             compile(round % 2 == 0 ? program : messages, Chips.DEFAULT, CompileOptions.getDefaultInstance());

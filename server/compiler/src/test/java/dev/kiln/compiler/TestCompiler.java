@@ -1,5 +1,6 @@
 package dev.kiln.compiler;
 
+import dev.kiln.internal.Watching;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
@@ -22,7 +23,7 @@ final class TestCompiler {
     }
 
     static Executable link(Program program, String chip) {
-        return COMPILER.link(program, "main", chip, CompileOptions.getDefaultInstance());
+        return COMPILER.link(program, "main", chip, CompileOptions.getDefaultInstance(), Watching.NONE);
     }
 
     static Program text(String mlir) {

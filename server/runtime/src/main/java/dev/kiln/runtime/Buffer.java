@@ -3,6 +3,7 @@ package dev.kiln.runtime;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
+import dev.kiln.runtime.device.Watch;
 import java.lang.foreign.MemorySegment;
 
 /** A range of the host's addresses, its twin on the device, and which of the two is up to date. */
@@ -22,6 +23,17 @@ final class Buffer {
     /** Counts a program's allocations from 1; 0 for any other memory. */
     long number;
 
+    /** Without the padding of an allocation. */
+    long askedBytes;
+
+    Watch.Name name = Watch.Name.UNKNOWN;
+
+    /** Whether it started with no contents. */
+    boolean blank;
+
+    /** Whether the current run has used its twin. */
+    boolean usedOnDevice;
+
     /** The twin's allocation, or 0. */
     private long twin;
 
@@ -37,6 +49,7 @@ final class Buffer {
     Buffer(long start, long bytes, Origin origin) {
         this.start = start;
         this.bytes = bytes;
+        askedBytes = bytes;
         this.origin = origin;
         hostIsCurrent = origin != Origin.RESIDENT;
         // New memory holds nothing worth a copy.

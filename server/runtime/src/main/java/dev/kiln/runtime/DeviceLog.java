@@ -25,7 +25,13 @@ final class DeviceLog {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment header = arena.allocate(JAVA_LONG, KernelLog.RECORDS);
             device.upload(log, header);
-            launch.accept(log);
+            Failure finding = null;
+            try {
+                launch.accept(log);
+            } catch (Failure e) {
+                // It is the sanitizer's, and leaves the log whole.
+                finding = e;
+            }
             device.download(header, log);
             long used = header.getAtIndex(JAVA_LONG, KernelLog.USED);
             long failed = header.getAtIndex(JAVA_LONG, KernelLog.FAILED);
@@ -36,6 +42,9 @@ final class DeviceLog {
                 while (words.address() < records.address() + records.byteSize()) {
                     output.print(sites.get((int) words.next()).getMessage(), words);
                 }
+            }
+            if (finding != null) {
+                throw finding;
             }
             if (failed != 0) {
                 Diagnostic site = sites.get((int) failed - 1);

@@ -7,10 +7,12 @@ import dev.kiln.internal.v1.Executable;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
+import dev.kiln.runtime.device.Watch;
 import dev.kiln.runtime.sparse.SparseRuntime;
 import dev.kiln.v1.Diagnostic;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Answers the runtime calls of one run's host code. */
 final class Dispatcher implements HostCall.Server {
@@ -24,18 +26,30 @@ final class Dispatcher implements HostCall.Server {
     private final Memory memory;
     private final Launcher launcher;
     private final SparseRuntime sparse;
+    private final DeviceWork work;
 
-    Dispatcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
+    /** A sanitized run launches a loop that would leave its memref, so that the error can name the thread. */
+    private @Nullable Failure outOfBounds;
+
+    Dispatcher(
+            Executable executable,
+            LoadedProgram program,
+            Device device,
+            Memory memory,
+            DeviceWork work,
+            Output output) {
+        this.work = work;
         this.executable = executable;
         this.device = device;
         this.output = output;
         this.memory = memory;
-        launcher = new Launcher(executable, program, device, memory, output);
-        sparse = new SparseRuntime(new SparseMachine(program, device, memory));
+        launcher = new Launcher(executable, program, device, memory, work, output);
+        sparse = new SparseRuntime(new SparseMachine(program, device, memory, work));
     }
 
     @Override
     public long serve(long call, long site, long words) {
+        work.at((int) site);
         try {
             return dispatch(Objects.requireNonNull(RuntimeCall.forNumber((int) call)), (int) site, new Words(words));
         } catch (RunError e) {
@@ -77,7 +91,12 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_KEEP -> memory.keep(words.next());
             case RUNTIME_CALL_FENCE -> device.fence();
             case RUNTIME_CALL_FREE -> memory.free(words.next());
-            case RUNTIME_CALL_ADOPT -> memory.adopt(words.next(), words.next(), words.nextFlag(), words.nextFlag());
+            case RUNTIME_CALL_ADOPT -> {
+                long start = words.next();
+                memory.adopt(start, words.next(), words.nextFlag(), words.nextFlag());
+                memory.name(start, new Watch.Name(site, -1));
+            }
+            case RUNTIME_CALL_NAME -> memory.name(words.next(), new Watch.Name(site, -1));
             case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
             case RUNTIME_CALL_RESERVE_STACK -> launcher.reserveStack(words.next());
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);
@@ -94,13 +113,27 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_FAIL ->
                 throw new RunError(
                         Reason.PROGRAM_FAILED, executable.getSites(site).getMessage());
-            case RUNTIME_CALL_OUT_OF_BOUNDS ->
-                throw new RunError(
-                        Reason.INDEX_OUT_OF_BOUNDS,
-                        "would index dimension %d of its memref from %d to %d, but that dimension's size is %d"
-                                .formatted(words.next(), words.next(), words.next(), words.next()));
+            case RUNTIME_CALL_OUT_OF_BOUNDS -> outOfBounds(site, words);
             case RUNTIME_CALL_UNSPECIFIED, UNRECOGNIZED -> throw new IllegalArgumentException(call.toString());
         }
         return 0;
+    }
+
+    private void outOfBounds(int site, Words words) {
+        String predicate = "would index dimension %d of its memref from %d to %d, but that dimension's size is %d"
+                .formatted(words.next(), words.next(), words.next(), words.next());
+        if (!executable.getSanitizes()) {
+            throw new RunError(Reason.INDEX_OUT_OF_BOUNDS, predicate);
+        }
+        if (outOfBounds == null) {
+            outOfBounds = Failure.at(Reason.PROGRAM_FAILED, executable.getSites(site), predicate);
+        }
+    }
+
+    /** Call it when the host code has returned. */
+    void finish() {
+        if (outOfBounds != null) {
+            throw outOfBounds;
+        }
     }
 }

@@ -10,7 +10,6 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Timing;
-import dev.kiln.v1.Profile;
 import java.lang.foreign.SegmentAllocator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,7 +31,6 @@ public final class Executor implements AutoCloseable {
 
     private final int maxOutputCharacters;
     private final Witness witness;
-    private @Nullable LoadedProgram last;
 
     /** The device of the current run or workspace. No other holds spare memory. */
     private @Nullable Device active;
@@ -114,22 +112,22 @@ public final class Executor implements AutoCloseable {
      * @param key the same for equal executables, so that their code is loaded once
      * @param arguments the same instance twice stands for the same memory
      * @param results where the results' memory comes from
+     * @param profile whether the outcome is to have one
      */
     public Outcome run(
             String key,
             Executable executable,
             String deviceName,
             List<? extends Operand> arguments,
-            SegmentAllocator results) {
+            SegmentAllocator results,
+            boolean profile) {
         Device device = device(deviceName);
         Signature.check(executable, arguments);
         var output = new Output(maxOutputCharacters, witness);
         try {
             long start = System.nanoTime();
             LoadedProgram program = load(List.of(key, deviceName), executable, device);
-            program.forgetLaunches();
-            last = program;
-            try (var run = new Run(executable, program, device, output, witness)) {
+            try (var run = new Run(executable, program, device, output, witness, profile)) {
                 return run.call(support, arguments, results, System.nanoTime() - start);
             } finally {
                 if (executable.getStateful()) {
@@ -141,11 +139,6 @@ public final class Executor implements AutoCloseable {
         } catch (Failure e) {
             throw e.withStdout(output.toString());
         }
-    }
-
-    /** The kernels that the last run launched. */
-    public Profile lastProfile() {
-        return last == null ? Profile.getDefaultInstance() : last.profile();
     }
 
     /** Asks each GPU that has been used how much of its memory is taken. Throws if any GPU does not answer. */

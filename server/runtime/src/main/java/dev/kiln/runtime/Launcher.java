@@ -22,12 +22,20 @@ final class Launcher {
     private final LoadedProgram program;
     private final Device device;
     private final Memory memory;
+    private final DeviceWork work;
     private final Output output;
     private final TensorMaps maps;
     private int lastStream;
     private long stackBytes;
 
-    Launcher(Executable executable, LoadedProgram program, Device device, Memory memory, Output output) {
+    Launcher(
+            Executable executable,
+            LoadedProgram program,
+            Device device,
+            Memory memory,
+            DeviceWork work,
+            Output output) {
+        this.work = work;
         this.executable = executable;
         this.program = program;
         this.device = device;
@@ -86,13 +94,13 @@ final class Launcher {
             DeviceLog.around(
                     log -> {
                         parameters[parameters.length - 1] = log;
-                        program.launch(number, sizes, parameters, stream);
+                        work.launch(number, sizes, parameters, stream);
                     },
                     device,
                     executable.getSitesList(),
                     output);
         } else {
-            program.launch(number, sizes, translate(layout, words.next(layout.words())), stream);
+            work.launch(number, sizes, translate(layout, words.next(layout.words())), stream);
         }
     }
 
@@ -107,7 +115,10 @@ final class Launcher {
             switch (address.kind()) {
                 case POINTER -> parameters[word] = deviceAddress(given, address.written());
                 case MEMREF -> {
-                    boolean excused = parameters[word - 1] == 0 && given != 0 && !memory.holds(given);
+                    boolean excused = parameters[word - 1] == 0
+                            && given != 0
+                            && !memory.holds(given)
+                            && !memory.isQuarantined(given);
                     Arrays.fill(
                             parameters,
                             word - 1,
@@ -125,7 +136,7 @@ final class Launcher {
     }
 
     private long deviceAddress(long address, boolean writes) {
-        return address == 0 ? 0 : memory.deviceAccess(address, writes);
+        return address == 0 || memory.isQuarantined(address) ? address : memory.deviceAccess(address, writes);
     }
 
     void copy(long stream, long to, long room, long from, long bytes) {
@@ -134,7 +145,7 @@ final class Launcher {
         }
         if (bytes > 0) {
             long source = memory.deviceAccess(from, false);
-            device.copy(memory.deviceAccess(to, true), source, bytes, stream(stream));
+            work.copy(memory.deviceAccess(to, true), source, bytes, stream(stream));
         }
     }
 }

@@ -11,30 +11,14 @@ import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Kernel;
-import dev.kiln.v1.Profile;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** An executable's host code in this process, and its kernels on a device. */
 final class LoadedProgram implements AutoCloseable {
     private record LoadedKernel(
-            Device.Code code, int position, Kernel kernel, boolean logs, ParameterLayout layout, Tally tally) {}
-
-    /** A kernel's launches in the current run, and the sizes of the one with the most threads. */
-    private static final class Tally {
-        long launches;
-        long blocks;
-        long threadsPerBlock;
-
-        void add(LaunchSizes sizes) {
-            long grid = sizes.grid().count();
-            long block = sizes.block().count();
-            if (launches++ == 0 || (double) grid * block > (double) blocks * threadsPerBlock) {
-                blocks = grid;
-                threadsPerBlock = block;
-            }
-        }
-    }
+            Device.Code code, int position, Kernel kernel, boolean logs, ParameterLayout layout, int site) {}
 
     private final Device device;
     private final Jit host;
@@ -46,7 +30,7 @@ final class LoadedProgram implements AutoCloseable {
     LoadedProgram(Executable executable, Device device, SupportCode support, Timing timing) {
         this.timing = timing;
         this.device = device;
-        host = support.link(executable.getHostObject().toByteArray());
+        host = support.link(executable.getHostObject().toByteArray(), Map.of());
         try {
             entry = host.lookup("kiln_entry");
             executable.getImagesList().forEach(this::load);
@@ -64,7 +48,8 @@ final class LoadedProgram implements AutoCloseable {
         images.add(code);
         for (int i = 0; i < image.getKernelsCount(); i++) {
             Kernel kernel = image.getKernels(i);
-            kernels.add(new LoadedKernel(code, i, kernel, image.getLogs(i), ParameterLayout.of(kernel), new Tally()));
+            kernels.add(
+                    new LoadedKernel(code, i, kernel, image.getLogs(i), ParameterLayout.of(kernel), image.getSites(i)));
         }
     }
 
@@ -89,26 +74,11 @@ final class LoadedProgram implements AutoCloseable {
     void launch(long number, LaunchSizes sizes, long[] parameters, int stream) {
         LoadedKernel kernel = kernels.get((int) number);
         kernel.code.launch(kernel.position, sizes, parameters, stream);
-        kernel.tally.add(sizes);
     }
 
-    void forgetLaunches() {
-        kernels.forEach(kernel -> kernel.tally.launches = 0);
-    }
-
-    /** The kernels that have been launched, in the program's order. */
-    Profile profile() {
-        Profile.Builder profile = Profile.newBuilder();
-        for (LoadedKernel kernel : kernels) {
-            if (kernel.tally.launches > 0) {
-                profile.addKernelsBuilder()
-                        .setName(kernel.kernel.getName())
-                        .setLaunches(kernel.tally.launches)
-                        .setBlocks(kernel.tally.blocks)
-                        .setThreadsPerBlock(kernel.tally.threadsPerBlock);
-            }
-        }
-        return profile.build();
+    /** A kernel's number among the executable's sites. */
+    int site(long number) {
+        return kernels.get((int) number).site;
     }
 
     Timing timing() {

@@ -6,6 +6,7 @@ import dev.kiln.runtime.Buffer.Origin;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.RunError;
+import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.RunCost;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Memory implements AutoCloseable {
     private static final long ALIGNED_ALLOC = NativeCalls.libc("aligned_alloc");
-    private static final long FREE = NativeCalls.libc("free");
+    static final long FREE = NativeCalls.libc("free");
 
     /** No machine has more, and sums of smaller sizes cannot overflow. */
     static final long MAX_BYTES = 1L << 46;
@@ -29,6 +30,8 @@ final class Memory implements AutoCloseable {
     private static final long GRAIN = 16;
 
     private final Device device;
+    private final Watch watch;
+    private final Quarantine quarantine;
     private final TreeMap<Long, Buffer> buffers = new TreeMap<>();
 
     /** The allocations that a sweep may free, by their numbers. */
@@ -38,9 +41,13 @@ final class Memory implements AutoCloseable {
     private long transferNanos;
     private long bytesToDevice;
     private long bytesFromDevice;
+    private long deviceBytes;
+    private long peakDeviceBytes;
 
-    Memory(Device device) {
+    Memory(Device device, Watch watch) {
         this.device = device;
+        this.watch = watch;
+        quarantine = new Quarantine(watch);
     }
 
     long allocate(long bytes) {
@@ -56,7 +63,27 @@ final class Memory implements AutoCloseable {
         var buffer = new Buffer(start, Math.ceilDiv(bytes, GRAIN) * GRAIN, Origin.ALLOCATED);
         buffers.put(start, buffer);
         buffer.count();
+        buffer.askedBytes = bytes;
+        startBlank(buffer);
         return start;
+    }
+
+    private void startBlank(Buffer buffer) {
+        buffer.blank = true;
+        watch.poison(buffer.start, buffer.bytes);
+    }
+
+    /** Gives the buffer at {@code address} its name in the sanitizer's reports, unless it has one. */
+    void name(long address, Watch.Name name) {
+        Buffer buffer = find(address);
+        if (buffer != null && buffer.name.equals(Watch.Name.UNKNOWN)) {
+            buffer.name = name;
+        }
+    }
+
+    /** Whether a sanitized run has freed the buffer at {@code address}. */
+    boolean isQuarantined(long address) {
+        return watch.sanitizes() && !holds(address) && quarantine.holds(address);
     }
 
     /** An allocation by the program's own code, which a sweep may free. */
@@ -110,7 +137,11 @@ final class Memory implements AutoCloseable {
             drop(earlier);
         }
         List.copyOf(buffers.subMap(start, start + Math.max(bytes, 1)).values()).forEach(this::drop);
-        buffers.put(start, new Buffer(start, bytes, constant ? Origin.CONSTANT : Origin.ADOPTED));
+        var buffer = new Buffer(start, bytes, constant ? Origin.CONSTANT : Origin.ADOPTED);
+        buffers.put(start, buffer);
+        if (onStack) {
+            startBlank(buffer);
+        }
     }
 
     /** Takes in a workspace's buffer, and gives its address. It is left as the run leaves it. */
@@ -145,9 +176,19 @@ final class Memory implements AutoCloseable {
                     Reason.PROGRAM_FAILED, "uses memory that is deallocated, or that no memref of this run holds");
         }
         long twin = buffer.onDevice(device);
+        if (!buffer.usedOnDevice) {
+            buffer.usedOnDevice = true;
+            deviceBytes += buffer.askedBytes;
+            peakDeviceBytes = Math.max(peakDeviceBytes, deviceBytes);
+            watch.add(twin, buffer.askedBytes, buffer.name, buffer.blank ? Watch.State.BLANK : Watch.State.WRITTEN);
+        }
+        if (writes) {
+            watch.expectWrites(twin);
+        }
         if (!buffer.deviceIsCurrent) {
             bytesToDevice += buffer.bytes;
             transferNanos += device.upload(twin, buffer.onHost());
+            watch.overwritten(twin, buffer.askedBytes);
             buffer.deviceIsCurrent = true;
         }
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
@@ -159,6 +200,10 @@ final class Memory implements AutoCloseable {
     Object version(long address) {
         Buffer buffer = find(address);
         return buffer == null ? new Object() : List.of(buffer, buffer.writes);
+    }
+
+    long peakDeviceBytes() {
+        return peakDeviceBytes;
     }
 
     /** The transfers so far. */
@@ -178,9 +223,15 @@ final class Memory implements AutoCloseable {
     private void drop(Buffer buffer) {
         buffers.remove(buffer.start);
         sweepable.remove(buffer.number);
-        if (buffer.origin == Origin.ALLOCATED) {
-            NativeCalls.call(FREE, buffer.start);
+        if (buffer.usedOnDevice) {
+            buffer.usedOnDevice = false;
+            deviceBytes -= buffer.askedBytes;
+            watch.remove(buffer.onDevice(device));
         }
+        if (buffer.origin == Origin.ALLOCATED) {
+            quarantine.free(buffer);
+        }
+        buffer.name = Watch.Name.UNKNOWN;
         if (buffer.origin != Origin.RESIDENT) {
             buffer.release(device);
         }
@@ -188,6 +239,8 @@ final class Memory implements AutoCloseable {
 
     @Override
     public void close() {
-        List.copyOf(buffers.values()).forEach(this::drop);
+        try (quarantine) {
+            List.copyOf(buffers.values()).forEach(this::drop);
+        }
     }
 }

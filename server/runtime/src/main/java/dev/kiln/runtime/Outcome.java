@@ -1,7 +1,9 @@
 package dev.kiln.runtime;
 
+import dev.kiln.v1.Profile;
 import dev.kiln.v1.RunCost;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -11,4 +13,8 @@ import java.util.function.Supplier;
  *     succeeded until it returns.
  */
 public record Outcome(
-        List<HostTensor> results, List<Integer> updatedArguments, String stdout, Supplier<RunCost> cost) {}
+        List<HostTensor> results,
+        List<Integer> updatedArguments,
+        String stdout,
+        Optional<Profile> profile,
+        Supplier<RunCost> cost) {}

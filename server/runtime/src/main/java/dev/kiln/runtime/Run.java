@@ -5,16 +5,18 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Nanos;
 import dev.kiln.internal.v1.Executable;
-import dev.kiln.internal.v1.ValueType;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
+import dev.kiln.runtime.device.Watch;
+import dev.kiln.v1.Profile;
 import dev.kiln.v1.RunCost;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** One call of a host function. */
@@ -24,18 +26,23 @@ final class Run implements AutoCloseable {
     private final Device device;
     private final Output output;
     private final Witness witness;
+    private final Watch watch;
+    private final Optional<Profiler> profiler;
     private final Memory memory;
     private boolean returned;
     private final Dispatcher dispatcher;
 
-    Run(Executable executable, LoadedProgram program, Device device, Output output, Witness witness) {
+    Run(Executable executable, LoadedProgram program, Device device, Output output, Witness witness, boolean profile) {
         this.witness = witness;
         this.output = output;
         this.executable = executable;
         this.program = program;
         this.device = device;
-        memory = new Memory(device);
-        dispatcher = new Dispatcher(executable, program, device, memory, output);
+        watch = device.watch(executable);
+        profiler = profile ? Optional.of(new Profiler(executable, program, device, watch)) : Optional.empty();
+        memory = new Memory(device, watch);
+        dispatcher = new Dispatcher(
+                executable, program, device, memory, new DeviceWork(program, device, watch, profiler), output);
     }
 
     /** {@code loadNanos} is how long the program took to load. */
@@ -44,7 +51,7 @@ final class Run implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             var slots = new ArrayList<MemorySegment>();
             for (int i = 0; i < arguments.size(); i++) {
-                slots.add(slot(arguments.get(i), executable.getArguments(i), arena));
+                slots.add(slot(arguments.get(i), i, arena));
             }
             executable.getResultsList().forEach(type -> slots.add(Slots.forResult(type, arena)));
             MemorySegment table = arena.allocate(JAVA_LONG, slots.size());
@@ -55,6 +62,7 @@ final class Run implements AutoCloseable {
             witness.inHostCode();
             HostCall.invoke(support, program.entry(), table.address(), this::serve);
             witness.inRuntime(-1);
+            dispatcher.finish();
 
             var updated = new ArrayList<Integer>();
             for (int i = 0; i < arguments.size(); i++) {
@@ -70,10 +78,12 @@ final class Run implements AutoCloseable {
             }
             RunCost.Builder cost = memory.cost().setCompileTime(Nanos.toDuration(loadNanos));
             LongSupplier deviceNanos = device.lap();
+            Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()));
+            long profiledNanos = profiler.map(Profiler::nanos).orElse(0L);
             returned = true;
-            return new Outcome(results, updated, output.toString(), () -> {
+            return new Outcome(results, updated, output.toString(), profile, () -> {
                 try {
-                    return cost.setDeviceTime(Nanos.toDuration(deviceNanos.getAsLong()))
+                    return cost.setDeviceTime(Nanos.toDuration(profiledNanos + deviceNanos.getAsLong()))
                             .build();
                 } catch (RunError e) {
                     throw failure(e, output);
@@ -94,12 +104,17 @@ final class Run implements AutoCloseable {
         return answer;
     }
 
-    private MemorySegment slot(Operand argument, ValueType type, Arena arena) {
-        return switch (argument) {
-            case Resident resident -> Slots.descriptor(memory.admit(resident), resident.shape(), arena);
-            case HostTensor tensor when type.getMemref() -> Slots.descriptor(place(tensor), tensor.shape(), arena);
-            case HostTensor tensor -> tensor.data();
+    private MemorySegment slot(Operand argument, int position, Arena arena) {
+        if (argument instanceof HostTensor tensor
+                && !executable.getArguments(position).getMemref()) {
+            return tensor.data();
+        }
+        long address = switch (argument) {
+            case Resident resident -> memory.admit(resident);
+            case HostTensor tensor -> place(tensor);
         };
+        memory.name(address, new Watch.Name(-1, position));
+        return Slots.descriptor(address, argument.shape(), arena);
     }
 
     /** An empty tensor gets an address of its own, since its neighbour may start at the same one. */
@@ -124,7 +139,8 @@ final class Run implements AutoCloseable {
     /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
-        try (memory) {
+        try (watch;
+                memory) {
             if (!returned && !device.spoiled()) {
                 var _ = device.lap().getAsLong();
             }

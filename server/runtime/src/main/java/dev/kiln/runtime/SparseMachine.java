@@ -8,7 +8,7 @@ import dev.kiln.runtime.sparse.Machine;
 import java.util.Optional;
 
 /** Lends a run's memory and kernels to the sparse ops. */
-record SparseMachine(LoadedProgram program, Device device, Memory memory) implements Machine {
+record SparseMachine(LoadedProgram program, Device device, Memory memory, DeviceWork work) implements Machine {
     @Override
     public long allocate(long bytes) {
         return memory.allocate(bytes);
@@ -36,13 +36,13 @@ record SparseMachine(LoadedProgram program, Device device, Memory memory) implem
 
     @Override
     public void copy(long to, long from, long bytes) {
-        device.copy(to, from, bytes, Device.MAIN_STREAM);
+        work.copy(to, from, bytes, Device.MAIN_STREAM);
     }
 
     @Override
     public void launch(long kernel, LaunchSizes sizes, long[] parameters) {
         sizes.check(program.kernel(kernel), device.describe());
-        program.launch(kernel, sizes, parameters, Device.MAIN_STREAM);
+        work.launch(kernel, sizes, parameters, Device.MAIN_STREAM);
     }
 
     @Override

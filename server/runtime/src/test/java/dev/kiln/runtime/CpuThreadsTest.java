@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.compiler.Compiler;
 import dev.kiln.internal.Scalar;
+import dev.kiln.internal.Watching;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.v1.CompileOptions;
@@ -68,9 +69,14 @@ class CpuThreadsTest {
                 var executor = new Executor(support -> List.of(new CpuDevice(support, 4)));
                 Arena arena = Arena.ofConfined()) {
             Executable executable = compiler.link(
-                    Program.newBuilder().setMlirText(text).build(), "main", "", CompileOptions.getDefaultInstance());
+                    Program.newBuilder().setMlirText(text).build(),
+                    "main",
+                    "",
+                    CompileOptions.getDefaultInstance(),
+                    Watching.NONE);
             var out = new HostTensor(Scalar.I32, List.of((long) outputs), arena.allocate(JAVA_INT, outputs));
-            printed = executor.run(text, executable, "cpu", List.of(out), arena).stdout();
+            printed = executor.run(text, executable, "cpu", List.of(out), arena, false)
+                    .stdout();
             return out.data().toArray(JAVA_INT);
         }
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.compiler.Compiler;
 import dev.kiln.internal.Scalar;
+import dev.kiln.internal.Watching;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.cpu.CpuDevice;
@@ -58,7 +59,8 @@ class KernelChoiceTest {
                         Program.newBuilder().setMlirText(PRODUCT).build(),
                         "main",
                         chip,
-                        CompileOptions.getDefaultInstance()));
+                        CompileOptions.getDefaultInstance(),
+                        Watching.NONE));
 
         try (var executor = new Executor(support -> List.of(idle(new CpuDevice(support, 1), multiprocessors)));
                 Arena arena = Arena.ofConfined()) {
@@ -66,7 +68,7 @@ class KernelChoiceTest {
                     matrix(arena, Scalar.BF16, m, k),
                     matrix(arena, Scalar.BF16, k, n),
                     matrix(arena, Scalar.F32, m, n));
-            executor.run(chip, executable, "cpu", matrices, arena);
+            executor.run(chip, executable, "cpu", matrices, arena, false);
         }
 
         assertThat(launched).containsExactly(kernel);

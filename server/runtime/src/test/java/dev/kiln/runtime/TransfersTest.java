@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.kiln.compiler.Compiler;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Scalar;
+import dev.kiln.internal.Watching;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.v1.CompileOptions;
@@ -59,10 +60,12 @@ class TransfersTest {
                             Program.newBuilder().setMlirText(text).build(),
                             "main",
                             "",
-                            CompileOptions.getDefaultInstance()),
+                            CompileOptions.getDefaultInstance(),
+                            Watching.NONE),
                     "cpu",
                     List.of(x, y),
-                    arena);
+                    arena,
+                    false);
             return y.data().toArray(JAVA_INT);
         }
     }

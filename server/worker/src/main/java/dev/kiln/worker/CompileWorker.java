@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import dev.kiln.compiler.Compiler;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Watching;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.v1.Compile;
@@ -95,7 +96,8 @@ final class CompileWorker implements Worker {
     }
 
     private Executable link(Link work) throws IOException {
-        return compiler.link(read(work.getProgram()), work.getEntry(), work.getChip(), work.getOptions());
+        var watching = new Watching(work.getSanitizes(), work.getCounts());
+        return compiler.link(read(work.getProgram()), work.getEntry(), work.getChip(), work.getOptions(), watching);
     }
 
     private VerifyResponse verify(Verify work) throws IOException {

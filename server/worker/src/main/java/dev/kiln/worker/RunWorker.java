@@ -155,15 +155,15 @@ final class RunWorker implements Worker {
         try (Arena arena = Arena.ofConfined()) {
             long end = end(run.getArgumentsList());
             List<HostTensor> arguments = views(run.getArgumentsList(), map(0, end, arena));
-            Outcome outcome =
-                    executor.run(run.getKey(), executable, run.getDevice(), arguments, new Results(arena, limits));
+            Outcome outcome = executor.run(
+                    run.getKey(), executable, run.getDevice(), arguments, new Results(arena, limits), run.getProfile());
 
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
                     .setStdout(outcome.stdout())
-                    .setProfile(executor.lastProfile())
                     .setCost(outcome.cost().get())
                     .addAllDiagnostics(executable.getDiagnosticsList());
+            outcome.profile().ifPresent(ran::setProfile);
             for (HostTensor result : outcome.results()) {
                 SharedTensor shared = SharedTensors.at(end, result.type(), result.shape());
                 long bytes = SharedTensors.bytes(shared);

@@ -162,16 +162,14 @@ final class Workspace implements AutoCloseable {
                     tensor -> toHost(tensor, memory),
                     (name, position) ->
                             buffers.containsKey(name) ? buffers.get(name) : buffer(name, Arguments.place(position)));
-            Outcome outcome =
-                    executor.run(program.key, program.executable, device, arguments, new Results(memory, limits));
+            Outcome outcome = executor.run(
+                    program.key, program.executable, device, arguments, new Results(memory, limits), call.getProfile());
             RunResponse.Builder response = RunResponse.newBuilder()
                     .setDevice(device)
                     .setStdout(outcome.stdout())
                     .addAllDiagnostics(program.executable.getDiagnosticsList())
                     .addAllDiagnostics(warnings);
-            if (call.getProfile()) {
-                response.setProfile(executor.lastProfile());
-            }
+            outcome.profile().ifPresent(response::setProfile);
             addTensors(response, outcome, arguments, call.getPlainValues());
             return () -> {
                 try {

@@ -11,6 +11,7 @@ import dev.kiln.app.pool.Pools;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Watching;
 import dev.kiln.protocol.v1.Compile;
 import dev.kiln.protocol.v1.Link;
 import dev.kiln.protocol.v1.Reply;
@@ -116,9 +117,9 @@ public final class Artifacts {
     }
 
     /** The code of the function that a run names, for a chip or, if that is empty, for the CPU device. */
-    public CompletableFuture<Linked> link(Source source, String function, String chip, Visit visit) {
+    public CompletableFuture<Linked> link(Source source, String function, String chip, Watching watching, Visit visit) {
         String entry = function.isEmpty() ? "main" : function;
-        String key = source.digest() + "-" + chip + "-" + entry;
+        String key = source.digest() + "-" + chip + watching.label() + "-" + entry;
         return cache.get(
                         EXECUTABLE,
                         key,
@@ -126,21 +127,23 @@ public final class Artifacts {
                         abandoned -> cubins.forRun(
                                 crashes.submit(
                                         compilers,
-                                        linkJob(source, entry, chip),
-                                        Suspect.ofLink(source, entry, chip),
+                                        linkJob(source, entry, chip, watching),
+                                        Suspect.ofLink(source, entry, chip, watching),
                                         visit.until(abandoned)),
                                 chip,
                                 abandoned))
                 .thenApply(lookup -> new Linked(key, lookup.value()));
     }
 
-    private static Job<ByteString> linkJob(Source source, String entry, String chip) {
+    private static Job<ByteString> linkJob(Source source, String entry, String chip, Watching watching) {
         Request request = Request.newBuilder()
                 .setLink(Link.newBuilder()
                         .setProgram(source.bytes())
                         .setOptions(source.options())
                         .setEntry(entry)
-                        .setChip(chip))
+                        .setChip(chip)
+                        .setSanitizes(watching.sanitizes())
+                        .setCounts(watching.counts()))
                 .build();
         return Job.of(request, Reply::getExecutable);
     }

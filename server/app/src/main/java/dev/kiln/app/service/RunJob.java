@@ -44,6 +44,7 @@ record RunJob(
                         .setKey(linked.key())
                         .setExecutable(linked.executable())
                         .setDevice(device)
+                        .setProfile(profile)
                         .addAllArguments(arguments.tensors()))
                 .build();
     }

@@ -7,6 +7,7 @@ import dev.kiln.app.pool.Pool;
 import dev.kiln.app.pool.Pools;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Watching;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunRequest;
@@ -35,7 +36,7 @@ public final class Runs {
     /** Blocks until the run has ended. A GPU that is full or taken passes it on to the next that the request allows. */
     public RunResponse run(RunRequest request, Visit visit) {
         Source source = artifacts.source(request, visit.caller());
-        List<Device> devices = capabilities.devices(request.getDevice());
+        List<Device> devices = capabilities.devices(deviceName(request));
         SharedArguments arguments = SharedArguments.check(request.getArgumentsList());
         for (Device device : devices.subList(0, devices.size() - 1)) {
             try {
@@ -49,10 +50,25 @@ public final class Runs {
         return run(request, source, arguments, devices.getLast(), visit);
     }
 
+    private static String deviceName(RunRequest request) {
+        if (request.getSanitize() && request.getDevice().startsWith("cuda")) {
+            throw cannotSanitize(request.getDevice(), "name 'cpu' or no device");
+        }
+        return request.getSanitize() && request.getDevice().isEmpty() ? "cpu" : request.getDevice();
+    }
+
+    /** The error for a run that asks a GPU for the sanitizer. */
+    public static Failure cannotSanitize(String device, String remedy) {
+        return new Failure(
+                Reason.INVALID_REQUEST,
+                "sanitize: only the CPU device has the sanitizer, and this run is on '" + device + "'; " + remedy);
+    }
+
     private RunResponse run(RunRequest request, Source source, SharedArguments arguments, Device device, Visit visit) {
         long start = System.nanoTime();
+        Watching watching = Watching.of(request, device.getChip());
         Artifacts.Linked linked = artifacts
-                .link(source, request.getEntry(), device.getChip(), visit)
+                .link(source, request.getEntry(), device.getChip(), watching, visit)
                 .join();
         RunJob job = new RunJob(
                 linked,
@@ -61,9 +77,10 @@ public final class Runs {
                 arguments,
                 request.getPlainValues(),
                 request.getProfile(),
-                capabilities.warnings(request.getDevice()),
+                capabilities.warnings(deviceName(request)),
                 limits);
-        Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), request.getArgumentsList());
+        Suspect suspect =
+                Suspect.ofRun(source, request.getEntry(), device.getChip(), watching, request.getArgumentsList());
         return crashes.submit(executors, job, suspect, visit).join();
     }
 }

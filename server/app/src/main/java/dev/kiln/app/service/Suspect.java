@@ -1,6 +1,7 @@
 package dev.kiln.app.service;
 
 import com.google.protobuf.Message;
+import dev.kiln.internal.Watching;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.Program;
@@ -46,27 +47,34 @@ public record Suspect(
     }
 
     /** The compiling of a function for a run. A replay has no arguments, and so stops once it has compiled. */
-    static Suspect ofLink(Source source, String entry, String chip) {
-        return ofCompiler(source, "link " + chip + " " + entry, "/v1/run", replayRun(source, entry, chip, List.of()));
+    static Suspect ofLink(Source source, String entry, String chip, Watching watching) {
+        return ofCompiler(
+                source,
+                "link " + chip + watching.label() + " " + entry,
+                "/v1/run",
+                replayRun(source, entry, chip, watching, List.of()));
     }
 
-    public static Suspect ofRun(Source source, String entry, String chip, @Nullable List<Argument> arguments) {
+    public static Suspect ofRun(
+            Source source, String entry, String chip, Watching watching, @Nullable List<Argument> arguments) {
         return new Suspect(
                 source,
-                source.digest() + " run " + chip + " " + entry,
+                source.digest() + " run " + chip + watching.label() + " " + entry,
                 true,
                 "/v1/run",
-                replayRun(source, entry, chip, Objects.requireNonNullElse(arguments, List.of())),
+                replayRun(source, entry, chip, watching, Objects.requireNonNullElse(arguments, List.of())),
                 arguments);
     }
 
     private static Function<Program, Message> replayRun(
-            Source source, String entry, String chip, List<Argument> arguments) {
+            Source source, String entry, String chip, Watching watching, List<Argument> arguments) {
         return program -> RunRequest.newBuilder()
                 .setProgram(program)
                 .setOptions(source.options())
                 .setEntry(entry)
                 .setDevice(chip.isEmpty() ? "cpu" : "cuda")
+                .setSanitize(watching.sanitizes())
+                .setProfile(watching.counts())
                 .addAllArguments(arguments)
                 .build();
     }

@@ -4,10 +4,12 @@ import com.google.protobuf.ByteString;
 import dev.kiln.app.pool.SharedFile;
 import dev.kiln.app.service.Artifacts;
 import dev.kiln.app.service.Crashes;
+import dev.kiln.app.service.Runs;
 import dev.kiln.app.service.Source;
 import dev.kiln.app.service.Suspect;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Watching;
 import dev.kiln.protocol.Chunks;
 import dev.kiln.protocol.v1.Call;
 import dev.kiln.protocol.v1.Step;
@@ -30,7 +32,7 @@ final class Commands {
     private static final int MAX_PROGRAMS = 256;
 
     /** A program and its artifact id have one name. {@code repeated} are options that a run gave beside an id. */
-    private record Name(String digest, CompileOptions repeated, String entry) {}
+    private record Name(String digest, CompileOptions repeated, String entry, Watching watching) {}
 
     private record Known(int number, Workspace.Program program) {}
 
@@ -99,12 +101,17 @@ final class Commands {
     private void run(RunRequest request) throws IOException {
         Device device = workspace.awaitDevice();
         checkDevice(request.getDevice(), device);
+        if (request.getSanitize() && !device.getChip().isEmpty()) {
+            throw Runs.cannotSanitize(device.getName(), "open the workspace on 'cpu'");
+        }
+        Watching watching = Watching.of(request, device.getChip());
         Name name = request.hasArtifactId()
-                ? new Name(Source.digestOf(request.getArtifactId()), request.getOptions(), request.getEntry())
+                ? new Name(Source.digestOf(request.getArtifactId()), request.getOptions(), request.getEntry(), watching)
                 : new Name(
                         artifacts.source(request, workspace.caller()).digest(),
                         CompileOptions.getDefaultInstance(),
-                        request.getEntry());
+                        request.getEntry(),
+                        watching);
         Call.Builder call = Call.newBuilder()
                 .addAllArguments(request.getArgumentsList())
                 .setPlainValues(request.getPlainValues())
@@ -114,10 +121,10 @@ final class Commands {
             flush();
             long start = System.nanoTime();
             Source source = artifacts.source(request, workspace.caller());
-            Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), null);
+            Suspect suspect = Suspect.ofRun(source, request.getEntry(), device.getChip(), watching, null);
             crashes.check(suspect);
-            Artifacts.Linked linked =
-                    workspace.await(visit -> artifacts.link(source, request.getEntry(), device.getChip(), visit));
+            Artifacts.Linked linked = workspace.await(
+                    visit -> artifacts.link(source, request.getEntry(), device.getChip(), watching, visit));
             int number = programs.size() < MAX_PROGRAMS
                     ? programs.size()
                     : programs.pollFirstEntry().getValue().number();

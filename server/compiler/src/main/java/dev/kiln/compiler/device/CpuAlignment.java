@@ -9,8 +9,6 @@ import dev.kiln.mlir.Value;
 
 /** Has a launch on the CPU device fail at an op whose address a GPU would fault on. The stand-ins themselves take any. */
 final class CpuAlignment {
-    private static final int ROWS_IN_TILE = 8;
-
     private CpuAlignment() {}
 
     static void check(Unit unit, Operation op) {
@@ -44,14 +42,14 @@ final class CpuAlignment {
                     ? op.attribute("num").asLong()
                     : op.operands().size() - 1;
             Value lane = at.op("nvvm.read.ptx.sreg.laneid", at.type("i32"));
-            return at.compare(Compare.LESS, lane, at.integer("i32", tiles * ROWS_IN_TILE));
+            return at.compare(Compare.LESS, lane, at.integer("i32", tiles * CpuMatrices.TILE));
         }
         if (op.is(CpuStandIns.COPY)
                 && op.operands().size() > 2
                 && need.address().equals(op.operand(1))) {
             return at.compare(Compare.NOT_EQUAL, last, at.integer("i32", 0));
         }
-        return last.type().toString().equals("i1") ? last : at.integer("i1", 1);
+        return CpuHopper.predicate(op).orElseGet(() -> at.integer("i1", 1));
     }
 
     private static void require(Unit unit, Operation op, Value number, int bytes, String what) {

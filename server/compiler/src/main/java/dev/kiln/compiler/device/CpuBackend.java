@@ -31,6 +31,7 @@ public final class CpuBackend implements Backend {
             "nvvm\\.read\\.ptx\\.sreg\\.(laneid|warpsize|(cluster\\.)?n?ctaid\\.[xyz]|n?(tid|clusterid)\\.[xyz]|cluster\\.n?ctarank)");
     private static final String PRELUDE = CpuPrelude.text();
     private static final String LAUNCHER = Resources.text(CpuBackend.class, "cpu_launcher.ll");
+    private static final String WATCHER = "cpu." + WatchCalls.PREFIX;
     private static final String EXPORT = "kiln_kernel_";
 
     private final Toolchain toolchain;
@@ -55,7 +56,8 @@ public final class CpuBackend implements Backend {
 
     @Override
     public boolean expand(Unit unit, Operation module, List<Operation> ops) {
-        return CpuStandIns.run(unit, module, ops);
+        boolean watched = WatchKernels.afterLowering(unit, module);
+        return CpuStandIns.run(unit, module, watched ? module.walk() : ops) || watched;
     }
 
     @Override
@@ -105,6 +107,8 @@ public final class CpuBackend implements Backend {
             function.rename("cpu." + name.substring("llvm.".length()));
         } else if (name.startsWith(Libdevice.PREFIX)) {
             function.rename("cpu." + name);
+        } else if (name.startsWith(WATCHER)) {
+            function.rename("kiln_watch_" + name.substring(WATCHER.length()));
         }
     }
 

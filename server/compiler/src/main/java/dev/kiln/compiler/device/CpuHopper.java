@@ -9,6 +9,7 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Turns counted barriers, tensor copies and wgmma into calls of {@code cpu_hopper.ll}. None may reach into another block. */
@@ -34,6 +35,25 @@ final class CpuHopper {
             "nvvm.mbarrier.inval",
             "nvvm.setmaxregister",
             "nvvm.prefetch");
+
+    /** Which of a block's named barriers an op means, and how many threads it takes. */
+    record Barrier(Value id, Value threads) {
+        static Barrier of(Emitter at, Operation op) {
+            List<List<Value>> groups = op.is("nvvm.barrier")
+                    ? op.operandGroups()
+                    : List.of(
+                            op.operands().subList(0, op.operands().size() - 1),
+                            List.of(op.operands().getLast()));
+            Value id = groups.get(0).isEmpty()
+                    ? at.integer("i32", 0)
+                    : groups.get(0).getFirst();
+            return new Barrier(
+                    id,
+                    groups.get(1).isEmpty()
+                            ? at.op("arith.index_cast", id.type(), Threads.count(at))
+                            : groups.get(1).getFirst());
+        }
+    }
 
     private CpuHopper() {}
 
@@ -68,13 +88,40 @@ final class CpuHopper {
         if (op.is(PRODUCT)) {
             return List.of(multiply(at, op));
         }
-        // An op with a predicate has it last, and has no result.
-        if (!op.operands().isEmpty()
-                && op.operands().getLast().type().toString().equals("i1")) {
-            at.when(op.operands().getLast(), then -> act(then, op));
+        Optional<Value> predicate = predicate(op);
+        if (predicate.isPresent()) {
+            at.when(predicate.get(), then -> act(then, op));
             return List.of();
         }
         return act(at, op).subList(0, op.results().size());
+    }
+
+    /** An op with a predicate has it last, and has no result. */
+    static Optional<Value> predicate(Operation op) {
+        return op.operands().reversed().stream()
+                .findFirst()
+                .filter(last -> last.type().toString().equals("i1"));
+    }
+
+    /** The mbarrier that a tensor load completes on. */
+    static Value signalled(Operation load) {
+        return load.operandGroups().get(3).getFirst();
+    }
+
+    /** A tensor copy's coordinates, padded to the highest rank. */
+    static List<Value> corner(Emitter at, Operation copy) {
+        var corner = new ArrayList<>(copy.operandGroups().get(2));
+        while (corner.size() < MAX_RANK) {
+            corner.add(at.integer("i32", 0));
+        }
+        return corner;
+    }
+
+    /** Whether the lines of a product's first or second factor run across the sum. */
+    static boolean liesAcross(Operation product, int factor) {
+        return factor == 0
+                ? Fragments.kind(product.attribute("layoutA")).equals("col")
+                : Fragments.kind(product.attribute("layoutB")).equals("row");
     }
 
     private static List<Value> act(Emitter at, Operation op) {
@@ -95,7 +142,7 @@ final class CpuHopper {
             }
             case LOAD -> {
                 Value bytes = copy(at, op, op.operand(0), op.operand(1));
-                update(at, op.operandGroups().get(3).getFirst(), none, at.subtract(none, bytes));
+                update(at, signalled(op), none, at.subtract(none, bytes));
             }
             case STORE -> copy(at, op, op.operand(1), op.operand(0));
             default -> {
@@ -106,22 +153,12 @@ final class CpuHopper {
     }
 
     private static void meet(Emitter at, Operation op) {
-        boolean waits = op.is("nvvm.barrier");
-        List<List<Value>> groups = waits
-                ? op.operandGroups()
-                : List.of(
-                        op.operands().subList(0, op.operands().size() - 1),
-                        List.of(op.operands().getLast()));
         if (op.operands().isEmpty()) {
             at.statement("nvvm.barrier0", List.of());
-            return;
+        } else {
+            Barrier barrier = Barrier.of(at, op);
+            CpuCalls.call(at, "barrier.counted", barrier.id, barrier.threads, flag(at, op.is("nvvm.barrier")));
         }
-        Value id =
-                groups.get(0).isEmpty() ? at.integer("i32", 0) : groups.get(0).getFirst();
-        Value threads = groups.get(1).isEmpty()
-                ? at.op("arith.index_cast", id.type(), Threads.count(at))
-                : groups.get(1).getFirst();
-        CpuCalls.call(at, "barrier.counted", id, threads, flag(at, waits));
     }
 
     private static List<Value> update(Emitter at, Value barrier, Value arrivals, Value bytes) {
@@ -129,12 +166,14 @@ final class CpuHopper {
     }
 
     private static Value copy(Emitter at, Operation op, Value tile, Value map) {
-        var corner = new ArrayList<>(op.operandGroups().get(2));
-        while (corner.size() < MAX_RANK) {
-            corner.add(at.integer("i32", 0));
-        }
         return CpuCalls.value(
-                at, "tensor.copy", at.type("i32"), shared(at, tile), map, at.vector(corner), flag(at, op.is(STORE)));
+                at,
+                "tensor.copy",
+                at.type("i32"),
+                shared(at, tile),
+                map,
+                at.vector(corner(at, op)),
+                flag(at, op.is(STORE)));
     }
 
     private static Value multiply(Emitter at, Operation op) {
@@ -152,15 +191,15 @@ final class CpuHopper {
                 at.integer("i32", FACTOR_KINDS.indexOf(Fragments.kind(op.attribute("typeA")))),
                 start(at, op.operand(1)),
                 op.operand(1),
-                flag(at, Fragments.kind(op.attribute("layoutA")).equals("col")),
+                flag(at, liesAcross(op, 0)),
                 start(at, op.operand(2)),
                 op.operand(2),
-                flag(at, Fragments.kind(op.attribute("layoutB")).equals("row")));
+                flag(at, liesAcross(op, 1)));
         return Pointers.load(at, sums, type, Float.BYTES);
     }
 
     /** A descriptor's lowest 14 bits are an address in shared memory, in units of 16 bytes. */
-    private static Value start(Emitter at, Value descriptor) {
+    static Value start(Emitter at, Value descriptor) {
         Value units = at.binary("arith.andi", descriptor, at.integer("i64", (1 << 14) - 1));
         return at.op("llvm.inttoptr", at.type("!llvm.ptr<3>"), at.multiply(units, at.integer("i64", 16)));
     }

@@ -20,7 +20,7 @@ final class CpuMatrices {
     /** Where the second factor starts on the table. Both lie with k along memory. */
     private static final int SECOND_FACTOR = 1024;
 
-    private static final int TILE = 8;
+    static final int TILE = 8;
 
     private record Cell(Value row, Value column) {}
 
@@ -74,8 +74,8 @@ final class CpuMatrices {
     }
 
     /** m, n and k. */
-    private static int[] shape(Operation op) {
-        return op.is("nvvm.mma.sync")
+    static int[] shape(Operation op) {
+        return op.hasAttribute("shape")
                 ? Arrays.stream(op.attribute("shape").toString().split("\\D+", -1))
                         .filter(digits -> !digits.isEmpty())
                         .mapToInt(Integer::parseInt)

@@ -54,6 +54,7 @@ public final class DeviceLowering {
         source.forEach(op -> requireDefined(unit, op));
         ExpandWarpOps.run(unit, source);
         LowerNvgpu.run(unit, module);
+        WatchKernels.beforeLowering(unit, module);
         List<Operation> ops = lower(unit, module);
         TargetMachine machine = backend.accept(unit, ops);
         SharedVariables sharedVariables = SharedVariables.of(ops);

@@ -68,7 +68,12 @@ public final class KernelOutput {
     }
 
     private static Value global(Emitter at) {
-        return Pointers.global(at, GLOBAL, "!llvm.ptr");
+        return own(Pointers.global(at, GLOBAL, "!llvm.ptr"));
+    }
+
+    private static Value own(Value pointer) {
+        pointer.definition().orElseThrow().setAttribute(WatchCalls.OWN, Attribute.unit(pointer.scope()));
+        return pointer;
     }
 
     private static void passLog(Unit unit, Operation kernel) {
@@ -107,13 +112,13 @@ public final class KernelOutput {
     private static void check(Unit unit, Operation op) {
         Assertions.onFailure(unit, op, (failing, site) -> {
             atomic(failing, ATOMIC_MAX, Pointers.word(failing, log(failing), KernelLog.FAILED), site + 1L);
-            failing.statement("nvvm.exit", List.of());
+            failing.create(failing.state("nvvm.exit").attribute(WatchCalls.OWN, Attribute.unit(unit.scope())));
         });
     }
 
     private static Value log(Emitter at) {
-        return at.op(
-                "llvm.inttoptr", at.type("!llvm.ptr<1>"), Pointers.load(at, global(at), at.type("i64"), Long.BYTES));
+        Value address = Pointers.load(at, global(at), at.type("i64"), Long.BYTES);
+        return own(at.op("llvm.inttoptr", at.type("!llvm.ptr<1>"), address));
     }
 
     private static Value atomic(Emitter at, int kind, Value pointer, long number) {

@@ -2,6 +2,7 @@ package dev.kiln.compiler.ir;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Watching;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Scope;
@@ -30,6 +31,7 @@ public final class Unit {
     private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
     private boolean marksLines;
+    private Watching watching = Watching.NONE;
     private Tuning tuning = new Tuning(true, Optional.empty(), OptionalInt.empty());
 
     public Unit(Operation module, SourceMap sources, Stages stages) {
@@ -68,6 +70,14 @@ public final class Unit {
         if (!sources.hasMessages()) {
             module.walk().forEach(sources::remember);
         }
+    }
+
+    public Watching watching() {
+        return watching;
+    }
+
+    public void setWatching(Watching watching) {
+        this.watching = watching;
     }
 
     public Tuning tuning() {

@@ -48,7 +48,8 @@ final class GridMapping {
             fastest = "a warp for each turn, or a block if there are fewer than " + Teams.MIN_TURNS_FOR_WARPS;
         } else {
             Layout layout = fast ? Layout.of(loop) : Layout.scalar(loop);
-            if (unit.tuning().chip().isEmpty()) {
+            // A profile is read for what it says of a GPU.
+            if (unit.tuning().chip().isEmpty() && !unit.watching().counts()) {
                 layout = layout.lengthened(loop);
             }
             var spread = new Spread(loop, layout);

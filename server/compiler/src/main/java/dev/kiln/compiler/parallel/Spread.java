@@ -2,6 +2,7 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.Iterations;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
@@ -13,9 +14,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -30,6 +30,7 @@ final class Spread {
     private final ParallelLoop loop;
     private final Layout layout;
     private final List<Range> ranges;
+    private boolean hasEmittedLoop;
 
     Spread(ParallelLoop loop, Layout layout) {
         this.loop = loop;
@@ -74,6 +75,7 @@ final class Spread {
     private List<Value> singleTurns(
             Emitter at, Value worker, Value workers, List<Value> origin, List<Value> counts, List<Value> initial) {
         return at.loop(worker, product(at, counts), workers, initial, (body, number, carried) -> {
+            markShare(body, 0);
             List<Value> steps = coordinates(body, number, counts);
             Mapping turn = indicesAt(
                     body,
@@ -89,6 +91,8 @@ final class Spread {
     private List<Value> tiles(Emitter at, Value worker, Value workers, List<Value> counts, List<Value> initial) {
         Value stack = at.index(layout.depth() > 1 ? Layout.THREADS_DOWN : 1);
         return at.loop(worker, at.multiply(product(at, counts), stack), workers, initial, (body, number, carried) -> {
+            boolean tellsTurns = canTurnsOverlap();
+            markShare(body, tellsTurns ? layout.width() * layout.depth() : 0);
             List<Value> steps = coordinates(body, body.divide(number, stack), counts);
             steps = with(steps, 0, body.multiply(steps.getFirst(), body.index(layout.width())));
             if (layout.depth() > 1) {
@@ -99,13 +103,30 @@ final class Spread {
             List<Mapping> turns = IntStream.range(0, layout.width() * layout.depth())
                     .mapToObj(turn -> moved(body, corner, turn % layout.width(), turn / layout.width()))
                     .toList();
-            loop.body().forEach(op -> copy(body, op, turns));
+            loop.body().forEach(op -> copy(body, op, turns, tellsTurns && touchesMemory(op)));
             List<Value> partial = carried;
             for (Mapping turn : turns) {
                 partial = loop.combine(body, partial, turn.get(loop.yielded()));
             }
             return partial;
         });
+    }
+
+    private void markShare(Emitter body, int turns) {
+        Iterations.mark(body.block().owner(), new Iterations.Share(hasEmittedLoop, turns));
+        hasEmittedLoop = true;
+    }
+
+    /** If all accesses are aligned vectors along one dimension, then whatever two of them share belongs to one turn. */
+    private boolean canTurnsOverlap() {
+        return layout.width() > 1
+                && (layout.depth() > 1
+                        || loop.body().stream().filter(Spread::touchesMemory).count()
+                                > layout.wide().size());
+    }
+
+    private static boolean touchesMemory(Operation op) {
+        return !op.isPure();
     }
 
     /** Splits a turn's number into the steps taken along each dimension. */
@@ -143,47 +164,53 @@ final class Spread {
     }
 
     /** Turns are independent, so their ops may be interleaved: each op is copied for all of a tile's turns before the next. */
-    private void copy(Emitter at, Operation op, List<Mapping> turns) {
+    private void copy(Emitter at, Operation op, List<Mapping> turns, boolean tellsTurns) {
         Optional<Layout.Wide> found = layout.wide().stream()
                 .filter(wide -> wide.access().op().equals(op))
                 .findFirst();
-        if (found.isEmpty()) {
-            turns.forEach(turn -> turn.copy(op, at));
+        if (found.isEmpty() || found.get().along() == Layout.ITSELF) {
+            for (int turn = 0; turn < turns.size(); turn++) {
+                Operation copy = turns.get(turn).copy(op, at);
+                found.ifPresent(wide -> copy.setAttribute("alignment", at.i64(wide.bytes())));
+                if (tellsTurns) {
+                    Iterations.mark(copy, new Iterations.Turn(turn, 0));
+                }
+            }
             return;
         }
         Layout.Wide wide = found.get();
-        if (wide.along() == Layout.ITSELF) {
-            turns.forEach(turn -> turn.copy(op, at).setAttribute("alignment", at.i64(wide.bytes())));
-            return;
+        int step = wide.along() == 0 ? 1 : layout.width();
+        int length = wide.along() == 0 ? layout.width() : layout.depth();
+        for (int line = 0; line < turns.size() / length; line++) {
+            int first = wide.along() == 0 ? line * length : line;
+            List<Mapping> along = IntStream.range(0, length)
+                    .mapToObj(i -> turns.get(first + i * step))
+                    .toList();
+            Operation moved = moveAtOnce(at, wide, along);
+            if (tellsTurns) {
+                Iterations.mark(moved, new Iterations.Turn(first, step));
+            }
         }
-        IntStream.range(0, turns.size())
-                .boxed()
-                .collect(Collectors.groupingBy(
-                        turn -> wide.along() == 0 ? turn / layout.width() : turn % layout.width(),
-                        TreeMap::new,
-                        Collectors.mapping(turns::get, Collectors.toList())))
-                .values()
-                .forEach(line -> moveAtOnce(at, wide, line));
     }
 
-    private static void moveAtOnce(Emitter at, Layout.Wide wide, List<Mapping> turns) {
+    private static Operation moveAtOnce(Emitter at, Layout.Wide wide, List<Mapping> turns) {
         Access access = wide.access();
         Operation op = access.op();
+        Function<String, OperationState> named = name -> new OperationState(name, op.location());
         UnaryOperator<OperationState> place = state -> state.operands(access.memref())
                 .operands(turns.getFirst().get(access.indices()))
                 .attribute("alignment", at.i64(wide.bytes()));
         if (access.isStore()) {
             Value elements = at.vector(
                     turns.stream().map(turn -> turn.get(op.operand(0))).toList());
-            at.create(place.apply(at.state("vector.store").operands(elements)));
-        } else {
-            Value elements = at.create(place.apply(
-                            at.state("vector.load").results(op.result().type().vector(turns.size()))))
-                    .result();
-            for (int i = 0; i < turns.size(); i++) {
-                turns.get(i).put(op.result(), at.extract(elements, i));
-            }
+            return at.create(place.apply(named.apply("vector.store").operands(elements)));
         }
+        Operation load = at.create(place.apply(
+                named.apply("vector.load").results(op.result().type().vector(turns.size()))));
+        for (int i = 0; i < turns.size(); i++) {
+            turns.get(i).put(op.result(), at.extract(load.result(), i));
+        }
+        return load;
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.kiln.internal.LaunchLimits;
 import dev.kiln.mlir.llvm.Jit;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.SupportCode;
+import java.util.Map;
 
 /** What one thread needs to run blocks: fibers and their stacks. Ids and shared memory are globals, so it links its own kernels. */
 final class Core implements AutoCloseable {
@@ -24,8 +25,8 @@ final class Core implements AutoCloseable {
         NativeCalls.call(support.address("kiln_set_stacks"), stacks, STACK_BYTES);
     }
 
-    Jit link(byte[] object) {
-        return support.link(object);
+    Jit link(byte[] object, Map<String, Long> more) {
+        return support.link(object, more);
     }
 
     @Override

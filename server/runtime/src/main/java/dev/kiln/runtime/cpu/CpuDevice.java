@@ -7,20 +7,25 @@ import dev.kiln.internal.KernelStatus;
 import dev.kiln.internal.LaunchLimits;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.DeviceImage;
+import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
+import dev.kiln.runtime.device.Mappings;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Pool;
 import dev.kiln.runtime.device.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.TensorMap;
+import dev.kiln.runtime.device.Watch;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs kernels on the processor. Its memory is apart from the host's, so that data moves just as for a GPU. */
 public final class CpuDevice implements Device {
@@ -39,6 +44,12 @@ public final class CpuDevice implements Device {
     private final MemorySegment words = Arena.ofAuto().allocate(JAVA_LONG, LaunchLimits.MAX_PARAMETER_BYTES);
     private long busyNanos;
 
+    /** Loaded when first needed. */
+    private @Nullable WatcherCode watcherCode;
+
+    /** Of the last run that had one. */
+    private @Nullable Watcher watcher;
+
     /** A launch's blocks run on at most this many threads, the caller's included. */
     public CpuDevice(SupportCode support, int threads) {
         this.support = support;
@@ -47,7 +58,7 @@ public final class CpuDevice implements Device {
         description = dev.kiln.v1.Device.newBuilder()
                 .setName("cpu")
                 .setDescription("The server's processor")
-                .setMemoryBytes(NativeCalls.call(NativeCalls.libc("sysconf"), SYSCONF_PHYSICAL_PAGES) * Pages.PAGE)
+                .setMemoryBytes(NativeCalls.call(NativeCalls.libc("sysconf"), SYSCONF_PHYSICAL_PAGES) * Mappings.PAGE)
                 .setMaxThreadsPerBlock(LaunchLimits.MAX_THREADS_PER_BLOCK)
                 .setMaxBlockSize(LaunchLimits.MAX_BLOCK)
                 .setMaxGridSize(LaunchLimits.MAX_GRID)
@@ -119,10 +130,31 @@ public final class CpuDevice implements Device {
     }
 
     @Override
+    public Watch watch(Executable executable) {
+        if (!executable.getSanitizes() && !executable.getCounts()) {
+            return Watch.NONE;
+        }
+        watcher = new Watcher(watcherCode(), executable);
+        return watcher;
+    }
+
+    private WatcherCode watcherCode() {
+        if (watcherCode == null) {
+            watcherCode = new WatcherCode();
+        }
+        return watcherCode;
+    }
+
+    @Override
     public Code load(DeviceImage image) {
-        var linked = new CpuImage(image, crew.size(), member -> cores.computeIfAbsent(member, _ -> new Core(support)));
+        var linked = new CpuImage(
+                image,
+                crew.size(),
+                member -> cores.computeIfAbsent(member, _ -> new Core(support)),
+                image.getWatched() ? watcherCode().forKernels() : Map.of());
         List<Blocks> kernels = IntStream.range(0, image.getKernelsCount())
-                .mapToObj(kernel -> new Blocks(linked, kernel, image.getStateful() || image.getAtomic(kernel)))
+                .mapToObj(kernel ->
+                        new Blocks(linked, kernel, image.getStateful() || image.getAtomic(kernel), image.getWatched()))
                 .toList();
         try {
             linked.prepare(0);
@@ -164,10 +196,13 @@ public final class CpuDevice implements Device {
          */
         private final boolean inOrder;
 
+        private final boolean watched;
+
         /** The status of a block that has failed. */
         private volatile int failure;
 
-        Blocks(CpuImage image, int kernel, boolean inOrder) {
+        Blocks(CpuImage image, int kernel, boolean inOrder, boolean watched) {
+            this.watched = watched;
             this.image = image;
             this.kernel = kernel;
             this.inOrder = inOrder;
@@ -182,9 +217,16 @@ public final class CpuDevice implements Device {
             put(sizes.blocksInCluster(), all, 6);
             MemorySegment.copy(all, 0, extents, JAVA_INT, 0, all.length);
             MemorySegment.copy(parameters, 0, words, JAVA_LONG, 0, parameters.length);
-            long blocks = sizes.grid().count();
-            boolean ran = inOrder ? run(0, 0, blocks) : crew.run(this, blocks, pace);
+            int status = watched
+                    ? Objects.requireNonNull(watcher)
+                            .launch(image.entry(0, kernel), extents.address(), words.address(), sizes.sharedBytes())
+                    : runAll(sizes.grid().count());
             busyNanos += System.nanoTime() - start;
+            return status;
+        }
+
+        private int runAll(long blocks) {
+            boolean ran = inOrder ? run(0, 0, blocks) : crew.run(this, blocks, pace);
             return ran ? KernelStatus.DONE : failure;
         }
 
@@ -223,5 +265,8 @@ public final class CpuDevice implements Device {
         crew.close();
         cores.values().forEach(Core::close);
         pool.close();
+        if (watcherCode != null) {
+            watcherCode.close();
+        }
     }
 }

@@ -4,12 +4,14 @@ import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.mlir.llvm.Jit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 
 /** An image's kernels, linked for each member of the crew that has come to run one. */
 final class CpuImage implements AutoCloseable {
     private final DeviceImage image;
     private final IntFunction<Core> cores;
+    private final Map<String, Long> watcher;
 
     /** By member and kernel. Only that member uses a row, which is empty until it has linked. */
     private final long[][] entries;
@@ -17,7 +19,9 @@ final class CpuImage implements AutoCloseable {
     private final List<Jit> copies = new ArrayList<>();
     private boolean closed;
 
-    CpuImage(DeviceImage image, int members, IntFunction<Core> cores) {
+    /** {@code watcher} has the functions that the kernels call if they are sanitized or counted. */
+    CpuImage(DeviceImage image, int members, IntFunction<Core> cores, Map<String, Long> watcher) {
+        this.watcher = watcher;
         this.image = image;
         this.cores = cores;
         entries = new long[members][0];
@@ -28,7 +32,7 @@ final class CpuImage implements AutoCloseable {
         if (entries[member].length > 0) {
             return;
         }
-        Jit copy = cores.apply(member).link(image.getCode().toByteArray());
+        Jit copy = cores.apply(member).link(image.getCode().toByteArray(), watcher);
         try {
             long[] found = new long[image.getKernelsCount()];
             for (int kernel = 0; kernel < found.length; kernel++) {

@@ -1,5 +1,7 @@
 package dev.kiln.runtime.cpu;
 
+import static dev.kiln.runtime.device.Mappings.PAGE;
+
 import dev.kiln.runtime.device.Mappings;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Pool;
@@ -7,7 +9,6 @@ import java.util.function.LongUnaryOperator;
 
 /** Memory that ends at a page which nothing may touch, so that a kernel that runs past a buffer faults, as on a GPU. */
 final class Pages implements Pool.Source {
-    static final long PAGE = 4096;
     private static final long MPROTECT = NativeCalls.libc("mprotect");
 
     @Override

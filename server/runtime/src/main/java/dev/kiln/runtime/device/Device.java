@@ -1,6 +1,7 @@
 package dev.kiln.runtime.device;
 
 import dev.kiln.internal.v1.DeviceImage;
+import dev.kiln.internal.v1.Executable;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
@@ -58,6 +59,11 @@ public interface Device extends AutoCloseable {
     long[] encode(TensorMap map, long tensor);
 
     Code load(DeviceImage image);
+
+    /** Starts a run. If the executable's kernels are to be sanitized or counted, the device does so until the watch is closed. */
+    default Watch watch(Executable executable) {
+        return Watch.NONE;
+    }
 
     /** Waits for all work. */
     void synchronize();

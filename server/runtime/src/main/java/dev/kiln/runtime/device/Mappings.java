@@ -2,9 +2,12 @@ package dev.kiln.runtime.device;
 
 /** Private, zeroed pages straight from the kernel. Each way to get them returns 0 if there is no room. */
 public final class Mappings {
+    public static final long PAGE = 4096;
+
     private static final long MMAP = NativeCalls.libc("mmap");
     private static final long MUNMAP = NativeCalls.libc("munmap");
     private static final long MADVISE = NativeCalls.libc("madvise");
+    private static final long DONT_NEED = 4;
     private static final long HUGE_PAGES = 14;
     private static final long READ_WRITE = 3;
     private static final long PRIVATE_ANONYMOUS = 0x22;
@@ -24,6 +27,12 @@ public final class Mappings {
     /** For memory of which only a small part may ever be touched. */
     public static long mapSparse(long bytes) {
         return mmap(bytes, PRIVATE_ANONYMOUS | NO_RESERVE);
+    }
+
+    /** Gives back the whole pages within a range of any private memory. They read as zeros afterwards. */
+    public static void discard(long start, long bytes) {
+        long first = Math.ceilDiv(start, PAGE) * PAGE;
+        NativeCalls.call(MADVISE, first, Math.max((start + bytes) / PAGE * PAGE - first, 0), DONT_NEED);
     }
 
     public static void unmap(long start, long bytes) {

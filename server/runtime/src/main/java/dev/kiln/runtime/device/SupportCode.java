@@ -62,9 +62,11 @@ public final class SupportCode implements AutoCloseable {
         return Objects.requireNonNull(exports.get(function), function);
     }
 
-    /** Loads an object file that may call the support code. */
-    public Jit link(byte[] object) {
-        var linked = new Jit(exports);
+    /** Loads an object file that may call the support code, and the functions in {@code more}. */
+    public Jit link(byte[] object, Map<String, Long> more) {
+        var symbols = new HashMap<>(exports);
+        symbols.putAll(more);
+        var linked = new Jit(symbols);
         linked.add(object);
         return linked;
     }

@@ -1,0 +1,44 @@
+package dev.kiln.runtime;
+
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.LaunchSizes;
+import dev.kiln.runtime.device.Watch;
+import java.util.Optional;
+
+/** Gives the device one run's launches and copies, and has them profiled if the run asks. Addresses are the device's. */
+final class DeviceWork {
+    private final LoadedProgram program;
+    private final Device device;
+    private final Watch watch;
+    private final Optional<Profiler> profiler;
+    private int site = -1;
+
+    DeviceWork(LoadedProgram program, Device device, Watch watch, Optional<Profiler> profiler) {
+        this.program = program;
+        this.device = device;
+        this.watch = watch;
+        this.profiler = profiler;
+    }
+
+    /** Notes the op that the next work is for. */
+    void at(int site) {
+        this.site = site;
+    }
+
+    void launch(long kernel, LaunchSizes sizes, long[] parameters, int stream) {
+        if (profiler.isEmpty()) {
+            program.launch(kernel, sizes, parameters, stream);
+        } else {
+            profiler.get().launch(kernel, sizes, () -> program.launch(kernel, sizes, parameters, stream));
+        }
+    }
+
+    void copy(long to, long from, long bytes, int stream) {
+        if (profiler.isEmpty()) {
+            device.copy(to, from, bytes, stream);
+        } else {
+            profiler.get().copy(site, to, from, bytes, () -> device.copy(to, from, bytes, stream));
+        }
+        watch.overwritten(to, bytes);
+    }
+}
