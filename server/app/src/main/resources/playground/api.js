@@ -4,7 +4,8 @@ import {byId, field} from './dom.js';
 
 /**
  * The API's messages, as far as the page reads them. JSON leaves out what is empty, and has 64-bit integers as strings.
- * @typedef {{message: string, severity?: string, location?: {file?: string, line?: number, column?: number}}} Diagnostic
+ * @typedef {{message: string, severity?: string, location?: {file?: string, line?: number, column?: number},
+ *     notes?: Diagnostic[]}} Diagnostic
  * @typedef {{mlir: string, elementType?: string, shape?: string[]}} TypeInfo
  * @typedef {{name: string, arguments?: TypeInfo[]}} FunctionInfo
  * @typedef {{elementType: string, shape?: (string | number)[], floatValues?: (string | number)[], intValues?: string[]}} Tensor

@@ -74,21 +74,40 @@ export function shade(editor, lines) {
  */
 export function showDiagnostics(editor, diagnostics) {
   editor.getAllMarks().forEach((/** @type {{clear(): void}} */ mark) => mark.clear());
-  byId('diagnostics').replaceChildren(...diagnostics.map(({message, severity, location}) => {
+  const all = diagnostics.flatMap(diagnostic => [diagnostic, ...diagnostic.notes ?? []]);
+  byId('diagnostics').replaceChildren(...all.map(({message, severity, location}) => {
     const kind = (severity ?? 'SEVERITY_ERROR') === 'SEVERITY_ERROR' ? 'error' : 'warning';
-    const button = make('button', {className: kind}, message);
-    if (location?.file === SOURCE_FILE && location.line) {
-      const [from, to] = wordAt(editor, location.line - 1, location.column ?? 1);
-      editor.markText(from, to, {className: `mark-${kind}`, attributes: {title: message}});
-      button.prepend(`${location.line}:${from.ch + 1}: `);
-      button.onclick = () => {
-        editor.setCursor(from);
-        editor.focus();
-      };
+    const word = wordOf(editor, location);
+    if (word) {
+      editor.markText(...word, {className: `mark-${kind}`, attributes: {title: message}});
     }
-    return make('li', {}, button);
+    const place = word ? `${word[0].line + 1}:${word[0].ch + 1}: ` : '';
+    return make('li', {}, linkTo(editor, location, place + (severity === 'SEVERITY_NOTE' ? 'note: ' : '') + message, kind));
   }));
 }
+
+/**
+ * A button that takes the cursor to a place, if that is in the editor's text.
+ * @param {Editor} editor
+ * @param {import('./api.js').Diagnostic['location']} location
+ * @param {string} text
+ * @param {string} className
+ */
+export function linkTo(editor, location, text, className) {
+  const word = wordOf(editor, location);
+  const button = make('button', {className}, text);
+  if (word) {
+    button.onclick = () => {
+      editor.setCursor(word[0]);
+      editor.focus();
+    };
+  }
+  return button;
+}
+
+/** @type {(editor: Editor, location: import('./api.js').Diagnostic['location']) => ReturnType<wordAt> | undefined} */
+const wordOf = (editor, location) =>
+  location?.file === SOURCE_FILE && location.line ? wordAt(editor, location.line - 1, location.column ?? 1) : undefined;
 
 /**
  * @param {Editor} editor

@@ -10,5 +10,6 @@ export const EXAMPLES = {
   mandelbrot: {title: 'The Mandelbrot set', inputs: ['32', 'zeros:240x320']},
   softmax: {title: 'Softmax on tensors', inputs: ['[[1, 2, 3, 4], [4, 4, 0, 0], [0, 0, 0, 0]]']},
   matrix_multiply: {title: 'Small matrix products', inputs: ['range:2x6', 'ones:2x12', 'zeros:2x8']},
+  transpose: {title: 'A transpose to sanitize and profile', inputs: ['range:384x384', 'zeros:384x384']},
   coo_spmv: {title: 'A sparse product', inputs: ['[1, 0, 1, 0]', '[2, 0, 2, 1]', '[1, 2, 3, 4]', '[1, 10, 100]', 'zeros:2']},
 };

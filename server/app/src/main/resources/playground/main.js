@@ -8,6 +8,7 @@ import {EXAMPLES} from './examples.js';
 import {inputTexts, readInputs, showInputs} from './inputs.js';
 import {fromLink, toLink} from './link.js';
 import {searchOps} from './ops.js';
+import {adviceOf, showProfile} from './profile.js';
 import {showNoResults, showResults} from './results.js';
 
 /** @typedef {import('./link.js').Draft} Draft */
@@ -25,6 +26,8 @@ let opened;
 let running;
 let compiling = new AbortController();
 let compiled = Promise.resolve();
+/** @type {Promise<import('./compiled.js').CompileResponse>} With ptxas's counts, or empty. */
+let assembled = Promise.resolve({});
 let hasPtxas = false;
 
 const program = () => ({mlirText: source.getValue()});
@@ -39,6 +42,11 @@ const runRequest = () => ({
   device: field('device').value,
   arguments: readInputs(),
   plainValues: true,
+  ...field('sanitize').checked && {sanitize: true},
+  ...field('profile').checked && {profile: true},
+  // The CPU device is then to run the kernels whose PTX is shown.
+  ...field('device').value === 'cpu' && (field('sanitize').checked || field('profile').checked)
+      && {options: {tuneForChip: field('chip').value}},
 });
 
 /**
@@ -72,6 +80,7 @@ async function compile(signal) {
   offer('entry', functions.map(each => each.name), opened?.entry, field('entry').value, 'main');
   showEntry(opened?.inputs);
   opened = undefined;
+  assembled = Promise.resolve({});
   const options = {returnStages: true, lineInfo: true};
   const request = compileRequest();
   const start = performance.now();
@@ -80,8 +89,10 @@ async function compile(signal) {
   showCompiled(response);
   showDiagnostics(source, response.diagnostics ?? []);
   if (hasPtxas) {
-    // The assembler is several times slower than the compiler, so neither the PTX nor a run waits for it.
-    call('compile', {...request, options: {cubin: true}}, signal).then(showKernels, error => signal.aborted || say(error.message, 'error'));
+    // The assembler is several times slower than the compiler, so neither the PTX nor a plain run waits for it.
+    const answer = call('compile', {...request, options: {cubin: true}}, signal);
+    answer.then(showKernels, error => signal.aborted || say(error.message, 'error'));
+    assembled = answer.catch(() => ({}));
   }
 }
 
@@ -101,9 +112,13 @@ async function runOrStop() {
   try {
     await compiled;
     const response = await call('run', runRequest(), signal);
+    const advice = response.profile ? adviceOf(response.profile, await assembled) : [];
     showResults(response);
+    if (response.profile) {
+      showProfile(source, response.profile, response.device);
+    }
     // A run has the compile's warnings, and may have more.
-    showDiagnostics(source, response.diagnostics ?? []);
+    showDiagnostics(source, [...response.diagnostics ?? [], ...advice]);
   } catch (error) {
     showNoResults(signal.aborted ? 'Stopped.' : /** @type {Error} */ (error));
     if (error instanceof ApiError && error.diagnostics.length) {
@@ -171,6 +186,7 @@ function listen() {
     compileSoon();
   });
   byId('chip').onchange = compileSoon;
+  byId('sanitize').onchange = () => field('sanitize').checked && (field('device').value = 'cpu');
   byId('entry').onchange = () => showEntry();
   byId('example').onchange = () => openExample(field('example').value);
   byId('op-search').oninput = searchOps;

@@ -72,7 +72,7 @@ class AlignmentTest extends OnEachDevice {
     }
 
     private RunResult read(Tensor x, int to, int from, int ld, int wmma) {
-        return run(
+        return runUntuned(
                 AFTER_ONE_FLOAT,
                 x,
                 poisoned("f16", 32, 8),
@@ -135,8 +135,8 @@ class AlignmentTest extends OnEachDevice {
               return
             }""");
 
-        KilnException error =
-                Kiln.refused("PROGRAM_FAILED", () -> run(program, poisoned("f32", 16, 17)), "a leading dimension");
+        KilnException error = Kiln.refused(
+                "PROGRAM_FAILED", () -> runUntuned(program, poisoned("f32", 16, 17)), "a leading dimension");
 
         Kiln.assertPointsAt(error, program, "gpu.subgroup_mma_store_matrix");
     }
@@ -172,6 +172,7 @@ class AlignmentTest extends OnEachDevice {
         Tensor x = reals(random, "f32", 4);
         double[] values = elements(x);
 
-        assertValues(run(program, x, poisoned("f32", 8)).argument(1), table(8, i -> i < 4 ? i + 1 : values[i - 4]));
+        assertValues(
+                runUntuned(program, x, poisoned("f32", 8)).argument(1), table(8, i -> i < 4 ? i + 1 : values[i - 4]));
     }
 }

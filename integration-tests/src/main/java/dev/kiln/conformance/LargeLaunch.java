@@ -41,11 +41,12 @@ final class LargeLaunch implements Runner {
 
     @Override
     public RunResult run(Program program, Tensor... arguments) {
-        RunResult result = Kiln.CLIENT.run(Call.forProgram(program)
+        Call call = Call.forProgram(program)
                 .withOptions(CompileOptions.newBuilder().setTuneForChip(chip).build())
                 .withDevice(device.getName())
                 .withProfile()
-                .withArguments(arguments));
+                .withArguments(arguments);
+        RunResult result = Kiln.CLIENT.run(device.getChip().isEmpty() ? call.withSanitize() : call);
         launched = result.profile().getKernelsList();
         assertThat(launched.stream().map(KernelProfile::getName))
                 .as("the kernels that ran")

@@ -64,15 +64,18 @@ abstract class OnEachDevice {
         return run(program, "main", List.of(arguments));
     }
 
-    /** The CPU device gets kernels in the shapes that a GPU would, since it is the only one that many machines can test them on. */
+    /**
+     * The CPU device gets kernels in the shapes that a GPU would, since it is the only one that many machines can test them on.
+     * It sanitizes them too.
+     */
     final RunResult run(Program program, String entry, List<? extends Argument> arguments) {
         CompileOptions options = SuiteSettings.inGpuShapes(device);
-        return run(
-                program,
-                Call.forProgram(program).withEntry(entry).withOptions(options).withArguments(arguments));
+        Call call =
+                Call.forProgram(program).withEntry(entry).withOptions(options).withArguments(arguments);
+        return run(program, device.equals("cpu") ? call.withSanitize() : call);
     }
 
-    /** With kernels in the device's own shapes. */
+    /** With kernels in the device's own shapes, and no sanitizer. */
     final RunResult runUntuned(Program program, Argument... arguments) {
         return run(program, Call.forProgram(program).withArguments(arguments));
     }

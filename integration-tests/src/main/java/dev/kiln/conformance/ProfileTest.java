@@ -4,10 +4,12 @@ import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Kiln.mlir;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kiln.internal.Nanos;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
+import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Workspace;
-import dev.kiln.v1.KernelProfile;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ProfileTest extends OnEachDevice {
@@ -29,13 +31,16 @@ class ProfileTest extends OnEachDevice {
           }
         }""");
 
-    private static KernelProfile used(int launches) {
-        return KernelProfile.newBuilder()
-                .setName("used")
-                .setLaunches(launches)
-                .setBlocks(3L * launches)
-                .setThreadsPerBlock(9)
-                .build();
+    private static void assertUsed(RunResult run, int launches) {
+        assertThat(run.profile().getKernelsList()).singleElement().satisfies(kernel -> {
+            assertThat(kernel.getName()).isEqualTo("used");
+            assertThat(kernel.getLocation().getLine()).isEqualTo(4);
+            assertThat(List.of(kernel.getLaunches(), kernel.getBlocks(), kernel.getThreadsPerBlock()))
+                    .containsExactly((long) launches, 3L * launches, 9L);
+            assertThat(Nanos.of(kernel.getDeviceTime()))
+                    .isPositive()
+                    .isLessThanOrEqualTo(Nanos.of(run.toProto().getCost().getDeviceTime()));
+        });
     }
 
     @Test
@@ -45,16 +50,12 @@ class ProfileTest extends OnEachDevice {
             for (int launches : new int[] {5, 2}) {
                 Call profiled = call.withProfile().withArguments(size(launches));
 
-                assertThat(workspace.run(profiled).profile().getKernelsList()).containsExactly(used(launches));
+                assertUsed(workspace.run(profiled), launches);
             }
             assertThat(workspace.run(call.withArguments(size(1))).toProto().hasProfile())
                     .isFalse();
         }
-        assertThat(Kiln.CLIENT
-                        .run(call.withProfile().withArguments(size(4)))
-                        .profile()
-                        .getKernelsList())
-                .containsExactly(used(4));
+        assertUsed(Kiln.CLIENT.run(call.withProfile().withArguments(size(4))), 4);
         assertThat(Kiln.CLIENT.run(call.withArguments(size(1))).toProto().hasProfile())
                 .isFalse();
     }

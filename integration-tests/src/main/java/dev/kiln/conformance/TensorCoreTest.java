@@ -146,9 +146,11 @@ class TensorCoreTest extends OnEachDevice {
                   %b1 = affine.apply affine_map<(l) -> ($BCOLUMN)>(%lane)
                   %ta = nvgpu.device_async_copy %a[%row, %half], %sa[%row, %half], $CHUNK
                       : memref<16x$Kx$T> to memref<16x$Kx$T, #shared>
-                  %tb = nvgpu.device_async_copy %b[%b0, %b1], %sb[%b0, %b1], $CHUNK {bypassL1}
-                      : memref<$BSHAPEx$T> to memref<$BSHAPEx$T, #shared>
-                  %group = nvgpu.device_async_create_group %ta, %tb
+                  affine.if affine_set<(l) : (15 - l >= 0)>(%lane) {
+                    %tb = nvgpu.device_async_copy %b[%b0, %b1], %sb[%b0, %b1], $CHUNK {bypassL1}
+                        : memref<$BSHAPEx$T> to memref<$BSHAPEx$T, #shared>
+                  }
+                  %group = nvgpu.device_async_create_group %ta
                   nvgpu.device_async_wait %group
                   gpu.barrier
                   %x = nvgpu.ldmatrix %sa[%row, %half] {numTiles = 4 : i32, transpose = false}

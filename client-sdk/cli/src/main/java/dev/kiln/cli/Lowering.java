@@ -15,10 +15,19 @@ final class Lowering {
             description = "Also make kernels of sequential loops whose iterations are independent.")
     boolean parallelize;
 
+    @Option(
+            names = "--tune-for-chip",
+            paramLabel = "CHIP",
+            description =
+                    "Generate the kernels that this chip would get, such as sm_90a, on any device that can run them.")
+    @Nullable
+    String tuneForChip;
+
     CompileOptions addTo(CompileOptions given) {
         return given.toBuilder()
                 .setPipeline(pipeline == null ? given.getPipeline() : pipeline)
                 .setParallelize(parallelize || given.getParallelize())
+                .setTuneForChip(tuneForChip == null ? given.getTuneForChip() : tuneForChip)
                 .build();
     }
 }

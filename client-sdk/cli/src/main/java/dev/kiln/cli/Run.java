@@ -51,6 +51,14 @@ final class Run extends ProgramCommand {
     @Nullable
     String entry;
 
+    @Option(
+            names = "--sanitize",
+            description = "Check every access and barrier of every kernel. It runs on the CPU device.")
+    boolean sanitize;
+
+    @Option(names = "--profile", description = "Show what each kernel does, and warn of what would be slow on a GPU.")
+    boolean profile;
+
     @Mixin
     Lowering lowering = new Lowering();
 
@@ -71,10 +79,9 @@ final class Run extends ProgramCommand {
         FunctionInfo function = function(source);
         List<Argument> body = source.arguments();
         List<? extends Argument> arguments = words.isEmpty() && !body.isEmpty() ? body : given.fit(function);
-        String where = device == null ? source.request().getDevice() : device;
-        Call call = Call.forProgram(source.program())
-                .withEntry(function.getName())
-                .withOptions(lowering.addTo(source.options()));
+        Call call = call(source, function);
+        String named = device == null ? source.request().getDevice() : device;
+        String where = named.isEmpty() && call.toProto().getSanitize() ? "cpu" : named;
         long bytes = arguments.stream().mapToLong(Run::bytes).sum();
         Outcome outcome = bytes > MAX_BYTES_IN_ONE_CALL
                 ? Outcome.inWorkspace(server.client(), where, call, arguments, function)
@@ -84,6 +91,18 @@ final class Run extends ProgramCommand {
             save(outcome, out);
         }
         show(outcome);
+        if (!json && outcome.response().hasProfile()) {
+            new ProfileTable(server.client(), source.program(), call.toProto().getOptions(), outcome.response())
+                    .print(diagnostics);
+        }
+    }
+
+    private Call call(ProgramFile source, FunctionInfo function) {
+        Call call = Call.forProgram(source.program())
+                .withEntry(function.getName())
+                .withOptions(lowering.addTo(source.options()));
+        call = sanitize || source.request().getSanitize() ? call.withSanitize() : call;
+        return profile || source.request().getProfile() ? call.withProfile() : call;
     }
 
     private FunctionInfo function(ProgramFile source) throws IOException {

@@ -18,11 +18,9 @@ import java.util.regex.Pattern;
 final class WatchAccesses {
     private static final Pattern SCALAR = Pattern.compile("[if](\\d+)");
 
-    /** An op of any other dialect reads what Kiln or MLIR chose to, which may be an operand that is never used. */
-    private static final Pattern EXPLICIT = Pattern.compile("(memref|affine|vector|gpu|nvgpu|nvvm|llvm)\\..*");
-
-    /** These compute on what they read. Other ops on tensors only copy, and a tensor may be defined in part. */
-    private static final Pattern COMPUTING = Pattern.compile("(linalg|tosa|sparse_tensor)\\..*|tensor\\.extract");
+    /** What these read is copied for bufferization, and a tensor may be defined in part. */
+    private static final Pattern COPYING =
+            Pattern.compile("(bufferization|func)\\..*|tensor\\.(?!extract$).*|scf\\.(?!parallel).*");
 
     private enum Kind {
         READ,
@@ -69,7 +67,7 @@ final class WatchAccesses {
     /** Whether the thread can learn from {@code op} what other threads have done. */
     static boolean acquires(Operation op) {
         return (op.is("llvm.atomicrmw") || op.is("llvm.cmpxchg") || (op.is("llvm.load") && isAtomic(op)))
-                && !isUnused(op.result())
+                && !op.result().uses().isEmpty()
                 && !isOwn(op.operand(0));
     }
 
@@ -82,14 +80,6 @@ final class WatchAccesses {
                 || op.findAttribute("ordering")
                         .filter(ordering -> ordering.asLong() != 0)
                         .isPresent();
-    }
-
-    private static boolean isUnused(Value value) {
-        return value.uses().stream()
-                .map(Value.Use::user)
-                .allMatch(user -> user.next() != null
-                        && user.isPure()
-                        && user.results().stream().allMatch(WatchAccesses::isUnused));
     }
 
     private static boolean isOwn(Value pointer) {
@@ -130,14 +120,11 @@ final class WatchAccesses {
         // MLIR starts a compare-and-swap loop with a plain load, whose value is only a guess.
         boolean guesses =
                 op.operand(0).uses().stream().anyMatch(use -> use.user().is("llvm.cmpxchg"));
-        if (EXPLICIT.matcher(calls.sourceName(op)).matches() || !isUnused(op.result())) {
-            whole(op, guesses || isAtomic(op) ? Kind.ATOMIC_READ : read(op), 0, op.result());
-        }
+        whole(op, guesses || isAtomic(op) ? Kind.ATOMIC_READ : read(op), 0, op.result());
     }
 
     private Kind read(Operation op) {
-        String name = calls.sourceName(op);
-        return EXPLICIT.matcher(name).matches() || COMPUTING.matcher(name).matches() ? Kind.READ : Kind.READ_TO_COPY;
+        return COPYING.matcher(calls.sourceName(op)).matches() ? Kind.READ_TO_COPY : Kind.READ;
     }
 
     private void whole(Operation op, Kind kind, int operand, Value moved) {

@@ -3,6 +3,7 @@ package dev.kiln.compiler.device;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.SharedMemory;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -35,7 +36,7 @@ final class WatchIndices {
     private static void check(WatchCalls calls, Operation op, int position, long length) {
         Value memref = op.operand(position);
         List<Value> indices = op.operands().subList(position + 1, op.operands().size());
-        if (indices.isEmpty()) {
+        if (indices.isEmpty() || mayBeDynamicShared(memref.type())) {
             return;
         }
         Emitter at = Emitter.before(op);
@@ -59,6 +60,11 @@ final class WatchIndices {
                     !op.name().endsWith(".load"),
                     length);
         });
+    }
+
+    /** MLIR gives the whole of dynamic shared memory a size of 0. */
+    private static boolean mayBeDynamicShared(Type memref) {
+        return SharedMemory.holds(memref) && memref.toString().startsWith("memref<?xi8");
     }
 
     /** A vector may run on into the next row of a memref that has no gaps. */

@@ -12,12 +12,13 @@ import java.util.List;
 public final class Templates {
     private Templates() {}
 
-    /** The text's last function, with the others inlined. {@code name} stands in its locations. */
-    public static Operation parse(Unit unit, String name, String text) {
+    /** The text's last function, with the others inlined. Its ops all stand at {@code origin}, the user's op that it is for. */
+    public static Operation parse(Unit unit, String name, String text, Location origin) {
         Operation module = unit.scope().parseModule(text.getBytes(UTF_8), name);
         if (module.body().operations().size() > 1) {
             module.runPasses("inline{default-pipeline=''}");
         }
+        module.walk().forEach(op -> op.setLocation(origin));
         return module.body().operations().getLast();
     }
 

@@ -6,6 +6,7 @@ import static dev.kiln.compiler.matmul.Numbers.plus;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.OperationState;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,7 +27,8 @@ import java.util.stream.Stream;
  * Emits all that a fusion's loops do besides the sums, for the sums that one thread has in its registers.
  *
  * <p>It takes them in rounds. A round starts all its loads before it stores anything, so that they overlap. A thread past
- * the matrix's edge loads from the edge instead, and only its stores are skipped.
+ * the matrix's edge computes on what it finds at the edge, or on zeros where another thread may be storing that, and stores
+ * nothing.
  */
 final class Epilogue {
     /** A distance within the result. */
@@ -172,15 +175,31 @@ final class Epilogue {
         }
 
         private List<Value> load(Element access) {
+            boolean mayBeStored = access.uses(same(product.row(), access.loop()))
+                    && access.uses(same(product.column(), access.loop()));
             if (!movesAtOnce(access)) {
                 return turns.stream()
-                        .map(turn -> at.load(access.memref(), indices(at, turn, access)))
+                        .map(turn -> {
+                            List<Value> indices = indices(at, turn, access);
+                            return guard(mayBeStored, access.type(), here -> here.load(access.memref(), indices));
+                        })
                         .toList();
             }
-            Value vector = at.create(place(at, at.state("vector.load"), access)
-                            .results(access.type().vector(turns.size())))
-                    .result();
-            return at.elements(vector);
+            Type type = access.type().vector(turns.size());
+            OperationState load = place(at, at.state("vector.load"), access).results(type);
+            return at.elements(
+                    guard(mayBeStored, type, here -> here.create(load).result()));
+        }
+
+        private Value guard(boolean needed, Type type, Function<Emitter, Value> load) {
+            return needed
+                    ? at.choose(
+                                    inside,
+                                    List.of(type),
+                                    yes -> List.of(load.apply(yes)),
+                                    no -> List.of(no.retype(no.op("llvm.mlir.zero", Pointers.llvmType(type)), type)))
+                            .getFirst()
+                    : load.apply(at);
         }
 
         void store() {

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.matmul;
 
+import static dev.kiln.compiler.matmul.Numbers.join;
 import static dev.kiln.compiler.matmul.Numbers.modulo;
 import static dev.kiln.compiler.matmul.Numbers.over;
 import static dev.kiln.compiler.matmul.Numbers.plus;
@@ -50,8 +51,11 @@ record Factor(
         }
     }
 
-    /** A block's threads share slices of this size, in pieces of {@code width} along the lines. */
-    record Slices(int threads, int breadth, int depth, int width) {}
+    /**
+     * A block's threads share slices of this size, in pieces of {@code width} along the lines. With
+     * {@code paddedLines}, each line is stored as it lies, and is followed by a spare piece.
+     */
+    record Slices(int threads, int breadth, int depth, int width, boolean paddedLines) {}
 
     static Factor of(Emitter host, Product product, Product.Term term, Value across) {
         Element load = term.load();
@@ -136,6 +140,11 @@ record Factor(
         int perLine = (deepIsAdjacent ? slices.depth : slices.breadth) / slices.width;
         Value along = times(at, modulo(at, thread, perLine), slices.width);
         Value firstLine = over(at, thread, perLine);
+        if (slices.paddedLines && perLine == 4) {
+            // Eight threads store two lines in one pass. Adjacent lines would share banks, and those four apart do not.
+            Value inEight = join(at, modulo(at, firstLine, 2), 4, modulo(at, over(at, firstLine, 2), 4));
+            firstLine = join(at, over(at, firstLine, 8), 8, inEight);
+        }
         boolean wide = slices.width > 1;
         Value acrossBytes = times(at, wide && !deepIsAdjacent ? at.index(1) : acrossStride, load().bytes());
         Value deepBytes = times(at, wide && deepIsAdjacent ? at.index(1) : deepStride, load().bytes());
@@ -166,7 +175,7 @@ record Factor(
         Value start = batchStride
                 .map(stride -> at.add(offset, at.multiply(Numbers.widen(at, batch), stride)))
                 .orElse(offset);
-        Value address = Numbers.join(at, start, load().bytes(), Pointers.base(at, load().memref()));
+        Value address = join(at, start, load().bytes(), Pointers.base(at, load().memref()));
         return at.op("llvm.inttoptr", at.type("!llvm.ptr<1>"), Numbers.cast(at, address, "i64"));
     }
 }

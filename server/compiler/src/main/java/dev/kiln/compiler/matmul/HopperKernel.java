@@ -72,7 +72,8 @@ final class HopperKernel {
     private void launch(Emitter host, Value multiprocessors) {
         NewKernel kernel = plan.newKernel("wgmma", tiles, THREADS, 1);
         Emitter at = kernel.body();
-        Operation template = Templates.parse(plan.unit(), "hopper.mlir", text());
+        Operation template = Templates.parse(
+                plan.unit(), "hopper.mlir", text(), kernel.function().location());
         List<Value> arguments = List.of(
                 map(host, kernel, plan.left(), HEIGHT, "left"),
                 map(host, kernel, plan.right(), width, "right"),

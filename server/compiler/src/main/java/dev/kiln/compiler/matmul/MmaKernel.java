@@ -48,7 +48,7 @@ final class MmaKernel {
         this.plan = plan;
         this.side = side;
         patches = side / 2 / PATCH;
-        var slices = new Factor.Slices(THREADS, side, DEPTH, PIECE);
+        var slices = new Factor.Slices(THREADS, side, DEPTH, PIECE, true);
         block = TileBlock.start(plan, "mma", slices, 2);
     }
 

@@ -57,7 +57,7 @@ final class RegisterKernel {
         // A thread does best with all the sums that fit: 128 registers of them.
         threadColumns = shape.equals(LARGE) && bytes == Float.BYTES ? 8 : 16;
         int threads = THREAD_ROWS * threadColumns;
-        var slices = new Factor.Slices(threads, shape.side, shape.depth, shape.width);
+        var slices = new Factor.Slices(threads, shape.side, shape.depth, shape.width, false);
         block = TileBlock.start(plan, "product", slices, bytes == Float.BYTES ? 2 : 1);
     }
 

@@ -126,7 +126,7 @@ final class Spread {
     }
 
     private static boolean touchesMemory(Operation op) {
-        return !op.isPure();
+        return op.walk().stream().anyMatch(inner -> inner.effects().accesses());
     }
 
     /** Splits a turn's number into the steps taken along each dimension. */

@@ -39,7 +39,7 @@ public final class SparseKernels {
         for (Operation matrix : matrices) {
             if (products.isEmpty()) {
                 // Whoever compiles only a matrix wants the PTX of its product.
-                pass.equip(matrix, pass.forProduct(matrix, true, false));
+                pass.equip(matrix, pass.forProduct(matrix, true, false), matrix);
             }
             products.forEach(product -> pass.equipFor(matrix, product));
         }
@@ -53,10 +53,10 @@ public final class SparseKernels {
     private void equipFor(Operation matrix, Operation product) {
         List<Value> handles = SparseOps.handles(product);
         if (product.is(SparseOps.SDDMM) && mayBe(handles.getLast(), matrix)) {
-            equip(matrix, SPARSE_KERNEL_SAMPLE);
+            equip(matrix, SPARSE_KERNEL_SAMPLE, product);
         } else if ((product.is(SparseOps.SPMV) || product.is(SparseOps.SPMM)) && mayBe(handles.getFirst(), matrix)) {
             boolean transposed = SparseOps.mode(product, "modeA") != SparseOps.Mode.NON_TRANSPOSE;
-            equip(matrix, forProduct(matrix, product.is(SparseOps.SPMV), transposed));
+            equip(matrix, forProduct(matrix, product.is(SparseOps.SPMV), transposed), product);
         }
     }
 
@@ -81,7 +81,7 @@ public final class SparseKernels {
                 : SPARSE_KERNEL_SCATTER;
     }
 
-    private void equip(Operation matrix, SparseKernel kernel) {
+    private void equip(Operation matrix, SparseKernel kernel, Operation user) {
         List<String> types = SparseOps.memrefs(matrix).stream()
                 .map(memref -> memref.type().element())
                 .map(SparseKernels::name)
@@ -92,7 +92,8 @@ public final class SparseKernels {
                 types.getFirst(),
                 types.get(types.size() - 2),
                 types.getLast());
-        matrix.setAttribute(attribute(kernel), generated.computeIfAbsent(template, _ -> template.addTo(unit)));
+        matrix.setAttribute(
+                attribute(kernel), generated.computeIfAbsent(template, _ -> template.addTo(unit, user.location())));
     }
 
     private static String name(Type type) {

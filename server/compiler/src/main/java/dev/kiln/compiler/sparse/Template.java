@@ -5,6 +5,7 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Resources;
 import dev.kiln.internal.v1.SparseKernel;
 import dev.kiln.mlir.Attribute;
+import dev.kiln.mlir.Location;
 import dev.kiln.mlir.Operation;
 import java.util.List;
 import java.util.Locale;
@@ -45,13 +46,13 @@ record Template(String kernel, Format format, String major, String minor, String
     }
 
     /** Adds the kernel to a program, and returns its symbol. */
-    Attribute addTo(Unit unit) {
+    Attribute addTo(Unit unit, Location origin) {
         boolean alone = kernel.equals(COO_SPMV);
         String functions = alone ? "" : text(isComplex() ? "complex" : "real") + text("matrix");
         String stem = alone ? kernel : format.name().toLowerCase(Locale.ROOT) + "_" + kernel;
         Operation function = Templates.addKernel(
                 unit,
-                Templates.parse(unit, kernel + ".mlir", aliases() + functions + text(kernel)),
+                Templates.parse(unit, kernel + ".mlir", aliases() + functions + text(kernel), origin),
                 String.join("_", stem, major, minor, (isComplex() ? "c" : "") + part()),
                 THREADS);
         unit.describe(function, description());

@@ -103,7 +103,7 @@ func.func private @require(%condition: i1, %sound: !llvm.ptr) {
   %c0 = arith.constant 0 : i64
   scf.if %condition {
   } else {
-    llvm.store %c0, %sound : i64, !llvm.ptr
+    llvm.store %c0, %sound atomic monotonic {alignment = 8 : i64} : i64, !llvm.ptr
   }
   return
 }

@@ -1,0 +1,98 @@
+package dev.kiln.conformance;
+
+import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Kiln.mlir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kiln.internal.Chips;
+import dev.kiln.sdk.Call;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.Tensor;
+import dev.kiln.v1.CompileOptions;
+import dev.kiln.v1.Kernel;
+import dev.kiln.v1.KernelProfile;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** For each chip, runs every kernel that Compile gives for a program of each generator, under the sanitizer. */
+class EveryChipTest {
+    private static final Program PRODUCT = mlir("""
+        func.func @main(%a: memref<?x?xf16>, %b: memref<?x?xf16>, %c: memref<?x?xf32>) {
+          linalg.matmul ins(%a, %b : memref<?x?xf16>, memref<?x?xf16>) outs(%c : memref<?x?xf32>)
+          return
+        }""");
+
+    private static final Program LOOPS = mlir("""
+        !M = memref<?x?xf32>
+        func.func @main(%x: !M, %y: !M, %rows: memref<?xf32>, %total: memref<f32>) {
+          linalg.transpose ins(%x : !M) outs(%y : !M) permutation = [1, 0]
+          linalg.add ins(%y, %y : !M, !M) outs(%y : !M)
+          linalg.reduce { arith.addf } ins(%y : !M) outs(%rows : memref<?xf32>) dimensions = [1]
+          linalg.reduce { arith.maximumf } ins(%rows : memref<?xf32>) outs(%total : memref<f32>) dimensions = [0]
+          return
+        }""");
+
+    private final Random random = new Random(2024);
+    private final Set<String> launched = new TreeSet<>();
+
+    static List<String> chips() {
+        return Chips.names();
+    }
+
+    /** Ragged sizes for the general kernels, the small tiles, and so many large tiles that the chip takes those. */
+    @ParameterizedTest
+    @MethodSource("chips")
+    void matrixKernels_areClean(String chip) {
+        int tiles = Chips.require(chip).usualMultiprocessors() * (chip.equals("sm_90a") ? 2 : 1);
+        for (int[] mnk : new int[][] {{3, 40, 20}, {70, 67, 35}, {72, 136, 264}, {tiles * 50 + 4, 248, 16}}) {
+            run(
+                    chip,
+                    PRODUCT,
+                    whole(random, 3, "f16", mnk[0], mnk[2]),
+                    whole(random, 3, "f16", mnk[2], mnk[1]),
+                    poisoned("f32", mnk[0], mnk[1]));
+        }
+
+        assertThat(launched).containsExactlyInAnyOrderElementsOf(kernels(chip, PRODUCT));
+    }
+
+    /** Rows get a block each, and then a warp each. */
+    @ParameterizedTest
+    @MethodSource("chips")
+    void loopKernels_areClean(String chip) {
+        for (int[] sizes : new int[][] {{1028, 36}, {37, 2051}}) {
+            run(
+                    chip,
+                    LOOPS,
+                    whole(random, 9, "f32", sizes[0], sizes[1]),
+                    poisoned("f32", sizes[1], sizes[0]),
+                    poisoned("f32", sizes[1]),
+                    poisoned("f32", 1).withShape());
+        }
+
+        assertThat(launched).containsExactlyInAnyOrderElementsOf(kernels(chip, LOOPS));
+    }
+
+    private void run(String chip, Program program, Tensor... arguments) {
+        Call call = Call.forProgram(program)
+                .withOptions(CompileOptions.newBuilder().setTuneForChip(chip).build())
+                .withSanitize()
+                .withProfile()
+                .withArguments(arguments);
+        Kiln.CLIENT.run(call).profile().getKernelsList().stream()
+                .map(KernelProfile::getName)
+                .forEach(launched::add);
+    }
+
+    private static List<String> kernels(String chip, Program program) {
+        return Kiln.CLIENT.compile(program, chip).getModulesList().stream()
+                .flatMap(module -> module.getKernelsList().stream())
+                .map(Kernel::getName)
+                .toList();
+    }
+}
