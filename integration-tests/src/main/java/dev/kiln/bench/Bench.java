@@ -58,6 +58,7 @@ final class Bench {
         parts.put("memory", ServerMemory::report);
         parts.put("sizing", Sizing::report);
         parts.put("cpu", new CpuDeviceSpeed(client)::report);
+        parts.put("watched", () -> WatchedRuns.report(client));
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
         parts.put("size", () -> {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Work that a device does turn after turn, on data that stays there.
@@ -43,10 +44,14 @@ record Workload(
     private static final double TOLERANCE = 5e-3;
 
     double secondsInKiln(Trial trial) throws Exception {
+        return secondsInKiln(trial, UnaryOperator.identity());
+    }
+
+    double secondsInKiln(Trial trial, UnaryOperator<Call> change) throws Exception {
         try (Workspace workspace = trial.kiln().open(trial.device())) {
             List<DeviceBuffer> buffers =
                     arguments.stream().map(workspace::upload).toList();
-            Call call = Call.forProgram(program).withOptions(SuiteSettings.inGpuShapes(trial.device()));
+            Call call = change.apply(Call.forProgram(program).withOptions(SuiteSettings.inGpuShapes(trial.device())));
             return seconds(
                     trial.seconds(),
                     turns -> {
