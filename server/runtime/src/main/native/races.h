@@ -2,17 +2,20 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <memory>
 #include <utility>
 
 #include "order.h"
 #include "regions.h"
 
+using Readers = std::array<Stamp, 2>;
+
 // The accesses to some bytes that a later one could race with: the last plain write, and two of the reads and atomics since.
 // The two are the farthest apart, by block, then warp, then thread, so no barrier can order both and leave out a third.
 struct Cell {
     Stamp write;
-    Stamp others[2];
+    Readers others;
 };
 
 // Finds pairs of accesses that conflict and have no order.
@@ -36,6 +39,9 @@ public:
         // Earlier blocks had other shared memory.
         Time oldest = region.space == Space::SHARED ? order.blockStart() : 1;
         u64 origin = region.start & -MAX_CELL_BYTES;
+        // Adjacent cells mostly have the same readers, and then get the same new ones.
+        Readers before = {stamp, stamp};
+        Readers after = before;
         for (u64 offset = access.address - origin, end = offset + access.bytes; offset < end;) {
             u64 stop = std::min(end, (offset | (PAGE_BYTES - 1)) + 1);
             Page& page = region.pages[offset / PAGE_BYTES];
@@ -44,10 +50,20 @@ public:
                 refine(page, shift, std::min(PAGE_BYTES, region.start + region.bytes - origin - (offset & -PAGE_BYTES)));
             }
             for (Cell* cell = page.cells + (offset % PAGE_BYTES >> page.shift); offset < stop; offset += 1 << page.shift) {
-                const Stamp* other = update<kind>(*cell++, stamp, oldest);
+                const Stamp* other = nullptr;
+                if (cell->write.time >= oldest && !order.precedes(cell->write, stamp.thread)) {
+                    other = &cell->write;
+                } else if (kind == Kind::READ && memcmp(&cell->others, &before, sizeof before) == 0) {
+                    cell->others = after;
+                } else {
+                    before = cell->others;
+                    other = update<kind>(*cell, stamp, oldest);
+                    after = cell->others;
+                }
                 if (other && finding.rank < Rank::RACE) {
                     fail(region, origin + offset, access, kind, *other);
                 }
+                cell++;
             }
         }
     }
@@ -60,12 +76,9 @@ private:
 
     static bool conflict(Kind a, Kind b) { return (writes(a) || writes(b)) && !(isAtomic(a) && isAtomic(b)); }
 
-    // Returns the access that this one races with, if any.
+    // Returns the read or the atomic that this access races with, if any.
     template <Kind kind>
     const Stamp* update(Cell& cell, Stamp stamp, Time oldest) {
-        if (cell.write.time >= oldest && !order.precedes(cell.write, stamp.thread)) {
-            return &cell.write;
-        }
         for (const Stamp& other : cell.others) {
             if (other.time >= oldest && conflict(kind, other.kind()) && !order.precedes(other, stamp.thread)) {
                 return &other;

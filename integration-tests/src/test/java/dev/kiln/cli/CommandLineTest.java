@@ -104,6 +104,35 @@ class CommandLineTest {
         assertThat(Npy.read(directory.resolve("arg0.npy"))).isEqualTo(Tensor.of(new float[] {2, 4, 6}));
     }
 
+    /** A block of 1024 threads leaves each 64 registers, and 100 sums are live across the loop. */
+    @Test
+    void run_withProfile_warnsOfSpillsAndASmallGrid() throws IOException {
+        String file = write("spills.mlir", """
+                func.func @main(%x: memref<?xf32>, %n: index) {
+                  %c0 = arith.constant 0 : index
+                  %c1 = arith.constant 1 : index
+                  %all = arith.constant 1024 : index
+                  gpu.launch blocks(%b, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+                      threads(%t, %ty, %tz) in (%sx = %all, %sy = %c1, %sz = %c1) {
+                    %mine = affine.apply affine_map<(t) -> (t * 100)>(%t)
+                    %first = vector.load %x[%mine] : memref<?xf32>, vector<100xf32>
+                    %last = scf.for %i = %c0 to %n step %c1 iter_args(%v = %first) -> vector<100xf32> {
+                      %next = arith.mulf %v, %v : vector<100xf32>
+                      scf.yield %next : vector<100xf32>
+                    }
+                    vector.store %last, %x[%mine] : memref<?xf32>, vector<100xf32>
+                    gpu.terminator
+                  }
+                  return
+                }
+                """);
+
+        Ended ended = kiln("run", file, "ones:102400", "3", "--device", "cpu", "--profile", "--tune-for-chip", "sm_80");
+
+        assertThat(ended.output()).containsPattern("main_kernel +5 +1 +1 +1024 +819200 ");
+        assertThat(ended.errors()).contains(file + ":5:3: warning: @main_kernel spills", "at most 1 of 108");
+    }
+
     @Test
     void compile_toACubin_writesAnElfFileAndTellsTheRegisters() {
         Ended ended = kiln("compile", example("saxpy.mlir"), "--cubin");

@@ -10,10 +10,12 @@ import dev.kiln.internal.Resources;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.KilnException;
+import dev.kiln.sdk.ModuleBuilder;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
+import dev.kiln.sdk.Value;
 import dev.kiln.sdk.Workspace;
 import dev.kiln.v1.Diagnostic;
 import java.util.List;
@@ -142,6 +144,23 @@ class SanitizerTest {
         assertThat(sanitized.device()).isEqualTo("cpu");
         assertThat(sanitized.toProto().getUpdatedArgumentsMap())
                 .isEqualTo(Kiln.CLIENT.run(call.withDevice("cpu")).toProto().getUpdatedArgumentsMap());
+    }
+
+    @Test
+    void sanitize_ofAProgramBuiltInJava_pointsAtItsLine() {
+        ModuleBuilder module = ModuleBuilder.create();
+        int line = new Throwable().getStackTrace()[0].getLineNumber();
+        module.function("main", f -> {
+            Value x = f.addArgument(Type.memref(Type.index, 4));
+            Value first = f.index(0);
+            f.parallel(f.dim(x, 0), (body, i) -> body.store(i, x, first));
+        });
+        Call call = Call.forProgram(module.build()).withArguments(Tensor.of(Type.index, new long[4]));
+
+        KilnException error = refused("PROGRAM_FAILED", () -> Kiln.CLIENT.run(call.withSanitize()), "data race");
+
+        assertThat(error.diagnostics().getFirst().getLocation().getFile()).endsWith("SanitizerTest.java");
+        assertThat(error.diagnostics().getFirst().getLocation().getLine()).isEqualTo(line + 4);
     }
 
     @Test

@@ -26,7 +26,14 @@ class ShellPagesTest {
     private static final Pattern NOT_HERE = Pattern.compile("kiln (demo|serve|test|bench|bundle)|git clone|tar xf");
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/getting-started.md", "docs/cli.md", "docs/other-languages.md"})
+    @ValueSource(
+            strings = {
+                "README.md",
+                "docs/getting-started.md",
+                "docs/cli.md",
+                "docs/sanitizer-guide.md",
+                "docs/other-languages.md"
+            })
     void commands_ofAPage_printWhatItSays(String page, @TempDir Path directory) throws IOException {
         TestServer server = TestServer.shared();
         var shell = new Shell(directory);

@@ -85,6 +85,8 @@ class PlaygroundTest {
                 "coo_spmv",
                 "42",
                 "mandelbrot",
+                "0",
+                "transpose",
                 "0");
         assertThat(page.locator("#example option:enabled")).hasCount(firstCells.size());
 
@@ -110,6 +112,24 @@ class PlaygroundTest {
         assertThat(page.locator("#kernels")).containsText("registers");
         page.screenshot(new Page.ScreenshotOptions()
                 .setPath(TestServer.root().resolve("integration-tests/target/playground.png")));
+    }
+
+    @Test
+    void run_sanitizedAndThenProfiled_marksTheRaceAndLinksEachKernel() {
+        open();
+        choose("transpose");
+        page.check("#sanitize");
+        page.click("#run");
+        assertThat(page.locator("#diagnostics")).containsText("data race in shared memory");
+        assertThat(page.locator("#source .mark-error").first()).containsText("memref.");
+
+        page.uncheck("#sanitize");
+        page.check("#profile");
+        page.click("#run");
+        assertThat(page.locator("#diagnostics")).containsText("poor coalescing");
+        page.locator("#profiled").getByText("main_kernel").click();
+        assertThat(shaded("source")).containsText("gpu.launch");
+        page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("/tmp/profile.png")));
     }
 
     @Test

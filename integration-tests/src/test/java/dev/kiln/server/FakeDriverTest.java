@@ -116,6 +116,36 @@ class FakeDriverTest {
     }
 
     @Test
+    void profile_onAGpu_hasLaunchesAndTimesButNoCounts() throws IOException {
+        Call call = Call.forProgram(example("saxpy"))
+                .withArguments(Tensor.scalar(Type.f32, 2), Tensor.of(new float[1000]), Tensor.of(new float[1000]));
+
+        RunResult result = client.run(call.withProfile());
+
+        assertThat(result.profile().getMultiprocessors()).isEqualTo(132);
+        assertThat(result.profile().getKernelsList()).singleElement().satisfies(kernel -> {
+            assertThat(kernel.getLaunches()).isOne();
+            assertThat(kernel.getDeviceTime())
+                    .isEqualTo(result.toProto().getCost().getDeviceTime());
+            assertThat(kernel.getDeviceTime().getNanos()).isPositive();
+            assertThat(kernel.getGlobalBytesUsed()).isZero();
+        });
+    }
+
+    @Test
+    void sanitize_onANodeWithAGpu_takesTheCpuDeviceAndIsRefusedInAGpusWorkspace() throws IOException {
+        Call call = Call.forProgram(example("parallel_sum"))
+                .withArguments(Tensor.of(new float[8]))
+                .withSanitize();
+
+        assertThat(client.run(call).device()).isEqualTo("cpu");
+        try (Workspace workspace = client.open("cuda")) {
+            assertThat(catchThrowableOfType(KilnException.class, () -> workspace.run(call)))
+                    .hasMessageContaining("only the CPU device");
+        }
+    }
+
+    @Test
     void tokens_forkingAndJoiningInALoop_becomeStreamsAndEvents() {
         Program program = withKernels("""
                 func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>) {

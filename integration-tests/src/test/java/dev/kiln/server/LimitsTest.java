@@ -193,6 +193,32 @@ class LimitsTest {
         }
     }
 
+    /** Each byte has a cell of 24. */
+    @Test
+    void sanitize_whoseRecordsPassTheLimit_namesTheSettingAndKeepsTheWorkspace() {
+        Call call = Call.forProgram(Program.forText("""
+                func.func @main(%x: memref<?xi8>) {
+                  %c0 = arith.constant 0 : index
+                  %one = arith.constant 1 : i8
+                  %n = memref.dim %x, %c0 : memref<?xi8>
+                  affine.parallel (%i) = (0) to (symbol(%n)) step (2) {
+                    affine.store %one, %x[%i] : memref<?xi8>
+                  }
+                  return
+                }
+                """));
+        try (Workspace workspace = ann.open("cpu")) {
+            Call large = call.withArguments(workspace.allocate(Type.i8, 8 * MIB));
+            DeviceBuffer small = workspace.allocate(Type.i8, 4);
+
+            refused(Reason.OUT_OF_MEMORY, () -> workspace.run(large.withSanitize()), "kiln.max-host-memory");
+            workspace.run(large);
+            workspace.run(call.withArguments(small).withSanitize());
+
+            assertThat(small.download().toByteArray()).containsExactly(1, 0, 1, 0);
+        }
+    }
+
     @Test
     void run_tenThousandStepsOnTensorsBesideAMemref_freesThemAsItGoes() {
         Program program = Program.forText("""

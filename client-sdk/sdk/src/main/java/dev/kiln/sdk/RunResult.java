@@ -75,7 +75,7 @@ public final class RunResult {
         return response.getCost().getBytesToDevice() + response.getCost().getBytesFromDevice();
     }
 
-    /** The kernels that the call launched. It has none unless the call was made {@link Call#withProfile}. */
+    /** What each of the call's kernels did. It has none unless the call was made {@link Call#withProfile}. */
     public Profile profile() {
         return response.getProfile();
     }
