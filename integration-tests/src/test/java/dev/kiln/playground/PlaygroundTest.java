@@ -129,7 +129,6 @@ class PlaygroundTest {
         assertThat(page.locator("#diagnostics")).containsText("poor coalescing");
         page.locator("#profiled").getByText("main_kernel").click();
         assertThat(shaded("source")).containsText("gpu.launch");
-        page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("/tmp/profile.png")));
     }
 
     @Test
