@@ -1,58 +1,27 @@
 package dev.kiln.compiler;
 
-import dev.kiln.compiler.check.CheckAddresses;
 import dev.kiln.compiler.check.CheckLimits;
 import dev.kiln.compiler.check.CheckSupport;
 import dev.kiln.compiler.check.Remedies;
 import dev.kiln.compiler.check.Verify;
-import dev.kiln.compiler.dependence.SpreadLoops;
 import dev.kiln.compiler.device.Backend;
-import dev.kiln.compiler.device.CheckDivisions;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
 import dev.kiln.compiler.device.DeviceLowering.Image;
-import dev.kiln.compiler.device.DynamicStack;
-import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.device.PtxBackend;
 import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
-import dev.kiln.compiler.host.FreeGarbage;
 import dev.kiln.compiler.host.HostLowering;
-import dev.kiln.compiler.host.NameBuffers;
-import dev.kiln.compiler.host.PlaceMemory;
-import dev.kiln.compiler.ir.ParallelLoop;
+import dev.kiln.compiler.ir.Request;
 import dev.kiln.compiler.ir.SourceMap;
 import dev.kiln.compiler.ir.Stages;
 import dev.kiln.compiler.ir.Symbols;
-import dev.kiln.compiler.ir.Tuning;
 import dev.kiln.compiler.ir.Unit;
-import dev.kiln.compiler.matmul.MatrixProducts;
-import dev.kiln.compiler.parallel.LoopBounds;
-import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.compiler.program.ProgramReader;
 import dev.kiln.compiler.program.ProgramWriter;
 import dev.kiln.compiler.program.Signatures;
 import dev.kiln.compiler.rewrite.CallersPasses;
-import dev.kiln.compiler.rewrite.DropUnused;
-import dev.kiln.compiler.rewrite.ExpandAtomics;
-import dev.kiln.compiler.rewrite.ExpandByteFloats;
-import dev.kiln.compiler.rewrite.ExpandMath;
-import dev.kiln.compiler.rewrite.ExpandMemoryOps;
-import dev.kiln.compiler.rewrite.ExpandVectors;
-import dev.kiln.compiler.rewrite.HoistAllocas;
-import dev.kiln.compiler.rewrite.InlineAsync;
-import dev.kiln.compiler.rewrite.LowerAffine;
-import dev.kiln.compiler.rewrite.LowerLinalg;
-import dev.kiln.compiler.rewrite.LowerMatrices;
 import dev.kiln.compiler.rewrite.MatrixShapes;
-import dev.kiln.compiler.rewrite.StockPasses;
-import dev.kiln.compiler.rewrite.WideIntegers;
-import dev.kiln.compiler.sparse.SparseKernels;
-import dev.kiln.compiler.sparse.Sparsify;
-import dev.kiln.compiler.tensor.Bufferize;
-import dev.kiln.compiler.tensor.Globals;
-import dev.kiln.compiler.tensor.Splats;
-import dev.kiln.compiler.tensor.Tensors;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -63,7 +32,6 @@ import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.mlir.Context;
 import dev.kiln.mlir.MlirException;
-import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Scope;
 import dev.kiln.mlir.llvm.Llvm;
 import dev.kiln.v1.CompileOptions;
@@ -76,9 +44,9 @@ import dev.kiln.v1.ProgramForm;
 import dev.kiln.v1.VerifyResponse;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -112,12 +80,9 @@ public final class Compiler implements AutoCloseable {
     /** A program's PTX. Host code is checked, but not compiled. */
     public CompileResponse compile(Program program, String chip, CompileOptions options) {
         var backend = new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, new Stages(options.getReturnStages(), onStage), unit -> {
-            unit.setTuning(Tuning.of(options, Chips.require(chip).name()));
-            // A private function may be all that there is, and a run may name it.
-            var _ = normalize(unit, options, CheckSupport::isSelfContained);
-            makeKernels(unit, Parallelize.choose(unit), options);
-            unit.setMarksLines(options.getLineInfo());
+        Request request = Request.toCompile(options, Chips.require(chip).name());
+        return withUnit(program, new Stages(options.getReturnStages(), onStage), request, unit -> {
+            makeKernels(unit);
             CompileResponse.Builder response = CompileResponse.newBuilder();
             for (Image image : lowerKernels(unit, backend)) {
                 response.addModules(DeviceModule.newBuilder()
@@ -134,29 +99,11 @@ public final class Compiler implements AutoCloseable {
     /** All that an executor needs to call {@code entry}, on a GPU of that chip or, for "", on the CPU device. */
     public Executable link(Program program, String entry, String chip, CompileOptions options, Watching watching) {
         Backend backend = chip.isEmpty() ? new CpuBackend(toolchain) : new PtxBackend(toolchain, Chips.require(chip));
-        return withUnit(program, new Stages(false, onStage), unit -> {
-            unit.setTuning(Tuning.of(options, chip));
-            unit.setWatching(watching);
-            boolean hadTensors =
-                    normalize(unit, options, symbol -> symbol.symbol().equals(entry));
-            CheckAddresses.run(unit);
-            List<ParallelLoop> loops = Parallelize.choose(unit);
-            CheckDivisions.mark(unit);
-            loops.forEach(loop -> LoopBounds.check(unit, loop));
-            makeKernels(unit, loops, options);
+        var request = new Request(options, Optional.of(entry), chip, watching);
+        return withUnit(program, new Stages(false, onStage), request, unit -> {
+            makeKernels(unit);
             Executable.Builder executable = Entry.describe(unit, entry);
-            if (unit.tuning().chip().isPresent()) {
-                DynamicStack.run(unit);
-            }
-            PlaceMemory.run(unit);
-            if (hadTensors) {
-                FreeGarbage.run(unit);
-            }
-            if (watching.sanitizes()) {
-                NameBuffers.run(unit);
-            }
-            CheckDivisions.insert(unit, chip.isEmpty());
-            KernelOutput.run(unit);
+            Passes.run(unit, Passes.RUN);
             List<Image> images = lowerKernels(unit, backend);
             for (Image image : images) {
                 DeviceImage.Builder built = executable
@@ -183,7 +130,7 @@ public final class Compiler implements AutoCloseable {
 
     /** A valid program's warnings and functions, whether or not Kiln can compile it. */
     public VerifyResponse verify(Program program) {
-        return withUnit(program, new Stages(false, onStage), unit -> {
+        return withUnit(program, new Stages(false, onStage), Request.NONE, unit -> {
             MatrixShapes.check(unit);
             return VerifyResponse.newBuilder()
                     .addAllDiagnostics(unit.warnings())
@@ -194,60 +141,21 @@ public final class Compiler implements AutoCloseable {
 
     /** The same program in another form. */
     public Program convert(Program program, ProgramForm form) {
-        return withUnit(program, new Stages(false, onStage), unit -> ProgramWriter.write(unit, form));
+        return withUnit(program, new Stages(false, onStage), Request.NONE, unit -> ProgramWriter.write(unit, form));
     }
 
-    /** Keeps the unused private symbols that are {@code wanted}. Returns whether the program had tensors. */
-    private boolean normalize(Unit unit, CompileOptions options, Predicate<Operation> wanted) {
+    private void makeKernels(Unit unit) {
         unit.stages().end("read", unit.module()::toText);
-        if (!options.getPipeline().isBlank()) {
-            CallersPasses.run(unit, options.getPipeline());
+        String pipeline = unit.request().options().getPipeline();
+        if (!pipeline.isBlank()) {
+            CallersPasses.run(unit, pipeline);
             limits.ofStructure(unit);
             limits.ofSizes(unit);
             unit.stages().end("pipeline", unit.module()::toText);
         }
-        DropUnused.run(unit, wanted);
-        unit.rememberOpNames();
-        MatrixShapes.check(unit);
-        CheckSupport.ofSource(unit);
-        InlineAsync.run(unit);
-        Globals.run(unit);
-        Splats.ofGlobals(unit);
-        boolean tensors = Tensors.occurIn(unit);
-        if (tensors) {
-            Tensors.prepare(unit);
-        }
-        Sparsify.run(unit);
-        if (tensors) {
-            Bufferize.run(unit);
-        } else {
-            Bufferize.lowerOwnership(unit);
-        }
-        LowerLinalg.run(unit);
-        ExpandVectors.run(unit);
-        StockPasses.simplify(unit);
-        CheckSupport.run(unit);
-        LowerAffine.run(unit);
-        ExpandMemoryOps.run(unit);
-        if (options.getParallelize()) {
-            SpreadLoops.run(unit);
-        }
+        Passes.run(unit, Passes.NORMALIZE);
         unit.stages().end("normalize", unit.module()::toText);
-        return tensors;
-    }
-
-    private static void makeKernels(Unit unit, List<ParallelLoop> loops, CompileOptions options) {
-        Parallelize.map(unit, MatrixProducts.run(unit, loops));
-        SparseKernels.run(unit);
-        LowerMatrices.run(unit);
-        ExpandMath.run(unit);
-        ExpandAtomics.run(unit);
-        ExpandByteFloats.run(unit);
-        WideIntegers.run(unit);
-        HoistAllocas.run(unit);
-        if (unit.deviceModules().isEmpty()) {
-            Parallelize.remarkOnNoKernel(unit, options.getParallelize());
-        }
+        Passes.run(unit, Passes.KERNELS);
         unit.stages().end("kernels", unit.module()::toText);
     }
 
@@ -258,7 +166,7 @@ public final class Compiler implements AutoCloseable {
     }
 
     /** Reads and verifies a program, and puts MLIR's complaints, then and during {@code work}, in the user's terms. */
-    private <T> T withUnit(Program program, Stages stages, Function<Unit, T> work) {
+    private <T> T withUnit(Program program, Stages stages, Request request, Function<Unit, T> work) {
         limits.ofRequest(program);
         retireContextIfFull(program);
         var sources = new SourceMap();
@@ -266,7 +174,7 @@ public final class Compiler implements AutoCloseable {
         // Not a resource of the try: the catch reads places from the scope.
         Scope scope = context.open();
         try {
-            var unit = new Unit(ProgramReader.read(program, scope, sources), sources, stages);
+            var unit = new Unit(ProgramReader.read(program, scope, sources), sources, stages, request);
             limits.ofStructure(unit);
             Verify.run(unit);
             limits.ofSizes(unit);

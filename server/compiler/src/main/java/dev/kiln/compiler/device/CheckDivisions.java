@@ -31,7 +31,8 @@ public final class CheckDivisions {
     }
 
     /** A GPU does not trap, and its kernels stay as they are. */
-    public static void insert(Unit unit, boolean inKernels) {
+    public static void insert(Unit unit) {
+        boolean inKernels = unit.request().target().isEmpty();
         for (Operation op : unit.module().walk()) {
             if (Traps.mayTrap(op) && op.hasAttribute(MARK)) {
                 op.removeAttribute(MARK);

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -30,14 +29,19 @@ public final class Unit {
     private final Map<String, Description> descriptions = new HashMap<>();
     private final Set<List<String>> loggingKernels = new HashSet<>();
     private String generatedModule = "";
-    private boolean marksLines;
-    private Watching watching = Watching.NONE;
-    private Tuning tuning = new Tuning(true, Optional.empty(), OptionalInt.empty());
+    private final Request request;
+    private final Tuning tuning;
 
-    public Unit(Operation module, SourceMap sources, Stages stages) {
+    public Unit(Operation module, SourceMap sources, Stages stages, Request request) {
         this.stages = stages;
         this.module = module;
         this.sources = sources;
+        this.request = request;
+        tuning = Tuning.of(request.options(), request.target());
+    }
+
+    public Request request() {
+        return request;
     }
 
     public Operation module() {
@@ -58,11 +62,7 @@ public final class Unit {
 
     /** Whether device code is to say which line each instruction came from. */
     public boolean marksLines() {
-        return marksLines;
-    }
-
-    public void setMarksLines(boolean marksLines) {
-        this.marksLines = marksLines;
+        return !request.isRun() && request.options().getLineInfo();
     }
 
     /** Has diagnostics name the ops that the module has now, whatever those are lowered to. */
@@ -73,19 +73,11 @@ public final class Unit {
     }
 
     public Watching watching() {
-        return watching;
-    }
-
-    public void setWatching(Watching watching) {
-        this.watching = watching;
+        return request.watching();
     }
 
     public Tuning tuning() {
         return tuning;
-    }
-
-    public void setTuning(Tuning tuning) {
-        this.tuning = tuning;
     }
 
     public List<Operation> deviceModules() {

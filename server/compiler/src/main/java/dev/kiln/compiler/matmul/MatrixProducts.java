@@ -11,6 +11,7 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.parallel.Parallelize;
 import dev.kiln.internal.Chips.Chip;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.mlir.Value;
@@ -48,25 +49,24 @@ public final class MatrixProducts {
         product = plan.product();
     }
 
-    /** Returns the loops that still need a kernel. */
-    public static List<ParallelLoop> run(Unit unit, List<ParallelLoop> loops) {
+    public static void run(Unit unit) {
         if (!unit.tuning().fastPaths()) {
-            return loops;
+            return;
         }
+        List<ParallelLoop> loops = Parallelize.chosen(unit);
         List<Product> products =
                 loops.stream().flatMap(loop -> Product.of(loop).stream()).toList();
         var free = new ArrayList<>(loops);
-        var left = new ArrayList<>(loops);
+
         for (Product product : products) {
             Fusion.of(product, free).ifPresent(fusion -> {
                 free.removeAll(fusion.loops());
                 if (!replace(unit, fusion)) {
-                    left.removeAll(fusion.loops());
+
                     fusion.loops().forEach(loop -> loop.op().erase());
                 }
             });
         }
-        return left;
     }
 
     /** Returns whether the loops may still run. */

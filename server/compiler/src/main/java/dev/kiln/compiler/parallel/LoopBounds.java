@@ -19,7 +19,11 @@ import java.util.List;
 public final class LoopBounds {
     private LoopBounds() {}
 
-    public static void check(Unit unit, ParallelLoop loop) {
+    public static void run(Unit unit) {
+        Parallelize.chosen(unit).forEach(loop -> check(unit, loop));
+    }
+
+    private static void check(Unit unit, ParallelLoop loop) {
         Emitter host = Emitter.before(loop.op());
         List<Value> counts =
                 loop.ranges().stream().map(range -> range.count(host)).toList();

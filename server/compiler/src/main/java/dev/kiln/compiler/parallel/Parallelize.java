@@ -2,6 +2,7 @@ package dev.kiln.compiler.parallel;
 
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import java.util.ArrayList;
@@ -10,13 +11,16 @@ import java.util.Optional;
 
 /** Picks the host's loops that go to the device: each outermost parallel loop that can. */
 public final class Parallelize {
+    private static final String CHOSEN = "kiln.device";
+
     private Parallelize() {}
 
-    /** Returns the loops, each merged with those nested in it as far as their bounds allow. */
-    public static List<ParallelLoop> choose(Unit unit) {
+    /** Marks the loops, each merged with those nested in it as far as their bounds allow. */
+    public static void choose(Unit unit) {
         if (unit.hostOps(ParallelLoop.NAME).isEmpty()) {
-            return List.of();
+            return;
         }
+        unit.hostOps(ParallelLoop.NAME).forEach(loop -> loop.removeAttribute(CHOSEN));
         InlineCalls.run(unit);
         OwnReductions.flag(unit);
         var chosen = new ArrayList<Operation>();
@@ -25,20 +29,30 @@ public final class Parallelize {
                 collect(unit, op, chosen);
             }
         }
-        return chosen.stream().map(op -> Flatten.run(new ParallelLoop(op))).toList();
+        chosen.forEach(op -> Flatten.run(new ParallelLoop(op)).op().setAttribute(CHOSEN, Attribute.unit(op.scope())));
+    }
+
+    public static List<ParallelLoop> chosen(Unit unit) {
+        return unit.hostOps(ParallelLoop.NAME).stream()
+                .filter(op -> op.hasAttribute(CHOSEN))
+                .map(ParallelLoop::new)
+                .toList();
     }
 
     /** Replaces each loop by the launch of a new kernel. */
-    public static void map(Unit unit, List<ParallelLoop> loops) {
-        loops.forEach(loop -> GridMapping.replace(unit, loop));
+    public static void map(Unit unit) {
+        chosen(unit).forEach(loop -> GridMapping.replace(unit, loop));
     }
 
-    /** For a program that has come out with no kernel. It points at the first sequential loop, if there is one. */
-    public static void remarkOnNoKernel(Unit unit, boolean triedSequential) {
+    /** It points at the first sequential loop, if there is one. */
+    public static void remarkOnNoKernel(Unit unit) {
+        if (!unit.deviceModules().isEmpty()) {
+            return;
+        }
         unit.remark(
                 unit.hostOps("scf.for").stream().findFirst().orElse(unit.module()),
                 "the program has no kernel, and runs on the host in one thread; "
-                        + (triedSequential
+                        + (unit.request().options().getParallelize()
                                 ? "the option parallelize proved the iterations of no loop independent"
                                 : "the option parallelize makes kernels of sequential loops whose iterations are independent"));
     }

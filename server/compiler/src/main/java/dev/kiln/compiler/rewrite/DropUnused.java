@@ -1,12 +1,12 @@
 package dev.kiln.compiler.rewrite;
 
+import dev.kiln.compiler.check.CheckSupport;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** Drops what exporters leave in a file beside the program: transform scripts, and private symbols that nothing uses. */
 public final class DropUnused {
@@ -15,8 +15,7 @@ public final class DropUnused {
 
     private DropUnused() {}
 
-    /** The private symbols that {@code wanted} picks stay, with all that they use. */
-    public static void run(Unit unit, Predicate<Operation> wanted) {
+    public static void run(Unit unit) {
         Operation module = unit.module();
         if (StockPasses.has(module, "transform.")) {
             dropScripts(module);
@@ -27,13 +26,21 @@ public final class DropUnused {
                 .filter(op -> op.findAttribute(VISIBILITY).equals(Optional.of(hidden)))
                 .toList();
         List<Operation> kept = candidates.stream()
-                .filter(op -> op.is("gpu.module") || wanted.test(op))
+                .filter(op -> op.is("gpu.module") || isWanted(unit, op))
                 .toList();
         if (kept.size() < candidates.size()) {
             kept.forEach(op -> op.removeAttribute(VISIBILITY));
             module.runPasses("symbol-dce");
             kept.forEach(op -> op.setAttribute(VISIBILITY, hidden));
         }
+    }
+
+    /** A private function may be all that a program has, and a run may name it. */
+    private static boolean isWanted(Unit unit, Operation symbol) {
+        return unit.request()
+                .entry()
+                .map(symbol.symbol()::equals)
+                .orElseGet(() -> CheckSupport.isSelfContained(symbol));
     }
 
     private static void dropScripts(Operation module) {

@@ -19,9 +19,24 @@ import java.util.stream.IntStream;
 public final class Tensors {
     private static final List<String> DIALECTS = List.of("tensor.", "bufferization.", "linalg.", "tosa.");
 
+    /** Marks a module that has had tensors, whose memory the runtime frees. */
+    private static final String FOUND = "kiln.tensors";
+
     private Tensors() {}
 
-    public static boolean occurIn(Unit unit) {
+    public static void find(Unit unit) {
+        if (occurIn(unit)) {
+            unit.module().setAttribute(FOUND, Attribute.unit(unit.scope()));
+        } else {
+            unit.module().removeAttribute(FOUND);
+        }
+    }
+
+    public static boolean wereFound(Unit unit) {
+        return unit.module().hasAttribute(FOUND);
+    }
+
+    private static boolean occurIn(Unit unit) {
         List<Operation> ops = unit.hostOps();
         return ops.stream().anyMatch(Tensors::mayStartOne) && ops.stream().anyMatch(Tensors::defines);
     }
