@@ -10,6 +10,12 @@ record Pass(String name, Predicate<Unit> isFor, Consumer<Unit> action) {
         return new Pass(name, _ -> true, action);
     }
 
+    void runOn(Unit unit) {
+        if (isFor.test(unit)) {
+            action.accept(unit);
+        }
+    }
+
     Pass when(Predicate<Unit> condition) {
         return new Pass(name, isFor.and(condition), action);
     }

@@ -92,11 +92,7 @@ final class Passes {
     private Passes() {}
 
     static void run(Unit unit, List<Pass> passes) {
-        for (Pass pass : passes) {
-            if (pass.isFor().test(unit)) {
-                pass.action().accept(unit);
-            }
-        }
+        passes.forEach(pass -> pass.runOn(unit));
     }
 
     private static boolean isRun(Unit unit) {
