@@ -5,6 +5,7 @@ import static dev.kiln.server.FakeDriver.withKernels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import com.google.protobuf.util.Durations;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.KilnClient;
@@ -127,7 +128,7 @@ class FakeDriverTest {
             assertThat(kernel.getLaunches()).isOne();
             assertThat(kernel.getDeviceTime())
                     .isEqualTo(result.toProto().getCost().getDeviceTime());
-            assertThat(kernel.getDeviceTime().getNanos()).isPositive();
+            assertThat(Durations.toNanos(kernel.getDeviceTime())).isPositive();
             assertThat(kernel.getGlobalBytesUsed()).isZero();
         });
     }
