@@ -3,6 +3,8 @@ package dev.kiln.runtime;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.Watch;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /** Gives the device one run's launches and copies, and has them profiled if the run asks. Addresses are the device's. */
@@ -11,6 +13,7 @@ final class DeviceWork {
     private final Device device;
     private final Watch watch;
     private final Optional<Profiler> profiler;
+    private final Map<String, Long> launches = new HashMap<>();
     private int site = -1;
 
     DeviceWork(LoadedProgram program, Device device, Watch watch, Optional<Profiler> profiler) {
@@ -26,11 +29,17 @@ final class DeviceWork {
     }
 
     void launch(long kernel, LaunchSizes sizes, long[] parameters, int stream) {
+        launches.merge(program.kernel(kernel).getName(), 1L, Long::sum);
         if (profiler.isEmpty()) {
             program.launch(kernel, sizes, parameters, stream);
         } else {
             profiler.get().launch(kernel, sizes, () -> program.launch(kernel, sizes, parameters, stream));
         }
+    }
+
+    /** How often each kernel has been launched, by name. */
+    Map<String, Long> launches() {
+        return launches;
     }
 
     void copy(long to, long from, long bytes, int stream) {

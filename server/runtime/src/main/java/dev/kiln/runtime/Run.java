@@ -29,6 +29,7 @@ final class Run implements AutoCloseable {
     private final Watch watch;
     private final Optional<Profiler> profiler;
     private final Memory memory;
+    private final DeviceWork work;
     private boolean returned;
     private final Dispatcher dispatcher;
 
@@ -41,8 +42,8 @@ final class Run implements AutoCloseable {
         watch = device.watch(executable);
         profiler = profile ? Optional.of(new Profiler(executable, program, device, watch)) : Optional.empty();
         memory = new Memory(device, watch);
-        dispatcher = new Dispatcher(
-                executable, program, device, memory, new DeviceWork(program, device, watch, profiler), output);
+        work = new DeviceWork(program, device, watch, profiler);
+        dispatcher = new Dispatcher(executable, program, device, memory, work, output);
     }
 
     /** {@code loadNanos} is how long the program took to load. */
@@ -81,7 +82,7 @@ final class Run implements AutoCloseable {
             Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()));
             long profiledNanos = profiler.map(Profiler::nanos).orElse(0L);
             returned = true;
-            return new Outcome(results, updated, output.toString(), profile, () -> {
+            return new Outcome(results, updated, output.toString(), work.launches(), profile, () -> {
                 try {
                     return cost.setDeviceTime(Nanos.toDuration(profiledNanos + deviceNanos.getAsLong()))
                             .build();

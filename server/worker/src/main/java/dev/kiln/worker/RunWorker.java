@@ -161,6 +161,7 @@ final class RunWorker implements Worker {
             Ran.Builder ran = Ran.newBuilder()
                     .addAllUpdatedArguments(outcome.updatedArguments())
                     .setStdout(outcome.stdout())
+                    .putAllLaunches(outcome.launches())
                     .setCost(outcome.cost().get())
                     .addAllDiagnostics(executable.getDiagnosticsList());
             outcome.profile().ifPresent(ran::setProfile);

@@ -6,14 +6,12 @@ import dev.kiln.protocol.Role;
 import dev.kiln.protocol.v1.Ran;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.StageTime;
-import dev.kiln.v1.KernelProfile;
 import dev.kiln.v1.RunCost;
 import io.grpc.ServerCall;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.api.common.AttributesBuilder;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One call, as telemetry sees it. It always counts in the metrics, and it has spans only if it is sampled. */
@@ -139,10 +137,7 @@ public final class Trace {
                         .put("kiln.bytes_from_device", cost.getBytesFromDevice())
                         .build());
         AttributesBuilder launches = Attributes.builder();
-        ran.getProfile().getKernelsList().stream()
-                .collect(Collectors.toMap(KernelProfile::getName, KernelProfile::getLaunches, Long::sum))
-                .entrySet()
-                .stream()
+        ran.getLaunchesMap().entrySet().stream()
                 .limit(MAX_KERNEL_NAMES)
                 .forEach(kernel -> launches.put("kiln.launches." + kernel.getKey(), kernel.getValue()));
         work.add("device", copied, done, launches.build());
