@@ -221,6 +221,7 @@
               <goal>test</goal>
             </goals>
             <configuration>
+              <forkCount>2</forkCount>
               <testClassesDirectory>${project.build.outputDirectory}</testClassesDirectory>
               <includes>
                 <include>dev/kiln/conformance/**</include>

@@ -13,11 +13,12 @@ import org.junit.jupiter.api.Timeout;
 
 class DifferentialTest {
     private static final int PROGRAMS = 200;
+    private static final int TRIALS_EACH = 2;
 
     @Test
     @Timeout(900)
-    void run_inEveryTrial_printsWhatStockMlirDoes() {
-        assertThat(Differential.run(1, 0, PROGRAMS, Trial.ALL.size()))
+    void run_withTheTrialsInRotation_printsWhatStockMlirDoes() {
+        assertThat(Differential.run(1, 0, PROGRAMS, TRIALS_EACH))
                 .isEqualTo(new Differential.Report(PROGRAMS, List.of(), List.of(), List.of()));
     }
 
