@@ -130,17 +130,17 @@ class SharedCacheTest {
         valkey.ask("FLUSHALL");
         Numbered changed = Numbered.next();
         String id = changed.compile(one.client).getArtifactId();
-        await(() -> valkey.ask("DBSIZE").equals(":2"));
+        awaitEntriesOf(changed);
         onEveryKey("local v = redis.call('GET', k) redis.call('SET', k, (v:gsub(' %d', ' 7654321')))"
                 .formatted(changed.number()));
 
         refused(Reason.ARTIFACT_NOT_FOUND, () -> changed.runById(id, other.client::run));
         assertThat(changed.compile(other.client).getCacheHit()).isFalse();
 
-        await(() -> valkey.ask("DBSIZE").equals(":2"));
+        awaitEntriesOf(changed);
         Numbered swapped = Numbered.next();
         swapped.compile(one.client);
-        await(() -> valkey.ask("DBSIZE").equals(":4"));
+        awaitEntriesOf(swapped);
         onEveryKey("local v = redis.call('GET', keys[1]) redis.call('SET', keys[1], redis.call('GET', k))"
                 + " redis.call('SET', k, v)");
 
@@ -217,9 +217,18 @@ class SharedCacheTest {
         });
     }
 
-    /** Runs Lua for each key {@code k} of {@code keys}. */
-    private static void onEveryKey(String lua) throws Exception {
-        String script = "local keys = redis.call('KEYS', '*') for _, k in ipairs(keys) do " + lua + " end return 1";
-        assertThat(valkey.ask("EVAL \"" + script + "\" 0")).isEqualTo(":1");
+    /** Replicas write in the background, so an earlier program's entries may still arrive: all keys cannot be counted. */
+    private static void awaitEntriesOf(Numbered program) throws Exception {
+        String lua = "if redis.call('GET', k):find(' %d') then found = found + 1 end".formatted(program.number());
+        await(() -> onEveryKey(lua).equals(":2"));
+    }
+
+    /** Runs Lua for each key {@code k} of {@code keys}, and returns what it has counted in {@code found}. */
+    private static String onEveryKey(String lua) throws Exception {
+        String script = "local keys, found = redis.call('KEYS', '*'), 0 for _, k in ipairs(keys) do " + lua
+                + " end return found";
+        String answer = valkey.ask("EVAL \"" + script + "\" 0");
+        assertThat(answer).startsWith(":");
+        return answer;
     }
 }
