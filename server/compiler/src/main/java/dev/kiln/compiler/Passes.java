@@ -52,7 +52,7 @@ final class Passes {
             pass("prepare-tensors", Tensors::prepare).when(Tensors::wereFound),
             pass("sparsify", Sparsify::run),
             pass("bufferize", Bufferize::run).when(Tensors::wereFound),
-            pass("lower-ownership", Bufferize::lowerOwnership),
+            pass("lower-ownership", Bufferize::lowerOwnership).when(unit -> !Tensors.wereFound(unit)),
             pass("lower-linalg", LowerLinalg::run),
             pass("expand-vectors", ExpandVectors::run),
             pass("simplify", StockPasses::simplify),

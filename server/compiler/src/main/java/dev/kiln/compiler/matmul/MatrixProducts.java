@@ -57,12 +57,10 @@ public final class MatrixProducts {
         List<Product> products =
                 loops.stream().flatMap(loop -> Product.of(loop).stream()).toList();
         var free = new ArrayList<>(loops);
-
         for (Product product : products) {
             Fusion.of(product, free).ifPresent(fusion -> {
                 free.removeAll(fusion.loops());
                 if (!replace(unit, fusion)) {
-
                     fusion.loops().forEach(loop -> loop.op().erase());
                 }
             });

@@ -17,10 +17,12 @@ public final class Parallelize {
 
     /** Marks the loops, each merged with those nested in it as far as their bounds allow. */
     public static void choose(Unit unit) {
-        if (unit.hostOps(ParallelLoop.NAME).isEmpty()) {
+        List<Operation> loops = unit.hostOps(ParallelLoop.NAME);
+        if (loops.isEmpty()) {
             return;
         }
-        unit.hostOps(ParallelLoop.NAME).forEach(loop -> loop.removeAttribute(CHOSEN));
+        // A program may come with the mark, which is Kiln's to give.
+        loops.forEach(loop -> loop.removeAttribute(CHOSEN));
         InlineCalls.run(unit);
         OwnReductions.flag(unit);
         var chosen = new ArrayList<Operation>();
