@@ -138,6 +138,12 @@ void kiln_watcher_overwritten(u64 address, u64 bytes) {
     }
 }
 
+void kiln_watcher_written(u64 address) {
+    if (Region* region = watcher->regions.find(address)) {
+        region->written.set(address - region->start, 1);
+    }
+}
+
 void kiln_watcher_expect_writes(u64 address) {
     if (Region* region = watcher->regions.find(address)) {
         watcher->sanitizer->expectWrites(*region);

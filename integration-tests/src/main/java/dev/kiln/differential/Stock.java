@@ -39,7 +39,7 @@ final class Stock {
         }
     }
 
-    /** What it prints through LLVM's optimizing back end, which is slower. The quick one fails on some negative strides. */
+    /** What it prints through LLVM's optimizing back end, which is slower. */
     static Optional<String> optimizedOutput(String program) {
         try {
             return Optional.of(run(List.of(program), "-O2").replace(SEPARATOR, ""));
@@ -62,7 +62,8 @@ final class Stock {
                 "--mlir-disable-threading",
                 "--pass-pipeline=" + PASSES);
         return Tools.pipe(
-                lowered,
+                // MLIR marks each offset as not negative, which a negative stride makes false.
+                lowered.replace("inbounds|nuw", "").replace("overflow<nsw, nuw>", ""),
                 HOME.resolve("bin/mlir-runner"),
                 level,
                 "--entry-point-result=void",

@@ -1,5 +1,6 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.host.NotePoisonStores;
 import static dev.kiln.compiler.Pass.pass;
 
 import dev.kiln.compiler.check.CheckAddresses;
@@ -88,7 +89,8 @@ final class Passes {
             pass("place-memory", PlaceMemory::run),
             pass("free-garbage", FreeGarbage::run).when(Tensors::wereFound),
             pass("name-buffers", NameBuffers::run).when(unit -> unit.watching().sanitizes()),
-            pass("check-divisions", CheckDivisions::insert),
+            pass("note-poison-stores", NotePoisonStores::run).when(unit -> unit.watching().sanitizes()),
+pass("check-divisions", CheckDivisions::insert),
             pass("kernel-output", KernelOutput::run));
 
     private Passes() {}

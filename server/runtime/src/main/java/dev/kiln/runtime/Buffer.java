@@ -5,6 +5,7 @@ import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Watch;
 import java.lang.foreign.MemorySegment;
+import java.util.BitSet;
 
 /** A range of the host's addresses, its twin on the device, and which of the two is up to date. */
 final class Buffer {
@@ -30,6 +31,9 @@ final class Buffer {
 
     /** Whether it started with no contents. */
     boolean blank;
+
+    /** The bytes that the host has written, though they hold the sanitizer's poison. */
+    final BitSet storedPoison = new BitSet(0);
 
     /** Whether the current run has used its twin. */
     boolean usedOnDevice;

@@ -111,6 +111,7 @@ final class Dispatcher implements HostCall.Server {
                 memory.name(start, new Watch.Name(site, -1));
             }
             case RUNTIME_CALL_NAME -> memory.name(words.next(), new Watch.Name(site, -1));
+            case RUNTIME_CALL_STORED_POISON -> memory.storedPoison(words.next(), words.next());
             case RUNTIME_CALL_HOST_ACCESS -> memory.hostAccess(words.next(), words.nextFlag());
             case RUNTIME_CALL_RESERVE_STACK -> launcher.reserveStack(words.next());
             case RUNTIME_CALL_LAUNCH -> launcher.launch(words);

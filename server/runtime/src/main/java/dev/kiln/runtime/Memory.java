@@ -81,6 +81,14 @@ final class Memory implements AutoCloseable {
         }
     }
 
+    void storedPoison(long address, long bytes) {
+        Buffer buffer = find(address);
+        if (buffer != null && buffer.blank && buffer.bytes <= Integer.MAX_VALUE) {
+            int offset = (int) (address - buffer.start);
+            buffer.storedPoison.set(offset, offset + (int) bytes);
+        }
+    }
+
     /** Whether a sanitized run has freed the buffer at {@code address}. */
     boolean isQuarantined(long address) {
         return watch.sanitizes() && !holds(address) && quarantine.holds(address);
@@ -189,6 +197,7 @@ final class Memory implements AutoCloseable {
             bytesToDevice += buffer.bytes;
             transferNanos += device.upload(twin, buffer.onHost());
             watch.overwritten(twin, buffer.askedBytes);
+            buffer.storedPoison.stream().forEach(offset -> watch.written(twin + offset));
             buffer.deviceIsCurrent = true;
         }
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;

@@ -66,6 +66,11 @@ final class Watcher implements Watch {
     }
 
     @Override
+    public void written(long address) {
+        code.call("written", address);
+    }
+
+    @Override
     public void expectWrites(long address) {
         if (sanitizes()) {
             code.call("expect_writes", address);

@@ -58,6 +58,9 @@ public interface Watch extends AutoCloseable {
     /** A copy has just filled these bytes. */
     default void overwritten(long address, long bytes) {}
 
+    /** This byte is written, whatever it holds. */
+    default void written(long address) {}
+
     /** The next launch may write the buffer that holds this address. */
     default void expectWrites(long address) {}
 
