@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What NVIDIA's assembler says of the matrix kernels. Either fault would leave them right, and several times slower. */
+/** What NVIDIA's assembler says of the matrix kernels.  */
 class MatmulPtxTest {
     static Stream<Arguments> programs() {
         return Stream.of(
@@ -34,12 +34,7 @@ class MatmulPtxTest {
         assumeTrue(Tools.PTXAS.isPresent(), "ptxas is not installed");
         String ptx = Kiln.ptx(program, chip);
 
-        String report = Tools.report(ptx, chip);
-
-        assertThat(ptx).contains(instruction).doesNotContain(".local");
-        assertThat(report)
-                .contains("0 bytes spill stores")
-                .doesNotContainPattern("[1-9]\\d* bytes (spill|stack)")
-                .doesNotContain("Performance Loss", "serialized", "ignored");
-    }
+        assertThat(ptx).contains(instruction);
+Tools.assertFast(ptx, chip);
+}
 }

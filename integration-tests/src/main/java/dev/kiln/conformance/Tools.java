@@ -54,6 +54,15 @@ final class Tools {
         return run(tool, List.of(option), text).file;
     }
 
+    /** A spill, or a wgmma that ptxas serializes, would leave a kernel right, and several times slower. */
+    static void assertFast(String ptx, String chip) {
+        assertThat(ptx).doesNotContain(".local");
+        assertThat(report(ptx, chip))
+                .contains("0 bytes spill stores")
+                .doesNotContainPattern("[1-9]\\d* bytes (spill|stack)")
+                .doesNotContain("Performance Loss", "serialized", "ignored");
+    }
+
     /** What {@code ptxas -v} says of some PTX. */
     static String report(String ptx, String chip) {
         return run(PTXAS.orElseThrow(), List.of("--gpu-name=" + chip, "-v"), ptx).log;

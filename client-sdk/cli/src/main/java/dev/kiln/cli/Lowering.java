@@ -15,6 +15,12 @@ final class Lowering {
             description = "Also make kernels of sequential loops whose iterations are independent.")
     boolean parallelize;
 
+    @Option(names = "--tf32", description = "Let f32 products use tensor cores, with their factors cut to TF32.")
+    boolean tf32;
+
+    @Option(names = "--autotune", description = "On a GPU, time each kernel's variants once, and keep the fastest.")
+    boolean autotune;
+
     @Option(
             names = "--tune-for-chip",
             paramLabel = "CHIP",
@@ -27,7 +33,9 @@ final class Lowering {
         return given.toBuilder()
                 .setPipeline(pipeline == null ? given.getPipeline() : pipeline)
                 .setParallelize(parallelize || given.getParallelize())
-                .setTuneForChip(tuneForChip == null ? given.getTuneForChip() : tuneForChip)
+                .setTf32(tf32 || given.getTf32())
+.setAutotune(autotune || given.getAutotune())
+.setTuneForChip(tuneForChip == null ? given.getTuneForChip() : tuneForChip)
                 .build();
     }
 }

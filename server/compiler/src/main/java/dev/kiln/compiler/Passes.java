@@ -1,5 +1,6 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.attention.FuseAttention;
 import dev.kiln.compiler.host.NotePoisonStores;
 import static dev.kiln.compiler.Pass.pass;
 
@@ -72,7 +73,8 @@ final class Passes {
             pass("mark-divisions", CheckDivisions::mark).when(Passes::isRun),
             pass("check-bounds", LoopBounds::run).when(Passes::isRun),
             pass("plan", Planner::run),
-            pass("generate", Generators::run),
+            pass("generate-attention", FuseAttention::run),
+pass("generate", Generators::run),
             pass("generate-sparse", SparseKernels::run),
             pass("lower-matrices", LowerMatrices::run),
             pass("expand-math", ExpandMath::run),

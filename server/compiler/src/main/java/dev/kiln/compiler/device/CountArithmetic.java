@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ir.ByteFloatMma;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ops.Llvm;
@@ -52,7 +53,7 @@ final class CountArithmetic {
         int threads = switch (op.name()) {
             case Nvvm.MMA_SYNC, Nvvm.WMMA_MMA -> Threads.WARP;
             case CpuHopper.PRODUCT -> WARPGROUP;
-            default -> 0;
+ default -> ByteFloatMma.of(op).isPresent() ? Threads.WARP : 0;
         };
         return threads == 0 ? 0 : Arrays.stream(CpuMatrices.shape(op)).reduce(2, (a, b) -> a * b) / threads;
     }

@@ -20,7 +20,7 @@ final class CpuHopper {
     static final String PRODUCT = Nvvm.WGMMA_MMA_ASYNC;
     static final String LOAD = Nvvm.CP_ASYNC_BULK_TENSOR_SHARED_CLUSTER_GLOBAL;
     static final String STORE = Nvvm.CP_ASYNC_BULK_TENSOR_GLOBAL_SHARED_CTA;
-    private static final List<String> FACTOR_KINDS = List.of("f16", "bf16", "tf32");
+    private static final List<String> FACTOR_KINDS = List.of("f16", "bf16", "tf32", "s8", "u8");
     private static final int MAX_RANK = 5;
 
     /** These order or await what here has always ended already, or are hints. */
@@ -79,7 +79,8 @@ final class CpuHopper {
             case STORE -> isTiled(op);
             case PRODUCT ->
                 FACTOR_KINDS.contains(Fragments.kind(op.attribute("typeA")))
-                        && Fragments.kind(op.attribute("typeD")).equals("f32");
+                        && !Fragments.kind(op.attribute("typeD")).equals("f16")
+ && op.findAttribute("satfinite").filter(mode -> Fragments.kind(mode).equals("satfinite")).isEmpty();
             default -> IDLE.contains(op.name());
         };
     }
@@ -228,7 +229,8 @@ final class CpuHopper {
                 start(at, product.descriptorA()),
                 product.descriptorA(),
                 flag(at, liesAcross(op, 0)),
-                start(at, product.descriptorB()),
+                at.integer("i32", FACTOR_KINDS.indexOf(Fragments.kind(op.attribute("typeB")))),
+start(at, product.descriptorB()),
                 product.descriptorB(),
                 flag(at, liesAcross(op, 1)));
         return Pointers.load(at, sums, type, Float.BYTES);

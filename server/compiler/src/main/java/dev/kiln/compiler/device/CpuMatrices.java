@@ -1,5 +1,7 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ir.ByteFloatMma;
+import java.util.Optional;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
@@ -51,7 +53,7 @@ final class CpuMatrices {
             case Nvvm.MMA_SYNC ->
                 factorKind(op, "A").matches("b?f16|tf32|f64|[su][48]")
                         && !(factorKind(op, "A").equals("f16") && shape(op)[0] == TILE);
-            default -> false;
+ default -> ByteFloatMma.of(op).isPresent();
         };
     }
 
@@ -78,6 +80,9 @@ final class CpuMatrices {
 
     /** m, n and k. */
     static int[] shape(Operation op) {
+        if (op.is(Llvm.CALL_INTRINSIC)) {
+            return new int[] {2 * TILE, TILE, 4 * TILE};
+        }
         return op.hasAttribute("shape")
                 ? Arrays.stream(op.attribute("shape").toString().split("\\D+", -1))
                         .filter(digits -> !digits.isEmpty())
@@ -91,9 +96,10 @@ final class CpuMatrices {
     }
 
     private Value multiplySync() {
-        List<List<Value>> operands = op.operandGroups();
-        var a = new Fragments(at, factorKind(op, "A"));
-        var b = new Fragments(at, factorKind(op, "B"));
+        Optional<ByteFloatMma> bytes = ByteFloatMma.of(op);
+        List<List<Value>> operands = bytes.map(mma -> List.of(mma.a(), mma.b(), mma.sums())).orElseGet(op::operandGroups);
+        var a = new Fragments(at, bytes.map(ByteFloatMma::left).orElseGet(() -> factorKind(op, "A")));
+        var b = new Fragments(at, bytes.map(ByteFloatMma::right).orElseGet(() -> factorKind(op, "B")));
         Fragments c = accumulator(operands.get(2).getFirst().type());
         int run = a.perRegister();
         Value group = over(lane, 4);

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
@@ -18,7 +19,7 @@ final class CpuStandIns {
 
     static boolean covers(Operation op) {
         return switch (op.name()) {
-            case COPY, Nvvm.CP_ASYNC_COMMIT_GROUP, Nvvm.CP_ASYNC_WAIT_GROUP -> true;
+            case COPY, Nvvm.CP_ASYNC_COMMIT_GROUP, Nvvm.CP_ASYNC_WAIT_GROUP, Nvvm.DOT_ACCUMULATE_4WAY -> true;
             default -> CpuMatrices.covers(op) || CpuHopper.covers(op);
         };
     }
@@ -61,10 +62,21 @@ final class CpuStandIns {
             }
             case Nvvm.CP_ASYNC_COMMIT_GROUP -> CpuCalls.call(at, "copy.commit");
             case Nvvm.CP_ASYNC_WAIT_GROUP -> CpuCalls.call(at, "copy.wait", at.constant(op.attribute("n")));
-            default -> {
-                return CpuMatrices.covers(op) ? CpuMatrices.standIn(at, op) : CpuHopper.standIn(at, op);
+            case Nvvm.DOT_ACCUMULATE_4WAY -> {
+                return List.of(dot(at, Nvvm.DotAccumulate4way.of(op)));
+            }
+            default -> { return CpuMatrices.covers(op) ? CpuMatrices.standIn(at, op) : CpuHopper.standIn(at, op);
             }
         }
         return List.of();
+    }
+
+    private static Value dot(Emitter at, Nvvm.DotAccumulate4way dot) {
+        Value products = Arith.muli(at, widen(at, dot.a(), dot.aType()), widen(at, dot.b(), dot.bType()));
+        return at.elements(products).stream().reduce(dot.c(), at::add);
+    }
+
+    private static Value widen(Emitter at, Value bytes, Nvvm.DotAccumulateType sign) {
+        return at.op(sign == Nvvm.DotAccumulateType.SIGNED ? Arith.EXTSI : Arith.EXTUI, at.type("vector<4xi32>"), bytes);
     }
 }

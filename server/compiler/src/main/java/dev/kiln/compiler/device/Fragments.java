@@ -1,5 +1,8 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.rewrite.ByteFloat;
+import java.util.Map;
+import java.util.Objects;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Llvm;
@@ -15,7 +18,9 @@ import java.util.Set;
 record Fragments(Emitter at, String kind) {
     private static final Set<String> FLOATS = Set.of("f16", "bf16", "f32", "f64");
 
-    /** The bits of an f32 that a tensor core reads as tf32. */
+    private static final Map<String, String> BYTE_FLOATS = Map.of("e4m3", "f8E4M3FN", "e5m2", "f8E5M2");
+
+/** The bits of an f32 that a tensor core reads as tf32. */
     private static final int TF32_BITS = -1 << 13;
 
     /** The type that an attribute such as {@code #nvvm.mma_type<f16>} names. */
@@ -25,7 +30,7 @@ record Fragments(Emitter at, String kind) {
 
     /** The type of an element in memory. */
     Type element() {
-        return at.type(FLOATS.contains(kind) ? kind : "i" + kind.replaceAll("\\D", ""));
+        return at.type(FLOATS.contains(kind) ? kind : BYTE_FLOATS.containsKey(kind) ? "i8" : "i" + kind.replaceAll("\\D", ""));
     }
 
     int perRegister() {
@@ -72,6 +77,10 @@ record Fragments(Emitter at, String kind) {
         return switch (kind) {
             case "f64" -> element;
             case "f16", "bf16", "f32" -> Arith.extf(at, wide, element);
+            case "e4m3", "e5m2" -> {
+                Type type = at.type(Objects.requireNonNull(BYTE_FLOATS.get(kind)));
+                yield Arith.extf(at, wide, ByteFloat.of(type).orElseThrow().widen(at, at.retype(element, type)));
+            }
             case "tf32" -> {
                 Value bits = Arith.andi(at, element, at.integer("i32", TF32_BITS));
                 yield Arith.extf(at, wide, Arith.bitcast(at, at.type("f32"), bits));

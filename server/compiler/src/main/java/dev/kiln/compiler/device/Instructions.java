@@ -1,5 +1,6 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ir.ByteFloatMma;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Symbols;
@@ -43,7 +44,8 @@ final class Instructions {
                     90,
                     80),
             since(named("(.*cluster|stmatrix|mapa|griddepcontrol).*"), 90, 78),
-            since(named("convert.*f8x2.*"), 89, 81),
+            since(op -> ByteFloatMma.of(op).isPresent(), 89, 84),
+since(named("convert.*f8x2.*"), 89, 81),
             since(named("mma\\.sp\\.sync"), 80, 85),
             since(named("(cp\\.async|mbarrier|redux|convert).*"), 80, 70),
             since(Instructions::isAmpereProduct, 80, 70),
@@ -102,7 +104,7 @@ final class Instructions {
             if (op.is(Llvm.FUNC) && op.hasAttribute(UsedParameters.LARGE)) {
                 version = Math.max(version, PTX_WITH_LARGE_PARAMETERS);
             }
-            if (!name.startsWith("nvvm.") || isPlainId(name)) {
+            if (!(name.startsWith("nvvm.") || op.is(Llvm.CALL_INTRINSIC)) || isPlainId(name)) {
                 continue;
             }
             for (Need need : NEEDS) {

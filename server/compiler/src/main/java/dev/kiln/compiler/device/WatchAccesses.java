@@ -291,7 +291,7 @@ final class WatchAccesses {
             return;
         }
         Emitter at = Emitter.before(op);
-        int element = Fragments.kind(op.attribute("typeA")).equals("tf32") ? Float.BYTES : Short.BYTES;
+        int element = new Fragments(at, Fragments.kind(op.attribute("typeA"))).element().width() / Byte.SIZE;
         for (int factor = 0; factor < 2; factor++) {
             Value descriptor = op.operand(1 + factor);
             calls.about(

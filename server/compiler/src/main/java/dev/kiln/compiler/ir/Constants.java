@@ -36,4 +36,13 @@ public final class Constants {
     public static boolean is(Value value, long number) {
         return integer(value).filter(constant -> constant == number).isPresent();
     }
+
+    /** Whether a float is the constant with just these bits. */
+    public static boolean isFloat(Value value, double number) {
+        return value.type().isFloat()
+                && value.definition()
+                        .filter(Constants::isConstant)
+                        .flatMap(op -> op.findAttribute("value"))
+                        .equals(Optional.of(Attribute.floating(value.type(), number)));
+    }
 }

@@ -184,6 +184,10 @@ public final class Emitter implements InsertionPoint {
         return divide(add(a, subtract(b, index(1))), b);
     }
 
+    public Value xor(Value a, Value b) {
+        return Constants.is(b, 0) ? a : fold(Arith.XORI, a, b, (x, y) -> x ^ y);
+    }
+
     public Value min(Value a, Value b) {
         return fold(Arith.MINSI, a, b, Math::min);
     }

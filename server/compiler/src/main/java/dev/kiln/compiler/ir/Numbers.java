@@ -114,6 +114,16 @@ public final class Numbers {
         return Constants.integer(condition).map(bits -> bits != 0);
     }
 
+    /** Whether a condition is known to be true. */
+    public static boolean holds(Value condition) {
+        return known(condition).orElse(false);
+    }
+
+    /** Whether it is not known to be false. */
+    public static boolean mayHold(Value condition) {
+        return known(condition).orElse(true);
+    }
+
     public static Value all(Emitter at, Value... conditions) {
         return all(at, List.of(conditions));
     }

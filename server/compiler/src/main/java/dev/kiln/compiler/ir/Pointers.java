@@ -64,6 +64,13 @@ public final class Pointers {
         return Llvm.getelementptr(at, pointer.type(), List.of(DYNAMIC_INDEX), element, pointer, List.of(index));
     }
 
+    /** A pointer, so many bytes further. */
+    public static Value advance(Emitter at, Value pointer, Value bytes) {
+        return Constants.is(bytes, 0)
+                ? pointer
+                : element(at, pointer, at.type("i8"), bytes.type().isIndex() ? Numbers.cast(at, bytes, "i64") : bytes);
+    }
+
     /** The address of an {@code llvm.mlir.global}, as a pointer of this type. */
     public static Value global(Emitter at, String name, String type) {
         return Llvm.mlirAddressof(at, at.type(type), List.of(name));

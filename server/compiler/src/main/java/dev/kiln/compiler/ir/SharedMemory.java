@@ -1,5 +1,6 @@
 package dev.kiln.compiler.ir;
 
+import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
@@ -12,12 +13,29 @@ import java.util.Optional;
 public final class SharedMemory {
     private static final String SPACE = "#gpu.address_space<workgroup>";
 
+    /** The tensor copy engine's swizzle counts from a multiple of this. */
+    private static final int SWIZZLE_ALIGNMENT = 1024;
+
     private SharedMemory() {}
 
     /** A new array for code of {@code function}, as a global of its gpu.module. */
     public static Value allocate(Emitter at, Operation function, int length, Type element) {
         return allocate(
                 at, function, at.type("memref<" + length + "x" + element + ", " + SPACE + ">"), Optional.empty());
+    }
+
+    /** The start of a kernel's dynamic shared memory, as a pointer. */
+    public static Value dynamic(Emitter at, Operation kernel) {
+        Emitter top = Emitter.before(kernel);
+        String name = Symbols.fresh(kernel.block().owner(), "tiles");
+        Operation global = top.create(top.state(Llvm.MLIR_GLOBAL)
+                .attribute("sym_name", top.string(name))
+                .attribute("global_type", Attribute.of(top.type("!llvm.array<0 x i8>")))
+                .attribute("linkage", top.scope().attribute("#llvm.linkage<external>"))
+                .attribute("addr_space", Attribute.integer(top.type("i32"), 3))
+                .attribute("alignment", top.i64(SWIZZLE_ALIGNMENT))
+                .regions(1));
+        return Pointers.global(at, global.symbol(), "!llvm.ptr<3>");
     }
 
     public static boolean holds(Type type) {

@@ -18,12 +18,18 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Combines the threads' parts of a loop's reductions. The order is fixed, and every member of a team gets the results.
+ * Combines the threads' parts of reductions. The order is fixed, and every member of a team gets the results.
  *
  * @param kernel the function that is being generated
  * @param threads how many its blocks have
  */
-public record Collectives(Operation kernel, int threads, ParallelLoop loop) {
+public record Collectives(Operation kernel, int threads, Combiner combiner) {
+    /** Emits one step of each reduction. */
+    public interface Combiner {
+        List<Value> combine(Emitter at, List<Value> a, List<Value> b);
+    }
+
+
     /** Over teams of adjacent threads, whose {@code size} is a power of two. All threads of a block must get here. */
     public List<Value> overTeam(Emitter at, List<Value> parts, Value size) {
         List<Value> totals = parts;
@@ -53,7 +59,7 @@ public record Collectives(Operation kernel, int threads, ParallelLoop loop) {
             return parts;
         }
         Value lanes = at.integer("i32", distance);
-        List<Value> both = loop.combine(
+        List<Value> both = combiner.combine(
                 at, parts, parts.stream().map(part -> swap(at, part, lanes)).toList());
         return IntStream.range(0, parts.size())
                 .mapToObj(i -> at.select(isInTeam, both.get(i), parts.get(i)))
@@ -113,7 +119,7 @@ public record Collectives(Operation kernel, int threads, ParallelLoop loop) {
     /** Combines {@code count} slots, at least one, of those arrays. */
     public List<Value> gather(Emitter at, List<Value> arrays, Value first, Value count, Value stride) {
         Emitter.LoopBody next = (body, number, soFar) ->
-                loop.combine(body, soFar, read(body, arrays, body.add(first, body.multiply(number, stride))));
+                combiner.combine(body, soFar, read(body, arrays, body.add(first, body.multiply(number, stride))));
         List<Value> totals = read(at, arrays, first);
         Optional<Long> few = Constants.integer(count).filter(known -> known <= threads / Threads.WARP);
         if (few.isEmpty()) {

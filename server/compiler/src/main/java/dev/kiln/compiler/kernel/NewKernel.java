@@ -85,6 +85,11 @@ public final class NewKernel {
         return body.multiply(body.id(Gpu.GRID_DIM, "x"), body.index(blockSize));
     }
 
+    /** Holds the kernel to so few registers that a multiprocessor has room for this many blocks. */
+    public void fit(int blocks) {
+        function.setAttribute("nvvm.minctasm", Attribute.integer(body.type("i32"), blocks));
+    }
+
     /** Says what a host value stands for, in case it becomes an argument. */
     public void explain(Value value, String meaning) {
         meanings.put(value, meaning);

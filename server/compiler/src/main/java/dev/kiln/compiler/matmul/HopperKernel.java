@@ -1,96 +1,95 @@
 package dev.kiln.compiler.matmul;
 
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.less;
-
+import dev.kiln.compiler.contraction.Operand;
+import dev.kiln.compiler.contraction.Corner;
+import dev.kiln.compiler.contraction.Factor;
+import dev.kiln.compiler.contraction.Patches;
+import dev.kiln.compiler.contraction.Share;
+import dev.kiln.compiler.contraction.SharedTile;
+import dev.kiln.compiler.contraction.Structs;
+import dev.kiln.compiler.contraction.Tiles;
+import dev.kiln.compiler.contraction.Wgmma;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.MapParameters;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Numbers;
+import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.SharedMemory;
 import dev.kiln.compiler.ir.Template;
 import dev.kiln.compiler.ir.Templates;
 import dev.kiln.compiler.kernel.NewKernel;
-import dev.kiln.compiler.matmul.Epilogue.Offset;
-import dev.kiln.compiler.matmul.Epilogue.Share;
 import dev.kiln.compiler.ops.Func;
 import dev.kiln.compiler.ops.Memref;
-import dev.kiln.compiler.ops.Nvgpu;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
-import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Optional;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.modulo;
 
 /** A product on the tensor cores of sm_90a: {@code hopper.mlir}, with its tensor maps and its two open functions. */
 final class HopperKernel {
-    static final int HEIGHT = 128;
-    static final int LARGE = 256;
-    static final int SMALL = 64;
-
+    private static final int HEIGHT = 128;
+    private static final int LARGE = 256;
+    private static final int SMALL = 64;
     private static final Template TEMPLATE = Template.load(HopperKernel.class, "hopper.mlir");
-    private static final int THREADS = 384;
+    private static final int THREADS = 3 * Wgmma.THREADS;
     private static final int STAGES = 4;
-    private static final int BARRIER_BYTES = 2 * STAGES * Long.BYTES;
 
-    /** The elements of one swizzled line: a K tile's depth, and the most that a box has along memory. */
-    private static final int LINE = 64;
+    /** The barriers need less, but the boxes after them are aligned for their swizzle. */
+    private static final int BARRIER_BYTES = 1024;
 
-    private static final int LINE_BYTES = 128;
-
-    /** The copy engine's strides have 40 bits, and count bytes. */
-    private static final long MAX_STRIDE = 1L << 39;
+    /** The columns of one round of an epilogue that stores by itself. */
+    private static final int ROUND = 64;
 
     private final Operands operands;
     private final int width;
     private final Tiles tiles;
 
-    private HopperKernel(Operands operands, int width) {
+    /** Present if it is stored asynchronously. */
+    private final Optional<Operand> result;
+
+    private HopperKernel(Operands operands, int width, Optional<Operand> result) {
         this.operands = operands;
         this.width = width;
-        tiles = new Tiles(operands.product(), HEIGHT, width);
+        this.result = result;
+        tiles = new Tiles(operands.axes(), HEIGHT, width);
     }
 
-    /** Whether tensor maps can describe the operands, given that they are aligned. */
-    static Value suits(Emitter host, Operands operands) {
-        var conditions = new ArrayList<Value>();
-        for (Operand operand : operands.both()) {
-            conditions.add(atLeast(host, operand.lineStride(), operand.lineLength()));
-            operand.batchStride().ifPresent(stride -> conditions.add(atLeast(host, stride, 1)));
-            conditions.add(less(
-                    host,
-                    host.max(operand.batchStride().orElse(operand.lineStride()), operand.lineStride()),
-                    MAX_STRIDE));
+    /** The tensor copy engine writes straight to shared memory, so it cannot run a prologue. */
+    static List<TileKernel> all(Emitter host, Operands operands, Value multiprocessors) {
+        if (!operands.suitsWgmma()
+                || !operands.left().term().isCopy(operands.factors().getFirst().goal())
+                || !operands.right().term().isCopy(operands.factors().getLast().goal())) {
+            return List.of();
         }
-        return Numbers.all(host, conditions);
+        Value suits = Numbers.all(
+                host,
+                TensorMap.suits(host, operands.left()),
+                TensorMap.suits(host, operands.right()),
+                operands.epilogue().isAligned(host, 2));
+        Optional<Operand> result =
+                AsyncStore.result(host, operands).filter(found -> Numbers.mayHold(AsyncStore.suits(host, found)));
+        Value suitsLarge = result.map(found -> Numbers.all(host, suits, AsyncStore.suits(host, found)))
+                .orElse(suits);
+        return List.of(
+                new TileKernel(HEIGHT, LARGE, true, suitsLarge, (at, whole) -> new HopperKernel(whole, LARGE, result)
+                        .launch(at, multiprocessors)),
+                new TileKernel(HEIGHT, SMALL, false, suits, (at, parts) -> new HopperKernel(parts, SMALL, Optional.empty())
+                        .launch(at, multiprocessors)));
     }
 
-    static void launch(Emitter host, Operands operands, int width, Value multiprocessors) {
+    private void launch(Emitter outside, Value multiprocessors) {
         operands.unit().scope().load("nvgpu");
         // A map is made of an unranked memref, which takes stack.
-        Operation scope = host.create(host.state(Memref.ALLOCA_SCOPE).regions(1));
-        Emitter inside = host.inNewBlock(scope, 0, List.of());
-        new HopperKernel(operands, width).launch(inside, multiprocessors);
-        inside.statement(Memref.ALLOCA_SCOPE_RETURN, List.of());
-    }
-
-    private void launch(Emitter host, Value multiprocessors) {
+        Operation scope = outside.create(outside.state(Memref.ALLOCA_SCOPE).regions(1));
+        Emitter host = outside.inNewBlock(scope, 0, List.of());
         NewKernel kernel = operands.newKernel("wgmma", tiles, THREADS, 1);
-        Emitter at = kernel.body();
-        Operation template = Templates.parse(
-                operands.unit(), TEMPLATE.name(), text(), kernel.function().location());
-        List<Value> arguments = List.of(
-                map(host, kernel, operands.left(), HEIGHT, "left"),
-                map(host, kernel, operands.right(), width, "right"),
-                Operands.shared(kernel),
-                Numbers.narrow(at, tiles.count(at)),
-                operands.kTiles(at, LINE));
-        MapParameters.mark(kernel.function(), 2);
-        Mapping.apply(template.body(), arguments, at);
-        kernel.function().walk(Func.CALL).forEach(this::fillIn);
-        int sharedBytes = STAGES * stageBytes() + BARRIER_BYTES;
+        emit(host, kernel);
+        int sharedBytes = boxesStart() + (result.isPresent() ? HEIGHT / AsyncStore.ROWS * AsyncStore.WARP_BYTES : 0);
         kernel.launch(
                 host,
                 host.min(tiles.count(host), multiprocessors),
@@ -98,31 +97,75 @@ final class HopperKernel {
                 ("Multiplies matrices in %s tiles. Launch a block for each multiprocessor, with %d bytes of dynamic shared"
                                 + " memory. The result's rows must be whole, aligned pairs.")
                         .formatted(tiles, sharedBytes));
+        host.statement(Memref.ALLOCA_SCOPE_RETURN, List.of());
     }
 
-    private void fillIn(Operation call) {
-        Emitter at = Emitter.before(call);
-        if (call.attribute("callee").asSymbolPath().contains("corner")) {
-            Tiles.Corner corner = tiles.corner(at, call.operand(0));
-            call.replaceWith(List.of(corner.batch(), corner.row(), corner.column()));
-            return;
+    private void emit(Emitter host, NewKernel kernel) {
+        Emitter at = kernel.body();
+        Operation template = Templates.parse(
+                operands.unit(), TEMPLATE.name(), text(), kernel.function().location());
+        Value ring = SharedMemory.dynamic(at, kernel.function());
+        List<Value> arguments = List.of(
+                new TensorMap(operands.left(), lines(operands.left(), HEIGHT)).pass(host, kernel, "left operand"),
+                new TensorMap(operands.right(), lines(operands.right(), width)).pass(host, kernel, "right operand"),
+                ring,
+                Numbers.narrow(at, tiles.count(at)),
+                operands.kTiles(at, depth()));
+        Optional<Value> map = result.map(found -> new TensorMap(found, AsyncStore.ROWS).pass(host, kernel, "result"));
+        MapParameters.mark(kernel.function(), map.isPresent() ? 3 : 2);
+        Mapping.apply(template.body(), arguments, at);
+        map.ifPresent(_ -> AsyncStore.await(at, 0, false));
+        for (Operation call : kernel.function().walk(Func.CALL)) {
+            if (call.attribute("callee").asSymbolPath().contains("corner")) {
+                Corner corner = tiles.corner(Emitter.before(call), call.operand(0));
+                call.replaceWith(List.of(corner.batch(), corner.row(), corner.column()));
+            } else {
+                finish(call, ring, map);
+            }
         }
+    }
+
+    private void finish(Operation call, Value ring, Optional<Value> map) {
+        Emitter at = Emitter.before(call);
+        var corner = new Corner(call.operand(1), call.operand(2), call.operand(3));
+        Value lane = call.operand(4);
+        Optional<AsyncStore> store = map.map(found -> {
+            Value warp = over(at, modulo(at, corner.row(), HEIGHT), AsyncStore.ROWS);
+            Value boxes = Pointers.advance(at, ring, plus(at, times(at, warp, AsyncStore.WARP_BYTES), boxesStart()));
+            return new AsyncStore(result.orElseThrow(), found, boxes, corner, lane);
+        });
         operands.epilogue()
                 .emit(
                         at,
-                        new Tiles.Corner(call.operand(1), call.operand(2), call.operand(3)).ofLane(at, call.operand(4)),
-                        Share.ofTensorCores(LINE, new Offset(0, LINE)),
-                        MmaKernel.fields(at, call.operand(0), width / 2, "f32"));
+                        corner.ofLane(at, lane),
+                        Share.ofTensorCores(store.map(AsyncStore::columns).orElse(ROUND)),
+                        Structs.fields(at, call.operand(0), operands.product().sumType(), width / 2),
+                        store.map(sink -> sink));
         call.erase();
     }
 
+    /** The terms of a K tile, which are one swizzled line. */
+    private int depth() {
+        return SharedTile.SPAN / operands.bytes();
+    }
+
     private int stageBytes() {
-        return (HEIGHT + width) * LINE_BYTES;
+        return (HEIGHT + width) * SharedTile.SPAN;
+    }
+
+    private int boxesStart() {
+        return STAGES * stageBytes() + BARRIER_BYTES;
     }
 
     private String text() {
-        Template template = TEMPLATE.with("accumulators", String.join(", ", Collections.nCopies(width / 2, "f32")))
-                .with("type", operands.left().load().type())
+        Factor.Kind kind = operands.factors().getFirst().kind();
+        Template template = TEMPLATE.with(
+                        "accumulators", String.join(", ", Collections.nCopies(width / 2, kind.sumType())))
+                .with("sum_type", kind.isInteger() ? "s32" : "f32")
+                .with("a_type", kind)
+                .with("b_type", operands.factors().getLast().kind())
+                .with("depth", depth())
+                .with("step", Patches.DEEP_BYTES / operands.bytes())
                 .with("width", width)
                 .with("stages", STAGES)
                 .with("stage_bytes", stageBytes())
@@ -132,7 +175,7 @@ final class HopperKernel {
     }
 
     /** {@code deep} and {@code across} are what wgmma calls this operand's layout when its lines run that way. */
-    private static Template withOperand(
+    private Template withOperand(
             Template template, String name, Operand operand, int breadth, String deep, String across) {
         boolean deepIsAdjacent = operand.deepIsAdjacent();
         return template.with(name + "_lines", deepIsAdjacent ? "deep" : "across")
@@ -140,60 +183,11 @@ final class HopperKernel {
                 .with(name + "_box", lines(operand, breadth))
                 .with(
                         name + "_corner",
-                        (deepIsAdjacent ? "%deep, %across" : "%across, %deep")
-                                + (operand.batchStride().isPresent() ? ", %batch" : ""));
+                        (deepIsAdjacent ? "%deep, %across" : "%across, %deep") + (operand.isBatched() ? ", %batch" : ""));
     }
 
     /** How many lines a box has; as it happens, also how much of the tile's breadth it covers. */
-    private static int lines(Operand operand, int breadth) {
-        return operand.deepIsAdjacent() ? breadth : LINE;
-    }
-
-    /** Makes an operand's tensor map on the host, and returns the kernel's parameter for it. */
-    private Value map(Emitter host, NewKernel kernel, Operand operand, int breadth, String name) {
-        var sizes = new ArrayList<>(List.of(operand.lineCount(), operand.lineLength()));
-        var strides = new ArrayList<>(List.of(operand.lineStride(), host.index(1)));
-        var box = new ArrayList<>(List.of(lines(operand, breadth), LINE));
-        operand.batchStride().ifPresent(stride -> {
-            sizes.addFirst(operands.product().batches(host));
-            strides.addFirst(stride);
-            box.addFirst(1);
-        });
-        String shape = String.join("x", box.stream().map(String::valueOf).toList());
-        Type type = host.type(("!nvgpu.tensormap.descriptor<tensor = memref<%sx%s, 3>, swizzle = swizzle_128b,"
-                        + " l2promo = l2promo_128b, oob = zero, interleave = none>")
-                .formatted(shape, operand.load().type()));
-        Value map = host.create(host.state(Nvgpu.TMA_CREATE_DESCRIPTOR)
-                        .operands(view(host, operand, sizes, strides))
-                        .operands(box.stream().map(host::index).toList())
-                        .results(type))
-                .result();
-        kernel.explain(map, "the " + name + " operand, in boxes of " + shape + " with the 128-byte swizzle");
-        return kernel.addParameter(map, host.type("!llvm.ptr"));
-    }
-
-    /** The operand as an unranked memref. */
-    private static Value view(Emitter host, Operand operand, List<Value> sizes, List<Value> strides) {
-        Value memref = operand.load().memref();
-        int rank = sizes.size();
-        Type element = operand.load().type();
-        String space = memref.type().memorySpace().map(each -> ", " + each).orElse("");
-        long[] dynamic = Stream.generate(() -> Type.DYNAMIC)
-                .limit(rank)
-                .mapToLong(Long::longValue)
-                .toArray();
-        Value ranked = host.create(host.state(Memref.REINTERPRET_CAST)
-                        .attribute("static_offsets", Attribute.denseI64(host.scope(), Type.DYNAMIC))
-                        .attribute("static_sizes", Attribute.denseI64(host.scope(), dynamic))
-                        .attribute("static_strides", Attribute.denseI64(host.scope(), dynamic))
-                        .operandGroups(List.of(List.of(memref), List.of(operand.offset()), sizes, strides))
-                        .results(host.type("memref<%s%s, strided<[%s], offset: ?>%s>"
-                                .formatted(
-                                        "?x".repeat(rank),
-                                        element,
-                                        String.join(", ", Collections.nCopies(rank, "?")),
-                                        space))))
-                .result();
-        return host.op(Memref.CAST, host.type("memref<*x" + element + space + ">"), ranked);
+    private int lines(Operand operand, int breadth) {
+        return operand.deepIsAdjacent() ? breadth : depth();
     }
 }

@@ -1,5 +1,7 @@
 package dev.kiln.compiler.matmul;
 
+import dev.kiln.compiler.contraction.Axes;
+import dev.kiln.compiler.contraction.Product;
 import static dev.kiln.compiler.ir.Numbers.all;
 import static dev.kiln.compiler.ir.Numbers.atLeast;
 import static dev.kiln.compiler.ir.Numbers.either;
@@ -33,13 +35,15 @@ public final class MatrixProducts {
     private final Group group;
     private final Product product;
     private final Operands operands;
+    private final Axes axes;
     private final Value sums;
 
     private MatrixProducts(Group group, Product product, Emitter host) {
         this.group = group;
         this.product = product;
         operands = Operands.of(host, group.unit(), "", product);
-        sums = host.multiply(product.batches(host), host.multiply(product.rows(), product.columns()));
+ axes = operands.axes();
+        sums = host.multiply(axes.batch().count(), host.multiply(axes.rows().count(), axes.columns().count()));
     }
 
     public static List<Variant> variants(Group group, Emitter host) {
@@ -53,9 +57,9 @@ public final class MatrixProducts {
         if (!Numbers.known(tiled).orElse(true)) {
             return List.of();
         }
-        Value whole = either(host, atLeast(host, sums, FEW_SUMS), less(host, product.depth(), SplitK.MIN_DEPTH));
+        Value whole = either(host, atLeast(host, sums, FEW_SUMS), less(host, axes.depth().count(), SplitK.MIN_DEPTH));
         Value multiprocessors = multiprocessors(host);
-        List<TileKernel> kernels = TileKernel.all(group.unit().tuning().chip(), product, multiprocessors);
+        List<TileKernel> kernels = TileKernel.all(host, operands, multiprocessors);
         // Static sizes then need one tile size, which suits most of the chip's GPUs.
         Value expected = group.multiprocessors()
                 .filter(_ -> Constants.integer(sums).isPresent()
@@ -64,7 +68,7 @@ public final class MatrixProducts {
                 .orElse(multiprocessors);
         var variants = new ArrayList<>(SplitK.variants(group, operands, kernels, host));
         for (TileKernel kernel : kernels) {
-            variants.add(new Variant(at -> kernel.suits(at, operands), at -> kernel.launch(at, operands))
+            variants.add(new Variant(_ -> kernel.suits(), at -> kernel.launch().accept(at, operands))
                     .when(at -> kernel.isLarge() ? all(at, whole, fills(at, expected, kernel)) : whole));
         }
         return variants.stream().map(variant -> variant.when(_ -> tiled)).toList();
@@ -73,10 +77,10 @@ public final class MatrixProducts {
     private Value suitsTiles(Emitter host) {
         return all(
                 host,
-                atLeast(host, host.min(host.min(product.rows(), product.columns()), product.depth()), MIN_SIDE),
-                less(host, host.max(host.max(product.rows(), product.columns()), product.depth()), Numbers.MAX_COUNT),
-                atLeast(host, product.batches(host), 1),
-                less(host, product.batches(host), Numbers.MAX_COUNT),
+                atLeast(host, host.min(host.min(axes.rows().count(), axes.columns().count()), axes.depth().count()), MIN_SIDE),
+                less(host, host.max(host.max(axes.rows().count(), axes.columns().count()), axes.depth().count()), Numbers.MAX_COUNT),
+                atLeast(host, axes.batch().count(), 1),
+                less(host, axes.batch().count(), Numbers.MAX_COUNT),
                 less(host, sums, Numbers.MAX_COUNT * MIN_SIDE * MIN_SIDE),
                 Overlap.none(host, operands.epilogue().overlaps(group.aliasing())));
     }
@@ -96,8 +100,8 @@ public final class MatrixProducts {
         long least = 3L * kernel.height() * kernel.width() / 4;
         return all(
                 host,
-                atLeast(host, product.rows(), kernel.height() / 2 + 1),
-                atLeast(host, product.columns(), kernel.width() / 2 + 1),
+                atLeast(host, axes.rows().count(), kernel.height() / 2 + 1),
+                atLeast(host, axes.columns().count(), kernel.width() / 2 + 1),
                 atLeast(host, sums, least),
                 either(
                         host,

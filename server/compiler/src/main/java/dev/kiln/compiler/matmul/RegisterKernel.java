@@ -1,5 +1,10 @@
 package dev.kiln.compiler.matmul;
 
+import dev.kiln.compiler.contraction.Place;
+import dev.kiln.compiler.contraction.Piece;
+import dev.kiln.compiler.contraction.Pieces;
+import dev.kiln.compiler.contraction.Share;
+import dev.kiln.compiler.contraction.Tiles;
 import static dev.kiln.compiler.ir.Numbers.join;
 import static dev.kiln.compiler.ir.Numbers.modulo;
 import static dev.kiln.compiler.ir.Numbers.over;
@@ -10,8 +15,6 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Pointers;
-import dev.kiln.compiler.matmul.Epilogue.Offset;
-import dev.kiln.compiler.matmul.Operand.Place;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.compiler.ops.Llvm;
@@ -30,12 +33,12 @@ import java.util.stream.IntStream;
  */
 final class RegisterKernel {
     /** A tile's side, a K tile's depth, and the elements in each load and store. */
-    record Shape(int side, int depth, int width) {}
+    private record Shape(int side, int depth, int width) {}
 
     /** For any strides. */
-    static final Shape GENERAL = new Shape(64, 16, 1);
+    private static final Shape GENERAL = new Shape(64, 16, 1);
 
-    static final Shape LARGE = new Shape(128, 8, 4);
+    private static final Shape LARGE = new Shape(128, 8, 4);
 
     private static final int QUAD = 4;
     private static final int THREAD_ROWS = 16;
@@ -48,6 +51,7 @@ final class RegisterKernel {
     private final int bytes;
     private final int threadColumns;
     private final TileBlock block;
+    private final List<Pieces> pieces;
 
     private RegisterKernel(Operands operands, Shape shape) {
         this.operands = operands;
@@ -58,19 +62,38 @@ final class RegisterKernel {
         // A thread does best with all the sums that fit: 128 registers of them.
         threadColumns = shape.equals(LARGE) && bytes == Float.BYTES ? 8 : 16;
         int threads = THREAD_ROWS * threadColumns;
-        var kTiles = new Operand.KTiles(threads, shape.side, shape.depth, shape.width, false);
-        block = TileBlock.start(operands, "product", kTiles, bytes == Float.BYTES ? 2 : 1);
+        var tiles = new Tiles(operands.axes(), shape.side, shape.side);
+        block = TileBlock.start(operands.newKernel("product", tiles, threads, bytes == Float.BYTES ? 2 : 1), tiles);
+        pieces = operands.both().stream()
+                .map(operand -> new Pieces(
+                        block.kernel().body(),
+                        operand,
+                        new Pieces.Cut(
+                                threads,
+                                shape.side,
+                                shape.depth,
+                                shape.width,
+                                (operand.deepIsAdjacent() ? shape.depth : shape.side) / shape.width),
+                        block.thread(),
+                        block.corner().batch()))
+                .toList();
     }
 
-    static Value suitsLarge(Emitter host, Operands operands) {
-        return Numbers.all(
+    static List<TileKernel> all(Emitter host, Operands operands) {
+        Value hasQuads = Numbers.all(
                 host,
-                operands.isAligned(host, LARGE.width, LARGE.width),
-                Numbers.isMultiple(host, operands.left().lineLength(), LARGE.width),
-                Numbers.isMultiple(host, operands.right().lineLength(), LARGE.width));
+                operands.left().hasWholePieces(host, LARGE.width),
+                operands.right().hasWholePieces(host, LARGE.width),
+                operands.epilogue().isAligned(host, LARGE.width));
+        return List.of(kernel(LARGE, hasQuads), kernel(GENERAL, Numbers.truth(host, true)));
     }
 
-    static void launch(Emitter host, Operands operands, Shape shape) {
+    private static TileKernel kernel(Shape shape, Value suits) {
+        return new TileKernel(
+                shape.side, shape.side, shape.equals(LARGE), suits, (host, operands) -> launch(host, operands, shape));
+    }
+
+    private static void launch(Emitter host, Operands operands, Shape shape) {
         var maker = new RegisterKernel(operands, shape);
         maker.emit(maker.block.kernel().body());
         maker.block.launch(
@@ -87,28 +110,27 @@ final class RegisterKernel {
                 times(at, join(at, over(at, warp, warpColumns), 4, modulo(at, over(at, block.thread(), 8), 4)), QUAD);
         Value column = times(at, join(at, modulo(at, warp, warpColumns), 8, modulo(at, block.thread(), 8)), QUAD);
         Value first = at.integer("i32", 0);
-        put(at, first, fetch(at, first));
+        fetch(at, first).run();
         List<Value> zeros = Collections.nCopies(
                 shape.side * shape.side / (THREAD_ROWS * threadColumns * QUAD), at.op(Llvm.MLIR_ZERO, quad));
         List<Value> quads = Numbers.loop(at, operands.kTiles(at, shape.depth), zeros, (body, kTile, sums) -> {
-            Value next = plus(body, kTile, 1);
-            List<List<Piece>> pieces = fetch(body, next);
+            Runnable store = fetch(body, plus(body, kTile, 1));
             var more = new ArrayList<>(sums);
             for (int deep = 0; deep < shape.depth; deep++) {
                 multiply(body, read(body, kTile, 0, deep, row), read(body, kTile, 1, deep, column), more);
             }
-            put(body, next, pieces);
+            store.run();
             return more;
         });
-        List<Offset> runs = IntStream.range(0, shape.side / THREAD_ROWS * QUAD / shape.width)
+        List<Share.Offset> runs = IntStream.range(0, shape.side / THREAD_ROWS * QUAD / shape.width)
                 .map(run -> run * shape.width)
-                .mapToObj(sum -> new Offset(sum / QUAD / QUAD * PATCH_HEIGHT + sum / QUAD % QUAD, sum % QUAD))
+                .mapToObj(sum -> new Share.Offset(sum / QUAD / QUAD * PATCH_HEIGHT + sum / QUAD % QUAD, sum % QUAD))
                 .toList();
         operands.epilogue()
                 .emit(
                         at,
                         block.corner().plus(at, row, column),
-                        new Epilogue.Share(shape.width, runs, new Offset(0, threadColumns * QUAD)),
+                        new Share(shape.width, runs, new Share.Offset(0, threadColumns * QUAD)),
                         quads.stream()
                                 .flatMap(vector -> at.elements(vector).stream())
                                 .toList());
@@ -136,48 +158,46 @@ final class RegisterKernel {
         Value first = address(at, kTile, operand, new Place(across, at.integer("i32", 0)));
         int patchSide = operand == 0 ? PATCH_HEIGHT : threadColumns * QUAD;
         return IntStream.range(0, shape.side / patchSide)
-                .mapToObj(patch -> Operands.advance(
+                .mapToObj(patch -> Pointers.advance(
                         at, first, at.index(((long) deep * pitch() + (long) patch * patchSide) * bytes)))
                 .map(pointer -> Pointers.load(at, pointer, quad, Layouts.WIDEST_BYTES))
                 .toList();
     }
 
-    /** Starts this thread's loads of a K tile of each operand. */
-    private List<List<Piece>> fetch(Emitter at, Value kTile) {
-        return List.of(
-                Piece.fetch(at, operands.left(), block.left(), kTile, shape.width),
-                Piece.fetch(at, operands.right(), block.right(), kTile, shape.width));
-    }
-
-    /** Stores the pieces in their K tile's buffer, and waits for the other threads to do so. */
-    private void put(Emitter at, Value kTile, List<List<Piece>> pieces) {
+    /** Starts this thread's loads of a K tile. What it returns stores them in their buffers, and waits for the other threads. */
+    private Runnable fetch(Emitter at, Value kTile) {
+        var stores = new ArrayList<Runnable>();
         for (int side = 0; side < 2; side++) {
-            Operand operand = operands.both().get(side);
-            for (Piece piece : pieces.get(side)) {
-                List<Value> terms =
-                        piece.terms(at, operands.product(), operand.term().value(), type);
-                Value first = address(at, kTile, side, piece.place());
-                if (operand.deepIsAdjacent()) {
-                    for (int i = 0; i < terms.size(); i++) {
-                        Pointers.store(
-                                at,
-                                terms.get(i),
-                                Operands.advance(at, first, at.index((long) i * pitch() * bytes)),
-                                bytes);
-                    }
-                } else {
-                    Pointers.store(at, at.vector(terms), first, Layouts.alignment(bytes, shape.width));
-                }
+            Value first = address(at, kTile, side, pieces.get(side).first());
+            for (Piece piece : pieces.get(side).locate(at, block.origin(at, side, kTile, shape.depth))) {
+                Value loaded = piece.load(at);
+                stores.add(() -> put(at, piece, loaded, first));
             }
         }
-        at.statement(Gpu.BARRIER, List.of());
+        return () -> {
+            stores.forEach(Runnable::run);
+            at.statement(Gpu.BARRIER, List.of());
+        };
+    }
+
+    private void put(Emitter at, Piece piece, Value loaded, Value first) {
+        Value terms = at.convert(Arith.EXTF, piece.terms(at, loaded, piece.operand().term().value()), type.vector(shape.width));
+        List<Value> parts = piece.operand().deepIsAdjacent() ? at.elements(terms) : List.of(terms);
+        for (int i = 0; i < parts.size(); i++) {
+            long elements = (long) (piece.deep() + i) * pitch() + piece.across();
+            Pointers.store(
+                    at,
+                    parts.get(i),
+                    Pointers.advance(at, first, at.index(elements * bytes)),
+                    Layouts.alignment(bytes, shape.width / parts.size()));
+        }
     }
 
     /** A buffer has a line for each depth, whatever the operand's own layout. */
     private Value address(Emitter at, Value kTile, int operand, Place place) {
         Value buffer = plus(at, times(at, modulo(at, kTile, 2), 2), operand);
         Value line = join(at, buffer, shape.depth, place.deep());
-        return Operands.advance(at, block.shared(), times(at, join(at, line, pitch(), place.across()), bytes));
+        return Pointers.advance(at, block.shared(), times(at, join(at, line, pitch(), place.across()), bytes));
     }
 
     /** The extra quad puts the threads that store along the depth on different banks. */

@@ -1,5 +1,10 @@
 package dev.kiln.compiler.matmul;
 
+import dev.kiln.compiler.contraction.Axes;
+import dev.kiln.compiler.contraction.Epilogue;
+import dev.kiln.compiler.contraction.Product;
+import dev.kiln.compiler.contraction.Tiles;
+import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Mapping;
@@ -33,25 +38,29 @@ final class SplitK {
     private static final int MIN_PART = 64;
 
     /** Parts start at multiples of this, so that they are aligned if the whole is. */
-    private static final int GRAIN = MmaKernel.PIECE;
+    private static final int GRAIN = Layouts.WIDEST_BYTES;
 
     private final Group group;
     private final Product product;
+    private final Axes axes;
+ private final Epilogue epilogue;
     private final Value partLength;
     private final Value parts;
 
-    private SplitK(Group group, Product product, Value tiles, int multiprocessors, Emitter host) {
+    private SplitK(Group group, Operands operands, Value tiles, int multiprocessors, Emitter host) {
         this.group = group;
-        this.product = product;
+        product = operands.product();
+ axes = operands.axes();
+ epilogue = operands.epilogue();
         Value wanted = host.divideUp(host.index(multiprocessors), tiles);
         Value longest = host.max(
-                Numbers.times(host, Numbers.over(host, host.divide(product.depth(), wanted), GRAIN), GRAIN),
+                Numbers.times(host, Numbers.over(host, host.divide(axes.depth().count(), wanted), GRAIN), GRAIN),
                 host.index(MIN_PART));
         partLength = Constants.integer(longest)
-                .flatMap(most -> divisorNear(Constants.integer(product.depth()).orElseThrow(), most))
+                .flatMap(most -> divisorNear(Constants.integer(axes.depth().count()).orElseThrow(), most))
                 .map(host::index)
                 .orElse(longest);
-        parts = host.divide(product.depth(), partLength);
+        parts = host.divide(axes.depth().count(), partLength);
     }
 
     /** A length that leaves no terms over, unless that would more than double the parts. */
@@ -66,8 +75,8 @@ final class SplitK {
     static List<Variant> variants(Group group, Operands operands, List<TileKernel> kernels, Emitter host) {
         Product product = operands.product();
         boolean isStatic =
-                product.loop().isStatic() && Constants.integer(product.depth()).isPresent();
-        return group.multiprocessors().stream()
+                product.loop().isStatic() && Constants.integer(operands.axes().depth().count()).isPresent();
+        return group.multiprocessors().filter(_ -> product.hasPlainMatrices()).stream()
                 .flatMap(multiprocessors -> kernels.stream()
                         .filter(kernel -> !kernel.isLarge())
                         .limit(isStatic ? kernels.size() : 1)
@@ -78,29 +87,28 @@ final class SplitK {
     /** Each of a batch's products takes a launch, so there must be few. */
     private static Variant variant(
             Group group, Operands operands, TileKernel kernel, int multiprocessors, Emitter host) {
-        Product product = operands.product();
-        var tiles = new Tiles(product, kernel.height(), kernel.width());
+        Axes axes = operands.axes();
+ var tiles = new Tiles(axes, kernel.height(), kernel.width());
         Value pays = Numbers.all(
                 host,
                 Numbers.less(host, tiles.count(host), multiprocessors / 2 + 1),
-                Numbers.atLeast(host, product.depth(), Numbers.times(host, product.batches(host), MIN_DEPTH)));
+                Numbers.atLeast(host, axes.depth().count(), Numbers.times(host, axes.batch().count(), MIN_DEPTH)));
         return new Variant(
-                at -> Numbers.all(at, pays, Numbers.known(pays).orElse(true) ? kernel.suits(at, operands) : pays),
-                at -> new SplitK(group, product, tiles.ofOneProduct(at), multiprocessors, at).launch(at, kernel));
+                at -> Numbers.all(at, pays, kernel.suits()),
+                at -> new SplitK(group, operands, tiles.ofOneProduct(at), multiprocessors, at).launch(at, kernel));
     }
 
     private void launch(Emitter host, TileKernel kernel) {
         Value partials = host.allocate(
-                List.of(product.batches(host), parts, product.rows(), product.columns()), product.sumType());
+                List.of(axes.batch().count(), parts, axes.rows().count(), axes.columns().count()), product.sumType());
         BiConsumer<Emitter, Value> multiply = (at, batch) -> {
             ParallelLoop stage = firstStage(at, batch, partials);
-            kernel.launch(
-                    at,
+            kernel.launch().accept(at,
                     Operands.of(at, group.unit(), "_parts", Product.of(stage).orElseThrow()));
             stage.op().erase();
         };
-        if (product.batch().isPresent()) {
-            host.repeat(product.batches(host), multiply);
+        if (!product.batch().isEmpty()) {
+            host.repeat(axes.batch().count(), multiply);
         } else {
             multiply.accept(host, host.index(0));
         }
@@ -109,12 +117,12 @@ final class SplitK {
     }
 
     private ParallelLoop firstStage(Emitter host, Value batch, Value partials) {
-        List<Range> ranges = Stream.of(parts, product.rows(), product.columns())
+        List<Range> ranges = Stream.of(parts, axes.rows().count(), axes.columns().count())
                 .map(count -> Range.upTo(host, count))
                 .toList();
         List<Range> depth = List.of(Range.upTo(host, partLength));
         return ParallelLoop.emit(host, ranges, (at, place) -> {
-            Mapping iteration = product.at(batch, place.get(1), place.get(2));
+            Mapping iteration = axes.at(at, batch, place.get(1), place.get(2));
             Value first = at.multiply(place.getFirst(), partLength);
             Value sum = sum(at, depth, (body, deep) -> term(body, iteration, body.add(first, deep)));
             at.store(sum, partials, List.of(batch, place.get(0), place.get(1), place.get(2)));
@@ -123,12 +131,13 @@ final class SplitK {
 
     private ParallelLoop secondStage(Emitter host, Value partials) {
         Value covered = host.multiply(parts, partLength);
-        Value left = host.subtract(product.depth(), covered);
+        Value left = host.subtract(axes.depth().count(), covered);
         List<Range> all = List.of(Range.upTo(host, host.add(parts, left)));
-        Value none = host.index(0);
-        return ParallelLoop.emit(host, product.loop().ranges(), (at, indices) -> {
-            Mapping iteration = new Mapping().putAll(product.loop().indices(), indices);
-            Value batch = product.batch().map(iteration::get).orElse(none);
+        List<Range> ranges = Stream.of(axes.batch(), axes.rows(), axes.columns())
+                .map(axis -> Range.upTo(host, axis.count()))
+                .toList();
+        return ParallelLoop.emit(host, ranges, (at, place) -> {
+            Mapping iteration = axes.at(at, place.get(0), place.get(1), place.get(2));
             Value sum = sum(
                     at,
                     all,
@@ -140,15 +149,11 @@ final class SplitK {
                                     List.of(product.sumType()),
                                     part -> List.of(part.load(
                                             partials,
-                                            List.of(
-                                                    batch,
-                                                    number,
-                                                    iteration.get(product.row()),
-                                                    iteration.get(product.column())))),
+                                            List.of(place.get(0), number, place.get(1), place.get(2)))),
                                     rest -> List.of(
                                             term(rest, iteration, rest.add(covered, rest.subtract(number, parts)))))
                             .getFirst());
-            finish(at, iteration, sum);
+            epilogue.emitOne(at, iteration, sum);
         });
     }
 
@@ -165,26 +170,12 @@ final class SplitK {
     }
 
     private Value term(Emitter at, Mapping iteration, Value deep) {
-        Mapping values = iteration.branch().put(product.sum().index(), deep);
+        Mapping values = iteration.branch().put(product.nest().sum().indices().getFirst(), deep);
         List<Value> operands = Stream.of(product.left(), product.right())
                 .map(term -> values.compute(term.value(), product.loop().op(), at))
                 .map(operand -> at.convert(Arith.EXTF, operand, product.sumType()))
                 .toList();
         return at.binary(
                 product.sumType().isFloat() ? Arith.MULF : Arith.MULI, operands.getFirst(), operands.getLast());
-    }
-
-    private void finish(Emitter at, Mapping iteration, Value sum) {
-        Operation loop = product.loop().op();
-        for (Operation effect : product.effects()) {
-            if (effect.equals(product.sum().total())) {
-                iteration.put(
-                        effect.result(),
-                        Epilogue.add(at, iteration.compute(product.sum().start(), loop, at), sum));
-            } else {
-                effect.operands().forEach(operand -> iteration.compute(operand, loop, at));
-                iteration.copy(effect, at);
-            }
-        }
     }
 }

@@ -1,7 +1,4 @@
-/**
- * Finds the parallel loops that multiply matrices, and gives them tiled kernels. {@link
- * dev.kiln.compiler.matmul.MatrixProducts} is the pass.
- */
+/** The generator of matrix products and convolutions: which tiled kernels there are, and when each is used. */
 @NullMarked
 package dev.kiln.compiler.matmul;
 

@@ -95,7 +95,7 @@ public final class Columns {
                 Emitter.types(inner.initial()),
                 then -> part(then, reducer.start(then, iteration), member, teamSize),
                 inner::identities);
-        var team = new Collectives(kernel.function(), NewKernel.THREADS, inner);
+        var team = new Collectives(kernel.function(), NewKernel.THREADS, inner::combine);
         List<Value> slots = team.publish(at, parts, NewKernel.THREADS, thread, Numbers.truth(at, true));
         at.when(Numbers.all(at, exists, Numbers.is(at, member, 0)), first -> {
             List<Value> totals = team.gather(first, slots, thread, teamSize, lanes);

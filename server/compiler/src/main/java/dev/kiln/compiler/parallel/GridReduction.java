@@ -108,7 +108,7 @@ public final class GridReduction {
     /** Combines the parts of a block's threads, and gives its first thread the totals. */
     private void withBlockTotals(NewKernel kernel, List<Value> parts, BiConsumer<Emitter, List<Value>> first) {
         Emitter at = kernel.body();
-        List<Value> totals = new Collectives(kernel.function(), NewKernel.THREADS, inner)
+        List<Value> totals = new Collectives(kernel.function(), NewKernel.THREADS, inner::combine)
                 .overTeam(at, parts, at.index(NewKernel.THREADS));
         at.when(Numbers.is(at, at.id(Gpu.THREAD_ID, "x"), 0), then -> first.accept(then, totals));
     }

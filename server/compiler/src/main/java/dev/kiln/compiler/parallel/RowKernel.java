@@ -153,7 +153,7 @@ final class RowKernel {
                         .toList())
                 .reduce((a, b) -> pass.combine(at, a, b))
                 .orElseThrow();
-        List<Value> totals = new Collectives(kernel.function(), threads, pass).overTeam(at, parts, shape.team);
+        List<Value> totals = new Collectives(kernel.function(), threads, pass::combine).overTeam(at, parts, shape.team);
         row.putAll(pass.op().results(), pass.combine(at, row.get(pass.initial()), totals));
     }
 

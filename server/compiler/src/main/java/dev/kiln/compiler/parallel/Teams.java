@@ -126,7 +126,7 @@ final class Teams {
         Emitter at = Emitter.before(inner.op());
         List<Value> totals = new Spread(inner, Layout.of(inner)).emit(at, member, size);
         if (!totals.isEmpty()) {
-            List<Value> ofTeam = new Collectives(kernel.function(), THREADS, inner).overTeam(at, totals, size);
+            List<Value> ofTeam = new Collectives(kernel.function(), THREADS, inner::combine).overTeam(at, totals, size);
             // The next iteration uses the same shared memory.
             Numbers.when(at, isBlock, block -> block.statement(Gpu.BARRIER, List.of()));
             totals = inner.combine(at, inner.initial(), ofTeam);

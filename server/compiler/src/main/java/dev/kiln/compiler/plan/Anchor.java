@@ -1,8 +1,10 @@
 package dev.kiln.compiler.plan;
 
+import dev.kiln.compiler.contraction.Factor;
+import dev.kiln.compiler.contraction.Product;
 import dev.kiln.compiler.analysis.Reducer;
 import dev.kiln.compiler.ir.ParallelLoop;
-import dev.kiln.compiler.matmul.Product;
+
 
 /** What in a nest decides its generator. Fusion may not make that an earlier one of these. */
 enum Anchor {
@@ -13,7 +15,7 @@ enum Anchor {
 
     static Anchor of(ParallelLoop loop) {
         return Product.of(loop)
-                .map(product -> product.suitsTensorCores() ? TENSOR_CORE_PRODUCT : PRODUCT)
+                .map(product -> Factor.of(product, Integer.MAX_VALUE, false).isPresent() ? TENSOR_CORE_PRODUCT : PRODUCT)
                 .orElseGet(() -> Reducer.of(loop).isPresent() ? REDUCTION : NONE);
     }
 

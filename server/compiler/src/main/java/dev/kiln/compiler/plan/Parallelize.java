@@ -54,7 +54,7 @@ public final class Parallelize {
                 .toList();
     }
 
-    static boolean isChosen(Operation op) {
+    public static boolean isChosen(Operation op) {
         return op.is(Scf.PARALLEL) && op.hasAttribute(CHOSEN);
     }
 
@@ -67,7 +67,7 @@ public final class Parallelize {
     }
 
     /** For a loop that seldom runs, and so is not worth the time to compile tuned kernels. */
-    static void keepGeneral(Operation loop) {
+    public static void keepGeneral(Operation loop) {
         loop.setAttribute(GENERAL, Attribute.unit(loop.scope()));
     }
 

@@ -13,9 +13,9 @@ import java.util.Collections;
 import java.util.List;
 
 /** Emits the indices that an element of one view has in another view of the same buffer. */
-record Reindex(Emitter at, Indices facts) {
+public record Reindex(Emitter at, Indices facts) {
     /** Whether it can go from {@code view} to {@code target}. */
-    static boolean reaches(Value view, Value target) {
+    public static boolean reaches(Value view, Value target) {
         return Views.unshaped(view).equals(Views.unshaped(target))
                 || view.definition()
                         .filter(op -> Views.RESHAPES.contains(op.name()) || op.is(Memref.SUBVIEW))
@@ -24,7 +24,7 @@ record Reindex(Emitter at, Indices facts) {
                         .isPresent();
     }
 
-    List<Value> of(Value view, List<Value> indices, Value target) {
+    public List<Value> of(Value view, List<Value> indices, Value target) {
         if (Views.unshaped(view).equals(Views.unshaped(target))) {
             return regroup(view, indices, target);
         }

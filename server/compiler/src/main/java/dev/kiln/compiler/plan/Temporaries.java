@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Removes the stores and the allocations that fusion has made needless. A program's own dead stores stay, for the sanitizer. */
-final class Temporaries {
+public final class Temporaries {
     private final boolean areAllKilns;
     private final Set<Value> fused = new HashSet<>();
 
@@ -88,15 +88,18 @@ final class Temporaries {
         }
     }
 
-    private static void drop(Operation alloc) {
+    /** Has nothing ask an allocation for its sizes, and erases it if that leaves no use. Says whether it did. */
+    public static boolean drop(Operation alloc) {
         for (Operation user : Aliasing.users(alloc.result())) {
             Views.Dimension.readBy(user)
                     .ifPresent(size -> user.replaceWith(
                             List.of(Views.size(Emitter.before(user), size.memref(), size.position()))));
         }
-        if (Aliasing.users(alloc.result()).stream().allMatch(user -> user.is(Memref.DEALLOC))) {
+        boolean isUnused = Aliasing.users(alloc.result()).stream().allMatch(user -> user.is(Memref.DEALLOC));
+        if (isUnused) {
             eraseWithUsers(alloc);
         }
+        return isUnused;
     }
 
     private static void eraseWithUsers(Operation op) {

@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /** The formats of 8-bit floats, and the integer code that converts them. LLVM has none, and holds them as bytes. */
-enum ByteFloat {
+public enum ByteFloat {
     F8E5M2(2, 15, Specials.IEEE),
     F8E4M3(3, 7, Specials.IEEE),
     F8E3M4(4, 3, Specials.IEEE),
@@ -39,7 +39,7 @@ enum ByteFloat {
         this.specials = specials;
     }
 
-    static Optional<ByteFloat> of(Type type) {
+    public static Optional<ByteFloat> of(Type type) {
         return Arrays.stream(values())
                 .filter(format -> format.name().equalsIgnoreCase(type.toString()))
                 .findFirst();
@@ -55,7 +55,7 @@ enum ByteFloat {
     }
 
     /** The same number as an f32. */
-    Value widen(Emitter at, Value number) {
+    public Value widen(Emitter at, Value number) {
         Type single = at.type("f32");
         var word = new Words(at, at.type("i32"));
         Value bits = Arith.extui(at, word.type, Arith.bitcast(at, at.type("i8"), number));

@@ -206,8 +206,7 @@ entry:
   %between.eights = select i1 %swapped, i64 %leading, i64 %stride
   %line = select i1 %across, i64 %k, i64 %row
   %along = select i1 %across, i64 %row, i64 %k
-  %wide = icmp eq i32 %kind, 2
-  %size = select i1 %wide, i64 4, i64 2
+  %size = call i64 @cpu.wgmma.size(i32 %kind)
   %byte = mul i64 %along, %size
   %span.bits = call i64 @llvm.cttz.i64(i64 %span, i1 true)
   %spans = lshr i64 %byte, %span.bits
@@ -222,7 +221,15 @@ entry:
   %abc = add i64 %ab, %c
   %offset = add i64 %abc, %in.span
   %at = call ptr addrspace(3) @cpu.swizzle(ptr addrspace(3) %start, i64 %offset, i64 %span)
-  switch i32 %kind, label %tf32 [ i32 0, label %f16  i32 1, label %bf16 ]
+  switch i32 %kind, label %tf32 [ i32 0, label %f16  i32 1, label %bf16  i32 3, label %s8  i32 4, label %u8 ]
+s8:
+  %signed = load i8, ptr addrspace(3) %at
+  %from.signed = sitofp i8 %signed to float
+  ret float %from.signed
+u8:
+  %unsigned = load i8, ptr addrspace(3) %at
+  %from.unsigned = uitofp i8 %unsigned to float
+  ret float %from.unsigned
 f16:
   %half = load half, ptr addrspace(3) %at
   %from.half = fpext half %half to float
@@ -238,10 +245,70 @@ tf32:
   ret float %from.bits
 }
 
-; Adds sign x A B to this thread's share of the sums.
-define linkonce_odr void @cpu.wgmma(ptr %sums, i64 %count, float %sign, i32 %kind,
-    ptr addrspace(3) %a, i64 %a.descriptor, i1 %a.across, ptr addrspace(3) %b, i64 %b.descriptor, i1 %b.across) noinline {
+define linkonce_odr i64 @cpu.wgmma.size(i32 %kind) alwaysinline {
+  %wide = icmp eq i32 %kind, 2
+  %whole = icmp ugt i32 %kind, 2
+  %of.float = select i1 %wide, i64 4, i64 2
+  %size = select i1 %whole, i64 1, i64 %of.float
+  ret i64 %size
+}
+
+; Reads the terms of one row of a factor.
+define linkonce_odr void @cpu.wgmma.row(ptr noalias %terms, i64 %depth, ptr addrspace(3) %start, i64 %descriptor, i1 %across, i32 %kind, i64 %row) noinline {
 entry:
+  br label %term
+term:
+  %k = phi i64 [ 0, %entry ], [ %next, %term ]
+  %x = call float @cpu.wgmma.element(ptr addrspace(3) %start, i64 %descriptor, i1 %across, i32 %kind, i64 %row, i64 %k)
+  %place = getelementptr float, ptr %terms, i64 %k
+  store float %x, ptr %place
+  %next = add i64 %k, 1
+  %deeper = icmp ult i64 %next, %depth
+  br i1 %deeper, label %term, label %done
+done:
+  ret void
+}
+
+; Adds sign times the products of two rows of terms to a sum. A float holds the sum of 32 products of bytes exactly.
+define linkonce_odr void @cpu.wgmma.add(ptr %sum, i1 %whole, float %sign, ptr %a, ptr %b, i64 %depth) alwaysinline {
+entry:
+  br label %term
+term:
+  %k = phi i64 [ 0, %entry ], [ %next, %term ]
+  %before = phi float [ 0.0, %entry ], [ %after, %term ]
+  %a.k = getelementptr float, ptr %a, i64 %k
+  %b.k = getelementptr float, ptr %b, i64 %k
+  %x = load float, ptr %a.k
+  %y = load float, ptr %b.k
+  %product = fmul float %x, %y
+  %after = fadd float %before, %product
+  %next = add i64 %k, 1
+  %deeper = icmp ult i64 %next, %depth
+  br i1 %deeper, label %term, label %keep
+keep:
+  br i1 %whole, label %integer, label %real
+integer:
+  %more = fptosi float %after to i32
+  %old = load i32, ptr %sum
+  %new = add i32 %old, %more
+  store i32 %new, ptr %sum
+  ret void
+real:
+  %signed = fmul float %after, %sign
+  %initial = load float, ptr %sum
+  %total = fadd float %initial, %signed
+  store float %total, ptr %sum
+  ret void
+}
+
+; Adds sign x A B to this thread's share of the sums, which lies in two rows.
+define linkonce_odr void @cpu.wgmma(ptr %sums, i64 %count, float %sign,
+    i32 %a.kind, ptr addrspace(3) %a, i64 %a.descriptor, i1 %a.across,
+    i32 %b.kind, ptr addrspace(3) %b, i64 %b.descriptor, i1 %b.across) noinline {
+entry:
+  %upper = alloca [32 x float]
+  %lower = alloca [32 x float]
+  %terms = alloca [32 x float]
   %number = call i32 @cpu.number()
   %thread = zext i32 %number to i64
   %warps = and i64 %thread, 96
@@ -249,39 +316,31 @@ entry:
   %quads = lshr i64 %thread, 2
   %quad = and i64 %quads, 7
   %top = add i64 %warp.row, %quad
+  %bottom = add i64 %top, 8
   %member = and i64 %thread, 3
   %left = shl i64 %member, 1
-  %wide = icmp eq i32 %kind, 2
-  %depth = select i1 %wide, i64 8, i64 16
+  %size = call i64 @cpu.wgmma.size(i32 %a.kind)
+  %depth = udiv i64 32, %size
+  %whole = icmp eq i64 %size, 1
+  %columns = lshr i64 %count, 1
+  call void @cpu.wgmma.row(ptr %upper, i64 %depth, ptr addrspace(3) %a, i64 %a.descriptor, i1 %a.across, i32 %a.kind, i64 %top)
+  call void @cpu.wgmma.row(ptr %lower, i64 %depth, ptr addrspace(3) %a, i64 %a.descriptor, i1 %a.across, i32 %a.kind, i64 %bottom)
   br label %each
 each:
-  %i = phi i64 [ 0, %entry ], [ %next.i, %keep ]
-  %lower = and i64 %i, 2
-  %down = shl i64 %lower, 2
-  %row = add i64 %top, %down
-  %fours = and i64 %i, -4
-  %tile = shl i64 %fours, 1
+  %i = phi i64 [ 0, %entry ], [ %next, %each ]
   %odd = and i64 %i, 1
+  %even = sub i64 %i, %odd
+  %tile = shl i64 %even, 2
   %pair = add i64 %tile, %left
   %column = add i64 %pair, %odd
-  %mine = getelementptr float, ptr %sums, i64 %i
-  %initial = load float, ptr %mine
-  br label %term
-term:
-  %k = phi i64 [ 0, %each ], [ %next.k, %term ]
-  %before = phi float [ %initial, %each ], [ %sum, %term ]
-  %x = call float @cpu.wgmma.element(ptr addrspace(3) %a, i64 %a.descriptor, i1 %a.across, i32 %kind, i64 %row, i64 %k)
-  %y = call float @cpu.wgmma.element(ptr addrspace(3) %b, i64 %b.descriptor, i1 %b.across, i32 %kind, i64 %column, i64 %k)
-  %product = fmul float %x, %y
-  %signed = fmul float %product, %sign
-  %sum = fadd float %before, %signed
-  %next.k = add i64 %k, 1
-  %deeper = icmp ult i64 %next.k, %depth
-  br i1 %deeper, label %term, label %keep
-keep:
-  store float %sum, ptr %mine
-  %next.i = add i64 %i, 1
-  %more = icmp ult i64 %next.i, %count
+  %position = add i64 %even, %i
+  %above = getelementptr float, ptr %sums, i64 %position
+  %below = getelementptr float, ptr %above, i64 2
+  call void @cpu.wgmma.row(ptr %terms, i64 %depth, ptr addrspace(3) %b, i64 %b.descriptor, i1 %b.across, i32 %b.kind, i64 %column)
+  call void @cpu.wgmma.add(ptr %above, i1 %whole, float %sign, ptr %upper, ptr %terms, i64 %depth)
+  call void @cpu.wgmma.add(ptr %below, i1 %whole, float %sign, ptr %lower, ptr %terms, i64 %depth)
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %columns
   br i1 %more, label %each, label %done
 done:
   ret void

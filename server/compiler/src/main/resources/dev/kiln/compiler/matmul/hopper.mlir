@@ -1,5 +1,5 @@
 // A matrix product on the tensor cores of sm_90a. A block takes tiles of 128 rows in turn. Warpgroup 0
-// feeds a ring of stages with 64-deep K tiles through the tensor copy engine, which fills what lies
+// feeds a ring of stages with K tiles of 128 bytes through the tensor copy engine, which fills what lies
 // past an edge with zeros; warpgroups 1 and 2 each multiply 64 rows.
 //
 // The barriers, descriptors and swizzles are those of the conformance suite's matmul_sm90.mlir, which
@@ -15,7 +15,7 @@ func.func private @corner(i32) -> (i32, i32, i32)
 func.func private @finish(!sums, i32, i32, i32, i32)
 
 // Matrix descriptors without their address: the 128-byte swizzle, and 1024 bytes between groups of
-// eight lines. Where lines run across the sum, boxes of 64 lie 8192 bytes apart. A step is 16 terms.
+// eight lines. Where lines run across the sum, boxes of 64 lie 8192 bytes apart. A step is 32 bytes of terms.
 #deep_layout = 4611686293305360384 : i64
 #deep_step = 2 : i64
 #across_layout = 4611686293338849280 : i64
@@ -56,7 +56,7 @@ func.func private @stage(%ring: !llvm.ptr<3>, %iteration: i32) -> (!llvm.ptr<3>,
 func.func private @feed(%mapA: !llvm.ptr, %mapB: !llvm.ptr, %ring: !llvm.ptr<3>, %tiles: i32, %kTiles: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
-  %c64 = arith.constant 64 : i32
+  %depth = arith.constant ${depth} : i32
   %height = arith.constant 128 : i32
   %width = arith.constant ${width} : i32
   %boxA = arith.constant ${a_box} : i32
@@ -74,7 +74,7 @@ func.func private @feed(%mapA: !llvm.ptr, %mapB: !llvm.ptr, %ring: !llvm.ptr<3>,
       %last_phase = arith.xori %phase, %c1 : i32
       nvvm.mbarrier.try_wait.parity %empty, %last_phase, %patience : !llvm.ptr<3>, i32, i32
       nvvm.mbarrier.arrive.expect_tx %full, %bytes : !llvm.ptr<3>, i32
-      %deep = arith.muli %kTile, %c64 : i32
+      %deep = arith.muli %kTile, %depth : i32
       scf.for %lines = %c0 to %height step %boxA : i32 {
         %across = arith.addi %row, %lines : i32
         %to = func.call @box(%a, %lines) : (!llvm.ptr<3>, i32) -> !llvm.ptr<7>
@@ -93,12 +93,12 @@ func.func private @feed(%mapA: !llvm.ptr, %mapB: !llvm.ptr, %ring: !llvm.ptr<3>,
   return
 }
 
-// Starts the products of 16 terms, and gives the descriptors of the next 16.
+// Starts the products of one step, and gives the descriptors of the next.
 func.func private @step(%a: i64, %b: i64, %sums: !sums) -> (i64, i64, !sums) {
   %stepA = arith.constant #${a_lines}_step
   %stepB = arith.constant #${b_lines}_step
-  %more = nvvm.wgmma.mma_async %a, %b, %sums, #nvvm.shape<m = 64, n = ${width}, k = 16>, D [<f32>, <one>],
-      A [<${type}>, #nvvm.wgmma_scale_in<one>, <${a_layout}>], B [<${type}>, #nvvm.wgmma_scale_in<one>, <${b_layout}>]
+  %more = nvvm.wgmma.mma_async %a, %b, %sums, #nvvm.shape<m = 64, n = ${width}, k = ${step}>, D [<${sum_type}>, <one>],
+      A [<${a_type}>, #nvvm.wgmma_scale_in<one>, <${a_layout}>], B [<${b_type}>, #nvvm.wgmma_scale_in<one>, <${b_layout}>]
       : !sums -> !sums
   %nextA = arith.addi %a, %stepA : i64
   %nextB = arith.addi %b, %stepB : i64

@@ -1,4 +1,4 @@
-package dev.kiln.compiler.matmul;
+package dev.kiln.compiler.contraction;
 
 import static dev.kiln.compiler.ir.Numbers.modulo;
 import static dev.kiln.compiler.ir.Numbers.over;
@@ -9,44 +9,32 @@ import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.mlir.Value;
 
 /** A product's result, cut into numbered tiles. */
-record Tiles(Product product, int height, int width) {
+public record Tiles(Axes axes, int height, int width) {
     /** Numbers go down bands of this many tile rows, so that blocks that run together share their inputs in L2. */
     private static final int BAND = 16;
 
-    /** An element of the result, in i32. */
-    record Corner(Value batch, Value row, Value column) {
-        Corner plus(Emitter at, Value rows, Value columns) {
-            return new Corner(batch, at.add(row, rows), at.add(column, columns));
-        }
-
-        /** Where a lane's first sum lies, if a warp's tensor core results start here. */
-        Corner ofLane(Emitter at, Value lane) {
-            return plus(at, over(at, lane, 4), times(at, modulo(at, lane, 4), 2));
-        }
+    public Value count(Emitter at) {
+        return at.multiply(axes.batch().count(), ofOneProduct(at));
     }
 
-    Value count(Emitter at) {
-        return at.multiply(product.batches(at), ofOneProduct(at));
-    }
-
-    Value ofOneProduct(Emitter at) {
+    public Value ofOneProduct(Emitter at) {
         return at.multiply(down(at), across(at));
     }
 
     private Value down(Emitter at) {
-        return at.divideUp(product.rows(), at.index(height));
+        return at.divideUp(axes.rows().count(), at.index(height));
     }
 
     private Value across(Emitter at) {
-        return at.divideUp(product.columns(), at.index(width));
+        return at.divideUp(axes.columns().count(), at.index(width));
     }
 
     /** The first element of the tile with this i32 number. */
-    Corner corner(Emitter at, Value tile) {
+    public Corner corner(Emitter at, Value tile) {
         Value down = Numbers.narrow(at, down(at));
         Value across = Numbers.narrow(at, across(at));
         Value each = at.multiply(down, across);
-        boolean batched = product.batch().isPresent();
+        boolean batched = !axes.batch().indices().isEmpty();
         Value inBatch = batched ? at.remainder(tile, each) : tile;
         Value bandTiles = times(at, across, BAND);
         Value top = times(at, at.divide(inBatch, bandTiles), BAND);

@@ -1,5 +1,6 @@
-package dev.kiln.compiler.matmul;
+package dev.kiln.compiler.contraction;
 
+import java.util.Objects;
 import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.plus;
 
@@ -36,42 +37,42 @@ import java.util.stream.Stream;
  * the matrix's edge computes on what it finds at the edge, or on zeros where another thread may be storing that, and stores
  * nothing.
  */
-final class Epilogue {
-    /** A distance within the result. */
-    record Offset(int rows, int columns) {}
-
-    /**
-     * Where a thread's sums belong, from the place of its first.
-     *
-     * @param width how many follow each other along a row, as a run
-     * @param runs those of the first round
-     * @param step how far each round lies from the one before
-     */
-    record Share(int width, List<Offset> runs, Offset step) {
-        /** As both mma.sync and wgmma deal out 16 rows to a warp. */
-        static Share ofTensorCores(int columns, Offset step) {
-            List<Offset> runs = IntStream.range(0, columns / 4)
-                    .mapToObj(run -> new Offset(run % 2 * 8, run / 2 * 8))
-                    .toList();
-            return new Share(2, runs, step);
-        }
+public final class Epilogue {
+    /** Takes what a round would store, in place of global memory: a vector for each of its runs. */
+    public interface Sink {
+        void accept(Emitter at, Value round, List<Value> runs);
     }
 
     private record Stored(Access access, List<Value> values) {}
 
-    private final Product product;
+    private final SumLoop nest;
+    private final Axes axes;
     private final Operation loop;
+ private final boolean hasStores;
 
-    Epilogue(Product product) {
-        this.product = product;
-        loop = product.loop().op();
+    public Epilogue(SumLoop nest, Axes axes) {
+        this.nest = nest;
+        this.axes = axes;
+        loop = nest.loop().op();
+ hasStores = nest.accesses().stream().anyMatch(Access::isStore);
+    }
+
+    /** The last store to the one memref that it leaves a result in, if that is all, and lies along the columns. */
+    public Optional<Access> soleStore() {
+        List<Access> stores = nest.accesses().stream()
+                .filter(access -> access.isStore() && !access.op().hasAttribute(Group.SCRATCH))
+                .toList();
+        return stores.reversed().stream()
+                .findFirst()
+                .filter(last -> isWide(last)
+                        && stores.stream().allMatch(store -> store.memref().equals(last.memref())));
     }
 
     /** Stores are delayed to the end of a round, so they must not alias what is accessed after them. */
-    Set<Overlap> overlaps(Aliasing aliasing) {
+    public Set<Overlap> overlaps(Aliasing aliasing) {
         var overlaps = new LinkedHashSet<Overlap>();
         var stored = new ArrayList<Value>();
-        for (Access access : product.accesses()) {
+        for (Access access : nest.accesses()) {
             overlaps.addAll(aliasing.overlaps(stored, List.of(access.memref())));
             if (access.isStore()) {
                 stored.add(access.memref());
@@ -81,7 +82,7 @@ final class Epilogue {
     }
 
     /** A sum's start plus its terms, which may have been added in a wider type. */
-    static Value add(Emitter at, Value start, Value sum) {
+    private static Value add(Emitter at, Value start, Value sum) {
         Type type = start.type();
         if (type.equals(sum.type())) {
             return Reduction.sum(type).combine(at, start, sum);
@@ -90,10 +91,10 @@ final class Epilogue {
     }
 
     /** Whether runs may be this wide. */
-    Value isAligned(Emitter host, int width) {
-        var conditions = new ArrayList<>(List.of(Numbers.isMultiple(host, product.columns(), width)));
+    public Value isAligned(Emitter host, int width) {
+ var conditions = new ArrayList<>(List.of(Numbers.isMultiple(host, Axis.countOf(column()), width)));
         var seen = new HashSet<Value>();
-        for (Access access : product.accesses()) {
+        for (Access access : nest.accesses()) {
             if (isWide(access) && seen.add(access.memref())) {
                 List<Value> layout = Layouts.of(host, access.memref());
                 conditions.add(Layouts.isAligned(
@@ -103,32 +104,65 @@ final class Epilogue {
         return Numbers.all(host, conditions);
     }
 
+    /** The index along which a run lies. */
+    private Value column() {
+        return axes.columns().indices().getLast();
+    }
+
     private boolean isWide(Access access) {
         List<Value> indices = access.indices();
         return access.isPackable()
                 && access.hasUnitStride()
-                && indices.getLast().equals(product.column())
-                && !product.indices().uses(indices.subList(0, indices.size() - 1), product.column());
+                && indices.getLast().equals(column())
+                && !nest.indices().uses(indices.subList(0, indices.size() - 1), column());
     }
 
-    /** Registers cannot be indexed, so the loop over rounds moves the later sums to the front. */
-    void emit(Emitter at, Tiles.Corner first, Share share, List<Value> sums) {
-        int size = share.width * share.runs.size();
-        Numbers.loop(at, at.integer("i32", sums.size() / size), sums, (body, round, left) -> {
-            Value row = Numbers.join(body, round, share.step.rows, first.row());
-            Value column = Numbers.join(body, round, share.step.columns, first.column());
-            var runs = new ArrayList<Run>();
-            for (Offset offset : share.runs) {
-                var corner = new Tiles.Corner(
-                        first.batch(), plus(body, row, offset.rows), plus(body, column, offset.columns));
-                runs.add(new Run(
-                        body, corner, left.subList(runs.size() * share.width, (runs.size() + 1) * share.width)));
+    /** Does the rest of one iteration, whose terms add up to {@code sum}. */
+    public void emitOne(Emitter at, Mapping iteration, Value sum) {
+        for (Operation effect : nest.effects()) {
+            if (effect.equals(nest.sum().total())) {
+                iteration.put(effect.result(), add(at, iteration.compute(nest.sum().start(), loop, at), sum));
+            } else {
+                effect.operands().forEach(operand -> iteration.compute(operand, loop, at));
+                iteration.copy(effect, at);
             }
-            product.effects().forEach(effect -> runs.forEach(run -> run.apply(effect)));
-            runs.forEach(Run::store);
+        }
+    }
+
+    public void emit(Emitter at, Corner first, Share share, List<Value> sums) {
+        emit(at, first, share, sums, Optional.empty());
+    }
+
+    /** Registers cannot be indexed, so the loop over rounds moves the later sums to the front. A sink needs a {@link #soleStore}. */
+    public void emit(Emitter at, Corner first, Share share, List<Value> sums, Optional<Sink> sink) {
+        int size = share.width() * share.runs().size();
+        Numbers.loop(at, at.integer("i32", sums.size() / size), sums, (body, round, left) -> {
+            Corner corner = first.plus(
+                    body, Numbers.times(body, round, share.step().rows()), Numbers.times(body, round, share.step().columns()));
+            List<Run> runs = apply(body, corner, share, left);
+sink.ifPresentOrElse(
+                    taker -> taker.accept(body, round, runs.stream().map(Run::result).toList()),
+                    () -> runs.forEach(Run::store));
             return Stream.concat(left.stream().skip(size), left.stream().skip(sums.size() - size))
                     .toList();
         });
+    }
+
+    /** For each of some values of the loop, what it is in each iteration of one round. Nothing is stored. */
+    public List<List<Value>> compute(Emitter at, Corner first, Share share, List<Value> sums, List<Value> goals) {
+        List<Run> runs = apply(at, first, share, sums);
+        return goals.stream()
+                .map(goal -> runs.stream().flatMap(run -> run.compute(goal).stream()).toList())
+                .toList();
+    }
+
+    private List<Run> apply(Emitter at, Corner corner, Share share, List<Value> sums) {
+        int width = share.width();
+        List<Run> runs = IntStream.range(0, share.runs().size())
+                .mapToObj(i -> new Run(at, corner.plus(at, share.runs().get(i)), sums.subList(i * width, (i + 1) * width)))
+                .toList();
+        nest.effects().forEach(effect -> runs.forEach(run -> run.apply(effect)));
+        return runs;
     }
 
     /** The iterations of some adjacent columns. */
@@ -141,24 +175,30 @@ final class Epilogue {
         /** For each memref that these iterations have written, its last store. */
         private final Map<Value, Stored> stores = new LinkedHashMap<>();
 
-        Run(Emitter at, Tiles.Corner corner, List<Value> sums) {
+        Run(Emitter at, Corner corner, List<Value> sums) {
             this.at = at;
             this.sums = sums;
-            Value rows = Numbers.narrow(at, product.rows());
-            Value columns = Numbers.narrow(at, product.columns());
+            Value rows = Numbers.narrow(at, axes.rows().count());
+            Value columns = Numbers.narrow(at, axes.columns().count());
             inside = Numbers.all(at, less(at, corner.row(), rows), less(at, corner.column(), columns));
-            Value matrix = Numbers.widen(at, corner.batch());
-            Value row = Numbers.widen(at, at.min(corner.row(), plus(at, rows, -1)));
-            Value first = Numbers.widen(at, at.min(corner.column(), plus(at, columns, -sums.size())));
+            Mapping first = axes.at(
+                    at,
+                    corner.batch(),
+                    at.min(corner.row(), plus(at, rows, -1)),
+                    at.min(corner.column(), plus(at, columns, -sums.size())));
             for (int i = 0; i < sums.size(); i++) {
-                iterations.add(product.at(matrix, row, plus(at, first, i)));
+                iterations.add(first.branch().put(column(), plus(at, first.get(column()), i)));
             }
+        }
+
+        Value result() {
+            return at.vector(Objects.requireNonNull(stores.get(soleStore().orElseThrow().memref())).values);
         }
 
         void apply(Operation effect) {
             Optional<Access> access = Access.of(effect);
             if (access.isEmpty()) {
-                List<Value> starts = compute(product.sum().start());
+                List<Value> starts = compute(nest.sum().start());
                 define(
                         effect.result(),
                         IntStream.range(0, sums.size())
@@ -175,8 +215,9 @@ final class Epilogue {
         }
 
         private List<Value> load(Access access) {
-            boolean mayBeStored = product.indices().uses(access, product.row())
-                    && product.indices().uses(access, product.column());
+            boolean mayBeStored = hasStores && Stream.of(axes.rows().indices(), axes.columns().indices())
+                    .flatMap(List::stream)
+                    .allMatch(index -> nest.indices().uses(access, index));
             Value wanted = mayBeStored ? inside : Numbers.truth(at, true);
             if (!movesAtOnce(access)) {
                 return iterations.stream()
