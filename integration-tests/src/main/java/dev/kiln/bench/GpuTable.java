@@ -15,7 +15,12 @@ import java.util.function.Supplier;
 /** The speed of generated kernels, each beside its peer. */
 public final class GpuTable {
     /** {@code target} is the least share of the peer's speed. The work is made only when it runs, since it is large. */
-    record Row(String name, Supplier<Workload> work, Peer peer, double target) {}
+    record Row(String name, Supplier<Workload> work, Peer peer, double target, boolean countsOperations) {
+        /** One whose work is in bytes. */
+        Row(String name, Supplier<Workload> work, Peer peer, double target) {
+            this(name, work, peer, target, false);
+        }
+    }
 
     /** 400 turns of the slowest row take an H100 a second, and a T4 most of a minute. */
     static final double RUN_SECONDS = 0.25;
@@ -45,6 +50,37 @@ public final class GpuTable {
             rows.add(matmul(type, 1000, 776, 328, shrink, 0.8));
         }
         rows.add(matmul("f32", 4096, 4096, 4096, shrink, 0.8));
+        rows.addAll(layers(shrink));
+        return rows;
+    }
+
+    private static List<Row> layers(int shrink) {
+        int side = 8192 / shrink;
+        List<Row> rows = new ArrayList<>();
+        for (int stage : List.of(1, 2, 4, 8)) {
+            rows.add(new Row(
+                    "Convolution, 32 x %d x %1$d x %d".formatted(56 / stage, 64 * stage),
+                    () -> Layers.convolution(Math.ceilDiv(32, shrink), 56 / stage / (shrink > 1 ? 2 : 1), Math.max(64 * stage / shrink, 16)),
+                    new Peers.Torch("convolution"),
+                    0.8,
+                    true));
+        }
+        for (boolean isCausal : List.of(false, true)) {
+            rows.add(new Row(
+                    (isCausal ? "Causal attention" : "Attention") + ", 16 x 4096 x 128",
+                    () -> Layers.attention(Math.ceilDiv(16, shrink), side / 2, isCausal),
+                    new Peers.Torch(isCausal ? "causal_attention" : "attention"),
+                    0.75,
+                    true));
+        }
+        Peer copy = new Peers.Copy();
+        rows.addAll(List.of(
+                new Row("Matrix times vector, f32, 8192", () -> Layers.vectorProduct("f32", side, false), copy, 0.9),
+                new Row("Vector times matrix, f16, 8192", () -> Layers.vectorProduct("f16", side, true), copy, 0.9),
+                new Row("Softmax, 8192 x 8192", () -> Layers.rows(Network.SOFTMAX, side), copy, 0.9),
+                new Row("Layer norm, 8192 x 8192", () -> Layers.rows(Network.LAYER_NORM, side), copy, 0.9),
+                new Row("Stencil, 256 x 512 x 512", () -> Layers.stencil(side / 16), copy, 0.9),
+                new Row("matmul, i8, 4096 x 4096 x 4096", () -> Layers.byteProduct(side / 2), new Peers.Cublas(), 0.85, true)));
         return rows;
     }
 
@@ -52,8 +88,7 @@ public final class GpuTable {
         return new Row(
                 "matmul, %s, %d x %d x %d".formatted(type, m, n, k),
                 () -> Workloads.matmul(type, m / shrink, n / shrink, k / shrink),
-                new Peers.Cublas(),
-                target);
+                new Peers.Cublas(), target, true);
     }
 
     static void report(KilnClient kiln) throws Exception {
@@ -76,7 +111,7 @@ public final class GpuTable {
             rows(CPU_SHRINK)
                     .forEach(row -> table.put(row.name, () -> {
                         row.work.get().secondsInKiln(new Trial(kiln, device.getName(), 0));
-                        return "right values with each side cut to 1/" + CPU_SHRINK + "; its speed needs a GPU";
+                        return "right values on less data; its speed needs a GPU";
                     }));
         } else {
             rows(1).forEach(row ->
@@ -89,7 +124,7 @@ public final class GpuTable {
     static String measure(Row row, Trial trial) throws Exception {
         Workload work = row.work.get();
         double own = work.secondsInKiln(trial);
-        String rate = row.peer instanceof Peers.Cublas
+        String rate = row.countsOperations
                 ? "%8.1f TFLOP/s".formatted(work.amount() / own / 1e12)
                 : "%8.1f GB/s   ".formatted(work.amount() / own / 1e9);
         String line = "%9.1f us %s  %-8s ".formatted(own * 1e6, rate, row.peer.name());

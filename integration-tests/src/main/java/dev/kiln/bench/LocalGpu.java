@@ -1,5 +1,6 @@
 package dev.kiln.bench;
 
+import dev.kiln.sdk.Type;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -64,9 +65,9 @@ final class LocalGpu implements AutoCloseable {
         return arena.allocate(JAVA_LONG);
     }
 
-    /** The number 1 on the host, as alpha and beta. */
+    /** The number 1 of the output's type on the host, as alpha and beta. */
     MemorySegment one() {
-        return arena.allocateFrom(JAVA_FLOAT, 1f);
+        return work.arguments().getLast().elementType().equals(Type.i32) ? arena.allocateFrom(JAVA_INT, 1) : arena.allocateFrom(JAVA_FLOAT, 1f);
     }
 
     /** Calls a function whose first parameter gets a handle, and has {@code destroy} take that at the end. */
@@ -94,7 +95,7 @@ final class LocalGpu implements AutoCloseable {
                 },
                 () -> {
                     driver.call("cuMemcpyDtoH_v2", output, arguments.getLast(), output.byteSize());
-                    return output.toArray(JAVA_FLOAT);
+                    return Workload.floats(Tensor.ofBytes(work.arguments().getLast().elementType(), output.asByteBuffer()));
                 });
     }
 

@@ -1,5 +1,6 @@
 package dev.kiln.bench;
 
+import java.util.Map;
 import dev.kiln.internal.Resources;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
@@ -24,51 +25,28 @@ enum Network {
     RESIDUAL_BLOCK,
     TRANSFORMER;
 
-    private static final Pattern TENSOR = Pattern.compile("tensor<([\\dx]+)x(f16|f32)>");
+    /** A size, or a float constant. */
+ private static final Pattern NUMBER = Pattern.compile("(?<=[<x\\[ ])[\\d.e-]+(?=[x,\\]]| : f32)");
     private static final int HEAD_WIDTH = 64;
 
-    /** On seeded inputs. An f16 network is as exact as its largest outputs, so those set the scale of the check. */
     Workload workload() {
-        String text = text();
-        List<MatchResult> types = signature(text);
-        List<MatchResult> inputs = types.subList(0, types.size() - 1);
-        List<Tensor> arguments = inputs(text);
-        double[] expected = expected(arguments);
-        MatchResult result = types.getLast();
-        arguments.add(Tensor.of(new float[expected.length]).withShape(shape(result)));
-        String parameters = IntStream.range(0, inputs.size())
-                .mapToObj(i -> "%in" + i + ": " + inputs.get(i).group())
-                .collect(Collectors.joining(", "));
-        // It keeps only the last turn's result, so that a turn has no copy.
-        String turns = """
-            func.func @main(%1$s, %%out: memref<%4$sxf32>, %%turns: index) {
-              %%c1 = arith.constant 1 : index
-              %%last = arith.subi %%turns, %%c1 : index
-              affine.for %%turn = 0 to %%turns {
-                %%result = func.call @network(%2$s) : (%3$s) -> %5$s
-                %%is_last = arith.cmpi eq, %%turn, %%last : index
-                scf.if %%is_last {
-                  %%floats = tosa.cast %%result : (%5$s) -> tensor<%4$sxf32>
-                  bufferization.materialize_in_destination %%floats in writable %%out
-                      : (tensor<%4$sxf32>, memref<%4$sxf32>) -> ()
-                }
-              }
-              return
-            }
-            """.formatted(
-                        parameters,
-                        parameters.replaceAll(": [^,]*", ""),
-                        parameters.replaceAll("%\\w+: ", ""),
-                        result.group(1),
-                        result.group());
-        return new Workload(
-                Program.forText(text.replace("func.func @main(", "func.func private @network(") + turns),
-                arguments,
-                0,
-                i -> expected[i],
-                false,
-                1,
-                Arrays.stream(expected).map(Math::abs).max().orElseThrow());
+        return workload(text());
+    }
+
+    /** On seeded inputs, for this network's text, perhaps with other sizes. */
+    Workload workload(String text) {
+        List<Tensor> inputs = inputs(text);
+        double[] expected = expected(inputs);
+        return TensorFunction.of(text).workload(inputs, 0, i -> expected[i], 1);
+    }
+
+    /** With other sizes, each given as {@code OLD=NEW}. */
+    String text(String changes) {
+        Map<String, String> sizes = Pattern.compile("(\\S+)=(\\S+)")
+                .matcher(changes)
+                .results()
+                .collect(Collectors.toMap(change -> change.group(1), change -> change.group(2)));
+        return NUMBER.matcher(text()).replaceAll(number -> sizes.getOrDefault(number.group(), number.group()));
     }
 
     String text() {
@@ -77,10 +55,8 @@ enum Network {
 
     /** For this network's text, perhaps with other sizes. */
     List<Tensor> inputs(String text) {
-        List<MatchResult> types = signature(text);
-        return IntStream.range(0, types.size() - 1)
-                .mapToObj(i -> input(types.get(i), i))
-                .collect(Collectors.toCollection(ArrayList::new));
+        List<TensorFunction.Operand> types = TensorFunction.of(text).inputs();
+        return IntStream.range(0, types.size()).mapToObj(i -> input(types.get(i), i)).toList();
     }
 
     double[] expected(List<Tensor> inputs) {
@@ -90,28 +66,15 @@ enum Network {
                 .values();
     }
 
-    private static List<MatchResult> signature(String text) {
-        int start = text.indexOf("@main(");
-        return TENSOR.matcher(text.substring(start, text.indexOf('{', start)))
-                .results()
-                .toList();
-    }
-
-    private static long[] shape(MatchResult type) {
-        return Arrays.stream(type.group(1).split("x", -1))
-                .mapToLong(Long::parseLong)
-                .toArray();
-    }
-
     /** From -1 to 1, but a weight is smaller, so that a layer's outputs are as large as its inputs. */
-    private Tensor input(MatchResult type, int position) {
-        long[] shape = shape(type);
+    private Tensor input(TensorFunction.Operand type, int position) {
+ long[] shape = type.shape();
         long count = Arrays.stream(shape).reduce(1, Math::multiplyExact);
         boolean weight = position > 0 && shape.length > 1 && this != ATTENTION;
         double bound = weight ? Math.sqrt(3.0 * shape[shape.length - 1] / (double) count) : 1;
         double[] values =
                 new SplittableRandom(position).doubles(count, -bound, bound).toArray();
-        return Tensor.of(type.group(2).equals("f16") ? Type.f16 : Type.f32, values)
+        return Tensor.of(Type.mlir(type.element()), values)
                 .withShape(shape);
     }
 

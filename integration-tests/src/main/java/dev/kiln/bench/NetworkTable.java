@@ -1,5 +1,7 @@
 package dev.kiln.bench;
 
+import java.util.EnumMap;
+import java.util.Map;
 import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.KilnClient;
@@ -26,6 +28,11 @@ public final class NetworkTable {
     /** Once its compiles have taken this long, no more are started, so that the doctor has time for its other checks. */
     private static final Duration PEERS_TIME = Duration.ofMinutes(2);
 
+    /** The networks that have a target, with the changes that give them the sizes of real work. */
+    static final Map<Network, String> LARGE = new EnumMap<>(Map.of(
+            Network.TRANSFORMER, "128=2048 256=1024 512=4096 4=16 3.906250e-03=9.765625e-04",
+            Network.RESIDUAL_BLOCK, "2=32 28=56 30=58"));
+
     private final Trial trial;
     private final String python;
     private Duration left;
@@ -44,7 +51,7 @@ public final class NetworkTable {
         }
         System.out.printf("%nNetworks on %s (%s)%n", gpu.getName(), gpu.getDescription());
         for (var row : on(kiln, gpu).entrySet()) {
-            System.out.printf("  %-16s %s%n", row.getKey(), row.getValue().call());
+            System.out.printf("  %-20s %s%n", row.getKey(), row.getValue().call());
         }
     }
 
@@ -53,10 +60,12 @@ public final class NetworkTable {
         var table =
                 new NetworkTable(new Trial(kiln, device.getName(), GpuTable.RUN_SECONDS), Peers.python(), PEERS_TIME);
         SequencedMap<String, Callable<String>> rows = new LinkedHashMap<>();
-        for (Network network : Network.values()) {
-            rows.put(network.toString(), () -> {
+        if (!device.getChip().isEmpty()) {
+            LARGE.forEach((network, sizes) -> rows.put("large " + network, () -> table.measure(network, sizes)));
+        }
+        for (Network network : Network.values()) { rows.put(network.toString(), () -> {
                 if (!device.getChip().isEmpty()) {
-                    return table.measure(network);
+                    return table.measure(network, "");
                 }
                 table.check(network, SuiteSettings.inGpuShapes(device.getName()));
                 return "right values; its speed, and torch.compile's, need a GPU";
@@ -78,13 +87,14 @@ public final class NetworkTable {
     }
 
     /** The row's figures. Throws {@link AssertionError} if Kiln's result is wrong. */
-    String measure(Network network) throws Exception {
-        Workload work = network.workload();
+    String measure(Network network, String sizes) throws Exception {
+ Workload work = network.workload(network.text(sizes));
         double own = work.secondsInKiln(trial);
         String line = "%9.1f us  torch.compile ".formatted(own * 1e6);
         try {
             double peer = secondsInTorch(network, work);
-            return line + "%9.1f us: %.1f%% of its speed".formatted(peer * 1e6, 100 * peer / own);
+            return line + "%9.1f us: %.1f%% of its speed".formatted(peer * 1e6, 100 * peer / own)
+ + (sizes.isEmpty() ? "" : "; the target of 100% is " + (peer >= own ? "met" : "MISSED"));
         } catch (Peer.Missing e) {
             return line + "skipped, since " + e.getMessage();
         }

@@ -2,6 +2,8 @@ package dev.kiln.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.primitives.Floats;
+import com.google.common.primitives.Ints;
 import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.DeviceBuffer;
@@ -21,7 +23,7 @@ import java.util.function.UnaryOperator;
  * Work that a device does turn after turn, on data that stays there.
  *
  * @param program takes the arguments, and then the number of turns
- * @param arguments the last is the f32 output, which starts as zeros
+ * @param arguments the last is the output, of f32 or i32, which starts as zeros
  * @param amount the bytes that a turn moves, or the operations that it does
  * @param expected an element of the output after one turn, by Java in f64
  * @param adds whether each turn adds that to the output, rather than stores it
@@ -71,7 +73,7 @@ record Workload(
                         all.add(Tensor.scalar(Type.index, turns));
                         workspace.run(call.withArguments(all));
                     },
-                    () -> buffers.getLast().download().toFloatArray());
+                    () -> floats(buffers.getLast().download()));
         }
     }
 
@@ -93,6 +95,11 @@ record Workload(
         }
         check(output.get(), 1 + FEW_TURNS + REPEATS * (2 * FEW_TURNS + extra));
         return (many.median() - few.median()) / extra;
+    }
+
+    /** An output's numbers. */
+    static float[] floats(Tensor output) {
+        return output.elementType().equals(Type.i32) ? Floats.toArray(Ints.asList(output.toIntArray())) : output.toFloatArray();
     }
 
     private static void time(IntConsumer run, int turns, Samples samples) throws Exception {

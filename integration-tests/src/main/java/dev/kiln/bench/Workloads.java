@@ -159,7 +159,7 @@ final class Workloads {
     }
 
     /** A tensor of this type, whose numbers are left in {@code values} too. */
-    private static Tensor round(float[] values, String type) {
+    static Tensor round(float[] values, String type) {
         if (type.equals("f32")) {
             return Tensor.of(values);
         }
@@ -173,11 +173,11 @@ final class Workloads {
         return Tensor.ofBytes(Type.mlir(type), bytes.flip());
     }
 
-    private static Workload storing(Program program, List<Tensor> arguments, IntToDoubleFunction expected) {
+    static Workload storing(Program program, List<Tensor> arguments, IntToDoubleFunction expected) {
         return new Workload(program, arguments, bytes(arguments), expected, false, 1);
     }
 
-    private static Workload adding(Program program, List<Tensor> arguments, IntToDoubleFunction expected) {
+    static Workload adding(Program program, List<Tensor> arguments, IntToDoubleFunction expected) {
         return new Workload(program, arguments, bytes(arguments), expected, true, 1);
     }
 
@@ -187,7 +187,7 @@ final class Workloads {
                 .sum();
     }
 
-    private static Program program(String parameters, String turn) {
+    static Program program(String parameters, String turn) {
         String names = parameters.replaceAll(": [^,]*", "");
         String types = parameters.replaceAll("%\\w+: ", "");
         return Program.forText("""
@@ -205,7 +205,7 @@ final class Workloads {
     }
 
     /** From -1 to 1. */
-    private static float[] floats(int count, long seed) {
+    static float[] floats(int count, long seed) {
         var random = new SplittableRandom(seed);
         float[] values = new float[count];
         for (int i = 0; i < count; i++) {
@@ -214,7 +214,7 @@ final class Workloads {
         return values;
     }
 
-    private static Tensor zeros(int count) {
+    static Tensor zeros(int count) {
         return Tensor.of(new float[count]);
     }
 

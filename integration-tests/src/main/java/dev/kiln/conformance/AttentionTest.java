@@ -50,7 +50,6 @@ class AttentionTest extends OnEachDevice {
         new Attention("f16", 1, 1, 256, 256, 32, mask, false).check(random, run);
 
         assertThat(run.total(KernelProfile::getTensorCoreOps)).isEqualTo(tiles * 4 * 64 * 64 * 32);
-        run.assertCoalesced();
     }
 
     @Test

@@ -80,6 +80,20 @@ public record Convolution(
         return shape(inputLayout(), side -> side);
     }
 
+    public long[] paddedShape() {
+        return shape(inputLayout(), side -> side + 2 * padding);
+    }
+
+    /** The padding of each dimension, with commas between. */
+    public String edges() {
+        return inputLayout().chars().mapToObj(letter -> SPATIAL.indexOf(letter) < 0 ? "0" : "" + padding).collect(Collectors.joining(", "));
+    }
+
+    /** How many dimensions its window has. */
+    public int rank() {
+        return inputLayout().replaceAll("[^" + SPATIAL + "]", "").length();
+    }
+
     public long[] filterShape() {
         return shape(filterLayout(), _ -> size('k'));
     }
@@ -120,11 +134,11 @@ public record Convolution(
                 "INPUT", tensor(inputShape(), type),
                 "FILTER", tensor(filterShape(), type),
                 "OUTPUT", tensor(outputShape(), result),
-                "PADDED", tensor(shape(layout, side -> side + 2 * padding), type),
+                "PADDED", tensor(paddedShape(), type),
                 "VALUE", paddingValue() + (Data.isFloat(type) ? ".0" : ""),
                 "START", Data.isFloat(result) ? "0.0" : "0",
-                "EDGES", layout.chars().mapToObj(letter -> SPATIAL.indexOf(letter) < 0 ? "0" : "" + padding).collect(Collectors.joining(", ")),
-                "INDICES", layout.chars().mapToObj(letter -> "%i" + (char) letter + ": index").collect(Collectors.joining(", ")),
+                "EDGES", edges(),
+"INDICES", layout.chars().mapToObj(letter -> "%i" + (char) letter + ": index").collect(Collectors.joining(", ")),
                 "TYPE", type,
                 "RESULT", result,
                 "FIRST", paddingValue(),
@@ -132,7 +146,7 @@ public record Convolution(
                 "OP", op,
                 "STRIDE", stride,
                 "DILATION", dilation,
-                "RANK", layout.replaceAll("[^dhw]", "").length(),
+                "RANK", rank(),
                 "POINTS", zeroPoints.isEmpty() ? "" : ", %of_x, %of_w",
                 "OF_POINTS", zeroPoints.isEmpty() ? "" : ", i32, i32");
     }

@@ -1,5 +1,13 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Kiln.mlir;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Data.elements;
+import static dev.kiln.conformance.Data.size;
+import static dev.kiln.conformance.Data.assertValues;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.Tensor;
+import dev.kiln.v1.KernelProfile;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,6 +53,65 @@ class ConvolutionTest extends OnEachDevice {
         Convolution.of(form).check(random, run);
 
         assertThat(run.names()).containsExactly("main_product_64x64");
+    }
+
+    /** Without tiles, each tap would read its input and its weight. */
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+        2x4x4, depthwise_conv_2d_nhwc_hwc f16 f32 n=2 h=9 w=14 c=32 k=3 padding=1
+        8,     depthwise_conv_2d_nchw_chw f32 f32 n=1 c=3 h=19 w=61 k=3 padding=1
+        2x2x4, pooling_nhwc_max f32 f32 n=1 h=23 w=21 c=16 k=5 stride=2 padding=2
+        2x4,   pooling_nhwc_sum i8 i32 n=2 h=10 w=11 c=7 k=3 padding=1
+        """)
+    void window_thatIsNoProduct_keepsItsNeighboursInRegisters(String tile, String form) {
+        Convolution window = Convolution.of(form);
+
+        ChipRun run = check("sm_80", "windows_" + tile, form);
+
+        long taps = (long) Data.count(window.outputShape()) * window.terms();
+        int bytes = Integer.parseInt(window.type().replaceAll("\\D", "")) / Byte.SIZE;
+        assertThat(run.total(KernelProfile::getGlobalBytesUsed)).isLessThan(taps * bytes);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"11, 14, 64, true", "5, 7, 9, true", "3, 3, 40, false"})
+    void stencil_ofDynamicSizes_changesOnlyItsInside(int depth, int height, int width, boolean hasTiles) {
+        Program program = mlir("""
+            !M = memref<?x?x?xf32>
+            func.func @main(%x: !M, %y: !M, %d: index, %h: index, %w: index) {
+              affine.parallel (%i, %j, %k) = (1, 1, 1) to (symbol(%d) - 1, symbol(%h) - 1, symbol(%w) - 1) {
+                %old = affine.load %y[%i, %j, %k] : !M
+                %sum = affine.for %n = -1 to 2 iter_args(%so_far = %old) -> f32 {
+                  %a = affine.load %x[%i + %n, %j, %k] : !M
+                  %b = affine.load %x[%i, %j + %n, %k] : !M
+                  %c = affine.load %x[%i, %j, %k + %n] : !M
+                  %ab = arith.mulf %a, %b : f32
+                  %abc = arith.addf %ab, %c : f32
+                  %more = arith.subf %abc, %so_far : f32
+                  affine.yield %more : f32
+                }
+                affine.store %sum, %y[%i, %j, %k] : !M
+              }
+              return
+            }""");
+        Tensor input = whole(random, 9, "f32", depth, height, width);
+        Tensor output = whole(random, 9, "f32", depth, height, width);
+        double[] x = elements(input);
+        double[] expected = elements(output);
+        for (int at = 0; at < x.length; at++) {
+            boolean isInside = (at + 1) % width > 1 && (at / width + 1) % height > 1 && (at / width / height + 1) % depth > 1;
+            for (int n = -1; isInside && n < 2; n++) {
+                expected[at] = x[at + n * width * height] * x[at + n * width] + x[at + n] - expected[at];
+            }
+        }
+        var run = new ChipRun(limits(), "sm_90a");
+
+        assertValues(run.run(program, input, output, size(depth), size(height), size(width)).argument(1), expected);
+
+        run.assertTuned(hasTiles ? "main_windows_2x4" : "main_parallel");
+        if (width % 32 == 0) {
+            run.assertCoalesced();
+        }
     }
 
     private ChipRun check(String chip, String kernel, String form) {

@@ -1,5 +1,7 @@
 package dev.kiln.conformance;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.kiln.v1.KernelProfile;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
@@ -89,6 +91,20 @@ class ProductTypesTest extends OnEachDevice {
         Tensor y = shifted(b, right.equals("%none") ? 0 : 41);
         assertValues(c, product(x, y, tensor("i32", new double[70 * 48], 70, 48), false));
         run.assertTuned("main_mma_64x64");
+    }
+
+    /** The vectors are read again and again, but from a cache. */
+    @ParameterizedTest
+    @CsvSource({"f16 f16 f32 nn signed 1 1024 272", "f32 f32 f32 nt signed 4 300 512", "i8 i8 i32 nn signed 3 512 256", "bf16 bf16 f32 nn signed 12 1024 64"})
+    void matmul_ofAFewVectors_readsTheMatrixOnce(String form) {
+        var product = StaticProduct.of(form);
+        var run = new ChipRun(limits(), "sm_80");
+
+        product.check(random, run);
+
+        long bytes = (long) product.n() * product.k() * Integer.parseInt(product.right().replaceAll("\\D", "")) / Byte.SIZE;
+        KernelProfile first = run.kernels().getFirst();
+        assertThat(first.getGlobalBytesMoved()).isLessThanOrEqualTo(product.layout().equals("nt") ? bytes * (product.m() + 2) : bytes * 2);
     }
 
     private static Tensor shifted(Tensor bytes, int zero) {

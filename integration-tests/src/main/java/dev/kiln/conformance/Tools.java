@@ -57,10 +57,10 @@ final class Tools {
     /** A spill, or a wgmma that ptxas serializes, would leave a kernel right, and several times slower. */
     static void assertFast(String ptx, String chip) {
         assertThat(ptx).doesNotContain(".local");
-        assertThat(report(ptx, chip))
-                .contains("0 bytes spill stores")
-                .doesNotContainPattern("[1-9]\\d* bytes (spill|stack)")
-                .doesNotContain("Performance Loss", "serialized", "ignored");
+        String report = report(ptx, chip);
+        assertThat(report).contains("0 bytes spill stores");
+        assertThat(report.split("Compiling entry", -1))
+                .noneMatch(Pattern.compile("[1-9]\\d* bytes (spill|stack)|Performance Loss|serialized|ignored").asPredicate());
     }
 
     /** What {@code ptxas -v} says of some PTX. */

@@ -64,4 +64,4 @@ expected: Tensor = tensors.pop()
 inputs: list[Tensor] = [each.to(device, tensors[0].dtype) for each in tensors]
 compiled: Callable[..., Tensor] = torch.compile(networks[sys.argv[3]], fullgraph=True)
 with torch.no_grad():
-    report(lambda: compiled(*inputs), expected, rtol=0.0, atol=TOLERANCE * expected.abs().max().item())
+    report([lambda: compiled(*inputs)], expected, rtol=0.0, atol=TOLERANCE * expected.abs().max().item())

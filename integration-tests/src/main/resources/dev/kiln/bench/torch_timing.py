@@ -29,7 +29,7 @@ if device.type == "cuda" and not torch.cuda.is_available():
     sys.exit()
 
 
-def report(turn: Callable[[], torch.Tensor], expected: torch.Tensor, rtol: float, atol: float) -> None:
+def measure(turn: Callable[[], torch.Tensor], expected: torch.Tensor, rtol: float, atol: float) -> float:
     def seconds(turns: int) -> float:
         start = time.perf_counter()
         for _ in range(turns):
@@ -40,11 +40,20 @@ def report(turn: Callable[[], torch.Tensor], expected: torch.Tensor, rtol: float
         torch.testing.assert_close(result.cpu().double(), expected, rtol=rtol, atol=atol)
         return elapsed
 
-    try:
-        seconds(1)
-        extra = max(1, min(MAX_EXTRA_TURNS, int(float(sys.argv[2]) / seconds(FEW_TURNS) * FEW_TURNS)))
-        few = statistics.median(seconds(FEW_TURNS) for _ in range(REPEATS))
-        many = statistics.median(seconds(FEW_TURNS + extra) for _ in range(REPEATS))
-        print((many - few) / extra)
-    except Exception as error:  # A wrong result, or a torch.compile that lacks Triton or a C compiler.
-        print("it failed:", " ".join(str(error).split())[:300])
+    seconds(1)
+    extra = max(1, min(MAX_EXTRA_TURNS, int(float(sys.argv[2]) / seconds(FEW_TURNS) * FEW_TURNS)))
+    few = statistics.median(seconds(FEW_TURNS) for _ in range(REPEATS))
+    many = statistics.median(seconds(FEW_TURNS + extra) for _ in range(REPEATS))
+    return (many - few) / extra
+
+
+def report(ways: list[Callable[[], torch.Tensor]], expected: torch.Tensor, rtol: float, atol: float) -> None:
+    """Prints the time of the fastest way that works."""
+    times: list[float] = []
+    failure: str = ""
+    for turn in ways:
+        try:
+            times.append(measure(turn, expected, rtol, atol))
+        except Exception as error:  # A wrong result, a back end that the GPU lacks, or a torch.compile with no Triton.
+            failure = "it failed: " + " ".join(str(error).split())[:300]
+    print(min(times) if times else failure)

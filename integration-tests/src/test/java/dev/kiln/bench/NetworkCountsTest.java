@@ -1,5 +1,6 @@
 package dev.kiln.bench;
 
+import org.junit.jupiter.params.provider.EnumSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.sdk.Call;
@@ -23,16 +24,16 @@ class NetworkCountsTest {
     private static final KilnClient KILN =
             KilnClient.forAddress(TestServer.shared().grpcAddress());
 
-    /** The small convolutions have their sums split, and so take two launches each. */
     @ParameterizedTest
     @CsvSource({
         "MLP, sm_90a, '', 4, 4",
         "MLP, sm_80, 256=136, 4, 4",
-        "ATTENTION, sm_90a, '', 3, 2",
-        "ATTENTION, sm_80, 512=200 4=3, 3, 2",
-        "TRANSFORMER, sm_90a, '', 22, 16",
-        "TRANSFORMER, sm_80, 128=72 512=328, 22, 16",
-        "RESIDUAL_BLOCK, sm_90a, 28=9 30=11 64=24, 4, 0"
+        "ATTENTION, sm_90a, '', 1, 1",
+        "ATTENTION, sm_80, 512=200 4=3, 1, 1",
+        "TRANSFORMER, sm_90a, '', 18, 14",
+        "TRANSFORMER, sm_80, 128=72 512=328, 18, 14",
+        "RESIDUAL_BLOCK, sm_90a, '', 2, 2",
+"RESIDUAL_BLOCK, sm_80, 28=9 30=11 64=24, 2, 2"
     })
     void run_network_hasFewLaunchesAndKeepsItsTensorCores(
             Network network, String chip, String sizes, long launches, long onTensorCores) {
@@ -44,6 +45,25 @@ class NetworkCountsTest {
                         .mapToLong(KernelProfile::getLaunches)
                         .sum())
                 .isEqualTo(onTensorCores);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ATTENTION", "RESIDUAL_BLOCK"})
+    void run_networkOfOneKindOfKernel_isCoalescedAndHasNoBankConflicts(Network network) {
+        assertThat(run(network, "sm_90a", "")).allSatisfy(kernel -> {
+            assertThat(kernel.getGlobalBytesMoved()).isLessThan(kernel.getGlobalBytesUsed() * 11 / 10);
+            assertThat(kernel.getSharedConflicts()).isZero();
+        });
+    }
+
+    /** The doctor's sizes would take the CPU device too long. */
+    @ParameterizedTest
+    @CsvSource({"TRANSFORMER, attention_wgmma_128x64", "RESIDUAL_BLOCK, staged_wgmma_128x64"})
+    void compile_largeNetwork_hasItsTunedKernel(Network network, String kernel) {
+        Program program = Program.forText(network.text(NetworkTable.LARGE.get(network)));
+
+        assertThat(KILN.compile(program, "sm_90a").getModules(0).getKernelsList())
+                .anyMatch(each -> each.getName().equals("main_" + kernel));
     }
 
     /** A layer norm also reads its gains, once for each row. */
@@ -64,12 +84,8 @@ class NetworkCountsTest {
     }
 
     private static List<KernelProfile> run(Network network, String chip, String sizes) {
-        String text = network.text();
-        for (String change : sizes.isEmpty() ? new String[0] : sizes.split(" ", -1)) {
-            String[] numbers = change.split("=", -1);
-            text = text.replaceAll("(?<=[<x\\[ ])" + numbers[0] + "(?=[x,\\]]| : f32)", numbers[1]);
-        }
-        List<Tensor> inputs = network.inputs(text);
+        String text = network.text(sizes);
+List<Tensor> inputs = network.inputs(text);
         RunResult result = KILN.run(Call.forProgram(Program.forText(text))
                 .withDevice("cpu")
                 .withOptions(CompileOptions.newBuilder().setTuneForChip(chip).build())

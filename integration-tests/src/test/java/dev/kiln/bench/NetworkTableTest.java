@@ -75,7 +75,7 @@ class NetworkTableTest {
     void measure_peerThatUsesUpItsTime_givesItsFigureAndThenSaysWhyNot(@TempDir Path directory) throws Exception {
         NetworkTable table = table(script(directory, "test -s \"$5\" && echo 0.25"), Duration.ofNanos(1));
 
-        assertThat(table.measure(Network.SOFTMAX)).contains("torch.compile  250000.0 us", "% of its speed");
+        assertThat(table.measure(Network.SOFTMAX, "")).contains("torch.compile  250000.0 us", "% of its speed");
         assertThatThrownBy(() -> table.secondsInTorch(Network.SOFTMAX, Network.SOFTMAX.workload()))
                 .hasMessageContaining("took all of its time");
     }

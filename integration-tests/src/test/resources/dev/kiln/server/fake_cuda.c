@@ -9,6 +9,8 @@
 //   full         the GPU that has no room          mode       the compute mode
 //   refuse_ptx   the error of loading PTX          quiet      that leaves no log
 //   refuse_cubin cubins do not load                hang       the kernel `ids` never ends
+//   time.KERNEL  the milliseconds that the kernel takes; it then does nothing
+//   spoil.KERNEL the parameter at whose address such a kernel writes a 1.0f
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -96,6 +98,14 @@ static int setting(const char *name, int otherwise) {
   fclose(file);
   return number;
 }
+
+static int kernel_setting(const char *kind, const char *kernel) {
+  char name[256];
+  snprintf(name, sizeof name, "%s.%s", kind, kernel);
+  return setting(name, -1);
+}
+
+static void spoil(struct work *work) { *(float *)at(work->words[0], sizeof(float)) = 1; }
 
 static int lost(void) { return setting("lost", -1) >= 0; }
 
@@ -369,8 +379,13 @@ int cuLaunchKernelEx(const struct config *c, char *function, uint64_t **paramete
   READY();
   if (c->count > 1 || (c->count && c->attributes->id != 4)) return INVALID_VALUE;
   unsigned *cluster = c->count ? c->attributes->cluster : (unsigned[3]){};
+  int milliseconds = kernel_setting("time", function), spoiled = kernel_setting("spoil", function);
+  for (int i = 1; i < milliseconds; i++) enqueue(c->stream, 0);
   struct work *work = enqueue(c->stream, crash);
-  if (!strcmp(function, "saxpy")) {
+  if (milliseconds > 0) {
+    work->run = spoiled < 0 ? 0 : spoil;
+    work->words[0] = spoiled < 0 ? 0 : *parameters[spoiled];
+  } else if (!strcmp(function, "saxpy")) {
     work->run = saxpy;
     memcpy(work->words, (uint64_t[]){*(uint32_t *)parameters[0], *parameters[2], *parameters[7], *parameters[4],
                                      (uint64_t)c->grid[0] * c->block[0]}, 40);

@@ -12,6 +12,7 @@ import dev.kiln.v1.KernelProfile;
 import dev.kiln.v1.KernelResources;
 import dev.kiln.v1.Profile;
 import dev.kiln.v1.RunResponse;
+import dev.kiln.v1.Tuning;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,12 +73,28 @@ final class ProfileTable {
         }
         Table.print("", rows);
         System.out.println("peak device memory: " + profile.getPeakDeviceBytes() + " bytes");
-        for (KernelProfile kernel : profile.getKernelsList()) {
+ profile.getTuningsList().forEach(ProfileTable::print);
+ for (KernelProfile kernel : profile.getKernelsList()) {
             diagnostics.print(kernel.getAdviceList());
             diagnostics.print(spills(kernel).stream().toList());
         }
         if (profile.getMultiprocessors() == 0) {
             System.err.println("kiln: note: --tune-for-chip gives the kernels and grids that a GPU would get");
+        }
+    }
+
+    private static void print(Tuning tuning) {
+        System.out.printf(
+                "autotune, line %d, sizes up to %s%s:%n",
+                tuning.getLocation().getLine(), tuning.getSizeClassList(), tuning.getTimedNow() ? "" : ", from the cache");
+        for (int i = 0; i < tuning.getTrialsCount(); i++) {
+            Tuning.Trial trial = tuning.getTrials(i);
+            System.out.printf(
+                    Locale.ROOT,
+                    "  %10.1f us  %s%s%n",
+                    trial.getDeviceTime().getSeconds() * 1e6 + trial.getDeviceTime().getNanos() / 1e3,
+                    String.join(" + ", trial.getKernelsList()),
+                    i == tuning.getChosen() ? " (chosen)" : trial.getAgrees() ? "" : " (its results differ)");
         }
     }
 

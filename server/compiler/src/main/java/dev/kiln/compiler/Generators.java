@@ -1,5 +1,7 @@
 package dev.kiln.compiler;
 
+import dev.kiln.compiler.parallel.Jam;
+import dev.kiln.compiler.parallel.Windows;
 import dev.kiln.compiler.analysis.Aliasing;
 import dev.kiln.compiler.analysis.EqualSizes;
 import dev.kiln.compiler.ir.ParallelLoop;
@@ -21,9 +23,11 @@ import java.util.List;
 final class Generators {
     private static final List<Generator> TUNED = List.of(
             MatrixProducts::variants,
-            Rows::variants,
+            Windows::variants,
+Rows::variants,
             GridReduction::variants,
-            SplitReduction::variants,
+            Jam::variants,
+SplitReduction::variants,
             Columns::variants,
             GridMapping::variants);
 

@@ -41,7 +41,10 @@ final class Buffer {
     /** The twin's allocation, or 0. */
     private long twin;
 
-    boolean hostIsCurrent;
+    /** Where kernels get a copy in place of the twin, or 0. */
+ long scratch;
+
+ boolean hostIsCurrent;
     boolean deviceIsCurrent;
 
     /** How often either side has been announced as written. */

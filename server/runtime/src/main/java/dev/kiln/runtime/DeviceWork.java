@@ -1,5 +1,6 @@
 package dev.kiln.runtime;
 
+import java.util.Set;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.Watch;
@@ -15,6 +16,7 @@ final class DeviceWork {
     private final Optional<Profiler> profiler;
     private final Map<String, Long> launches = new HashMap<>();
     private int site = -1;
+ private Optional<Set<String>> trial = Optional.empty();
 
     DeviceWork(LoadedProgram program, Device device, Watch watch, Optional<Profiler> profiler) {
         this.program = program;
@@ -28,6 +30,11 @@ final class DeviceWork {
         this.site = site;
     }
 
+    /** While it is present, launches are no part of the run, and only add their kernels' names to it. */
+    void tryOut(Optional<Set<String>> kernels) {
+        trial = kernels;
+    }
+
     /** For a launch of the program's own. A profile lists a generated kernel under the op that it is launched for. */
     void launch(long kernel, LaunchSizes sizes, long[] parameters, int stream) {
         boolean generated = !program.kernel(kernel).getDescription().isEmpty();
@@ -39,8 +46,9 @@ final class DeviceWork {
     }
 
     private void launch(long kernel, int origin, LaunchSizes sizes, long[] parameters, int stream) {
-        launches.merge(program.kernel(kernel).getName(), 1L, Long::sum);
-        if (profiler.isEmpty()) {
+        String name = program.kernel(kernel).getName();
+ trial.ifPresentOrElse(kernels -> kernels.add(name), () -> launches.merge(name, 1L, Long::sum));
+ if (profiler.isEmpty() || trial.isPresent()) {
             program.launch(kernel, sizes, parameters, stream);
         } else {
             profiler.get().launch(kernel, origin, sizes, () -> program.launch(kernel, sizes, parameters, stream));

@@ -27,6 +27,7 @@ final class Dispatcher implements HostCall.Server {
     private final Launcher launcher;
     private final SparseRuntime sparse;
     private final DeviceWork work;
+ private final Tuner tuner;
 
     /** A sanitized run launches a loop that would leave its memref, so that the error can name the thread. */
     private @Nullable Failure outOfBounds;
@@ -37,8 +38,9 @@ final class Dispatcher implements HostCall.Server {
             Device device,
             Memory memory,
             DeviceWork work,
-            Output output) {
-        this.work = work;
+            Tuner tuner, Output output) {
+ this.work = work;
+ this.tuner = tuner;
         this.executable = executable;
         this.device = device;
         this.output = output;
@@ -94,7 +96,10 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_CREATE_TENSOR_MAP -> {
                 return launcher.maps().create(words);
             }
-            case RUNTIME_CALL_MARK -> {
+            case RUNTIME_CALL_CHOOSE -> {
+ return tuner.choose(site, words);
+}
+case RUNTIME_CALL_MARK -> {
                 return memory.mark();
             }
             case RUNTIME_CALL_CLOCK -> {

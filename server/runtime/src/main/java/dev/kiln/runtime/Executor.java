@@ -31,28 +31,28 @@ public final class Executor implements AutoCloseable {
 
     private final int maxOutputCharacters;
     private final Witness witness;
+ private final Tunings tunings;
 
     /** The device of the current run or workspace. No other holds spare memory. */
     private @Nullable Device active;
 
-    public Executor(List<Device> gpus, int cpuThreads, int maxOutputCharacters, Witness witness) {
+    public Executor(List<Device> gpus, int cpuThreads, int maxOutputCharacters, Witness witness, Tunings tunings) {
         this(
                 support -> Stream.concat(gpus.stream(), Stream.of(new CpuDevice(support, cpuThreads)))
                         .toList(),
-                maxOutputCharacters,
-                witness);
-    }
+                maxOutputCharacters, witness, tunings); }
 
     /** With no limit and no witness. */
     public Executor() {
-        this(Cuda.find().devices(), Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, Witness.NONE);
+        this(Cuda.find().devices(), Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, Witness.NONE, Tunings.NONE);
     }
 
     Executor(Function<SupportCode, List<Device>> discovery) {
-        this(discovery, Integer.MAX_VALUE, Witness.NONE);
+        this(discovery, Integer.MAX_VALUE, Witness.NONE, Tunings.NONE);
     }
 
-    private Executor(Function<SupportCode, List<Device>> discovery, int maxOutputCharacters, Witness witness) {
+    private Executor(Function<SupportCode, List<Device>> discovery, int maxOutputCharacters, Witness witness, Tunings tunings) {
+ this.tunings = tunings;
         this.maxOutputCharacters = maxOutputCharacters;
         this.witness = witness;
         devices = discovery.apply(support);
@@ -167,11 +167,17 @@ public final class Executor implements AutoCloseable {
         }
         Timing timing = known == null ? new Timing() : known.timing();
         device.startLap(timing);
-        LoadedProgram program = known == null ? new LoadedProgram(executable, device, support, timing) : known;
+        LoadedProgram program = known == null ? new LoadedProgram(executable, device, support, timing, shelf(key.getFirst(), device)) : known;
         if (!executable.getStateful()) {
             loaded.put(key, program);
         }
         return program;
+    }
+
+    /** A part of a GPU has the whole one's name, but fewer multiprocessors. */
+    private Tuner.Shelf shelf(String key, Device device) {
+        dev.kiln.v1.Device model = device.describe();
+        return new Tuner.Shelf(tunings, model.getDescription() + "/" + model.getMultiprocessors() + "/" + key);
     }
 
     /** Only the device in use may still be running kernels. */

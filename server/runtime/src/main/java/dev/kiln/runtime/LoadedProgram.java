@@ -38,8 +38,10 @@ final class LoadedProgram implements AutoCloseable {
     private final List<Device.Code> images = new ArrayList<>();
     private final List<LoadedKernel> kernels = new ArrayList<>();
     private final Timing timing;
+ private final Tuner.Shelf tunings;
 
-    LoadedProgram(Executable executable, Device device, SupportCode support, Timing timing) {
+    LoadedProgram(Executable executable, Device device, SupportCode support, Timing timing, Tuner.Shelf tunings) {
+ this.tunings = tunings;
         this.timing = timing;
         this.device = device;
         List<Diagnostic> sites = executable.getSitesList();
@@ -125,7 +127,11 @@ final class LoadedProgram implements AutoCloseable {
         return kernels.get((int) number).site;
     }
 
-    Timing timing() {
+    Tuner.Shelf tunings() {
+ return tunings;
+}
+
+Timing timing() {
         return timing;
     }
 

@@ -178,10 +178,9 @@ final class Memory implements AutoCloseable {
 
     /** Brings the device's side of a buffer up to date, and returns where {@code address} lies there. */
     long deviceAccess(long address, boolean writes) {
-        Buffer buffer = find(address);
-        if (buffer == null) {
-            throw new RunError(
-                    Reason.PROGRAM_FAILED, "uses memory that is deallocated, or that no memref of this run holds");
+        Buffer buffer = require(address);
+        if (buffer.scratch != 0) {
+            return buffer.scratch + (address - buffer.start);
         }
         long twin = buffer.onDevice(device);
         if (!buffer.usedOnDevice) {
@@ -203,6 +202,15 @@ final class Memory implements AutoCloseable {
         buffer.hostIsCurrent &= !writes || buffer.origin == Origin.CONSTANT;
         buffer.writes += writes ? 1 : 0;
         return twin + (address - buffer.start);
+    }
+
+    Buffer require(long address) {
+        Buffer buffer = find(address);
+        if (buffer == null) {
+            throw new RunError(
+                    Reason.PROGRAM_FAILED, "uses memory that is deallocated, or that no memref of this run holds");
+        }
+        return buffer;
     }
 
     /** Equal from call to call for as long as nothing may have changed the buffer at {@code address}. */

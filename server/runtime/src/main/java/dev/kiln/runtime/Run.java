@@ -32,6 +32,7 @@ final class Run implements AutoCloseable {
     private final Optional<Profiler> profiler;
     private final Memory memory;
     private final DeviceWork work;
+ private final Tuner tuner;
     private boolean returned;
     private final Dispatcher dispatcher;
 
@@ -45,7 +46,8 @@ final class Run implements AutoCloseable {
         profiler = profile ? Optional.of(new Profiler(executable, program, device, watch)) : Optional.empty();
         memory = new Memory(device, watch);
         work = new DeviceWork(program, device, watch, profiler);
-        dispatcher = new Dispatcher(executable, program, device, memory, work, output);
+        tuner = new Tuner(executable, program.tunings(), device, memory, work);
+ dispatcher = new Dispatcher(executable, program, device, memory, work, tuner, output);
     }
 
     /** {@code loadNanos} is how long the program took to load. */
@@ -71,12 +73,12 @@ final class Run implements AutoCloseable {
             }
             RunCost.Builder cost = memory.cost().setCompileTime(Nanos.toDuration(loadNanos));
             LongSupplier deviceNanos = device.lap();
-            Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()));
-            long profiledNanos = profiler.map(Profiler::nanos).orElse(0L);
+            Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()).toBuilder().addAllTunings(tuner.followed()).build());
+            long earlierNanos = tuner.earlierNanos() + profiler.map(Profiler::nanos).orElse(0L);
             returned = true;
             return new Outcome(results, updated, output.toString(), work.launches(), profile, () -> {
                 try {
-                    return cost.setDeviceTime(Nanos.toDuration(profiledNanos + deviceNanos.getAsLong()))
+                    return cost.setDeviceTime(Nanos.toDuration(earlierNanos + deviceNanos.getAsLong()))
                             .build();
                 } catch (RunError e) {
                     throw failure(e, output);
@@ -169,8 +171,7 @@ final class Run implements AutoCloseable {
     /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
-        try (watch;
-                memory) {
+        try (watch; memory; tuner) {
             if (!returned && !device.spoiled()) {
                 var _ = device.lap().getAsLong();
             }

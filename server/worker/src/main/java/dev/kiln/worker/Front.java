@@ -7,6 +7,9 @@ import dev.kiln.protocol.v1.Grant;
 import dev.kiln.protocol.v1.Hold;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.runtime.device.Budget;
+import dev.kiln.protocol.v1.Remember;
+import dev.kiln.runtime.Tunings;
+import dev.kiln.v1.Tuning;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -17,7 +20,7 @@ import java.util.concurrent.LinkedBlockingQueue;
  * A child's view of the front. Requests and replies use the socket. Grants come on standard input, since on the socket
  * one would wait behind a workspace's later requests.
  */
-final class Front implements Budget.Lender {
+final class Front implements Budget.Lender, Tunings {
     private final Connection connection;
     private final BlockingQueue<Grant> grants = new LinkedBlockingQueue<>();
 
@@ -51,11 +54,24 @@ final class Front implements Budget.Lender {
 
     @Override
     public Optional<String> hold(long hostBytes, long deviceBytes) {
+        Grant grant = ask(Reply.newBuilder().setHold(Hold.newBuilder().setHostBytes(hostBytes).setDeviceBytes(deviceBytes)));
+        return Optional.of(grant.getRefusal()).filter(refusal -> !refusal.isEmpty());
+    }
+
+    @Override
+    public Optional<Tuning> recall(String key) {
+        return Optional.of(ask(Reply.newBuilder().setRecall(key))).filter(Grant::hasTuning).map(Grant::getTuning);
+    }
+
+    @Override
+    public void remember(String key, Tuning tuning) {
+        ask(Reply.newBuilder().setRemember(Remember.newBuilder().setKey(key).setTuning(tuning)));
+    }
+
+    private Grant ask(Reply.Builder question) {
         try {
-            send(Reply.newBuilder()
-                    .setHold(Hold.newBuilder().setHostBytes(hostBytes).setDeviceBytes(deviceBytes))
-                    .build());
-            return Optional.of(grants.take().getRefusal()).filter(refusal -> !refusal.isEmpty());
+            send(question.build());
+            return grants.take();
         } catch (IOException | InterruptedException e) {
             throw new IllegalStateException("cannot reach the front", e);
         }

@@ -65,9 +65,7 @@ final class RunWorker implements Worker {
 
                     @Override
                     public void inRuntime(int site) {
-                        journal.doing(Journal.Doing.RUNTIME_CALL, site);
-                    }
-                });
+                        journal.doing(Journal.Doing.RUNTIME_CALL, site); } }, front);
         budget = new Budget(front, executor::trim);
     }
 

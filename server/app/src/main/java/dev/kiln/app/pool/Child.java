@@ -127,9 +127,8 @@ public final class Child implements Closeable {
         return connection.receive(Reply.parser());
     }
 
-    /** Answers a Hold. */
-    void grant(Optional<String> refusal) throws IOException {
-        Grant.newBuilder().setRefusal(refusal.orElse("")).build().writeDelimitedTo(process.getOutputStream());
+    void grant(Grant grant) throws IOException {
+ grant.writeDelimitedTo(process.getOutputStream());
         process.getOutputStream().flush();
     }
 

@@ -1,5 +1,7 @@
 package dev.kiln.app.pool;
 
+import dev.kiln.protocol.v1.Grant;
+import java.util.Optional;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
@@ -114,6 +116,7 @@ public final class Pool {
     private final Plan plan;
     private final Starter starter;
     private final Ledger ledger;
+ private final Errands errands;
     private final Runnable onChange;
 
     private final Set<Member> members = new HashSet<>();
@@ -132,7 +135,8 @@ public final class Pool {
     private boolean deviceLost;
 
     /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
-    Pool(Plan plan, Starter starter, Ledger ledger, Runnable onChange) {
+    Pool(Plan plan, Starter starter, Ledger ledger, Errands errands, Runnable onChange) {
+ this.errands = errands;
         this.plan = plan;
         this.starter = starter;
         this.ledger = ledger;
@@ -450,9 +454,9 @@ public final class Pool {
             throw new IOException("a reply to no request");
         }
         claim.heard = true;
-        if (reply.hasHold()) {
-            Hold hold = reply.getHold();
-            member.child.grant(Objects.requireNonNull(account).hold(hold.getHostBytes(), hold.getDeviceBytes()));
+        Optional<Grant> grant = errands.answer(reply, claim.tenant.caller(), account);
+        if (grant.isPresent()) {
+            member.child.grant(grant.get());
             return;
         }
         Runnable deliver = claim.tenant.hear(reply, member.child);

@@ -1,5 +1,6 @@
 package dev.kiln.app.pool;
 
+import dev.kiln.app.cache.Cache;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.config.LimitSettings;
 import dev.kiln.app.config.Settings;
@@ -21,13 +22,12 @@ public final class Pools {
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
-    Pools(Settings settings, ChildCommand command, HiddenGpus hiddenGpus, Ledger ledger, Event<Changed> changes) {
+    Pools(Settings settings, ChildCommand command, HiddenGpus hiddenGpus, Ledger ledger, Cache cache, Event<Changed> changes) {
         Limits limits = LimitSettings.of(settings);
         Function<Role, Pool> pool = role -> new Pool(
                 plan(settings, role),
                 () -> Child.start(socket -> command.of(role, socket), limits),
-                ledger,
-                () -> changes.fire(new Changed()));
+                ledger, new Errands(cache), () -> changes.fire(new Changed()));
         compilers = pool.apply(Role.COMPILER);
         executors = pool.apply(Role.EXECUTOR);
         started = compilers

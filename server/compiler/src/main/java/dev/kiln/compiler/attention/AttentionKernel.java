@@ -1,5 +1,6 @@
 package dev.kiln.compiler.attention;
 
+import java.util.ArrayList;
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Epilogue;
 import dev.kiln.compiler.contraction.Feed;
@@ -76,7 +77,6 @@ final class AttentionKernel {
     }
 
     static List<Variant> variants(Heads heads, Emitter host) {
-        boolean usesWgmma = heads.chip().name().equals(Wgmma.CHIP);
         Value queries = heads.output().rows().count();
         Value fills = all(
                 host,
@@ -85,13 +85,24 @@ final class AttentionKernel {
                         host,
                         host.multiply(heads.output().batch().count(), queries),
                         3L * MANY_ROWS * heads.group().multiprocessors().orElseThrow() / 4));
-        int rows = (usesWgmma || hasRoomForMore(heads)) && Numbers.mayHold(fills) ? MANY_ROWS : FEW_ROWS;
         Value suits = heads.suits(host);
-        return List.of(
-                new Variant(
-                        at -> all(at, suits, SplitKeys.pays(at, heads, FEW_ROWS)),
-                        at -> new AttentionKernel(at, heads, FEW_ROWS, false, true).launch(at)),
-                new Variant(_ -> suits, at -> new AttentionKernel(at, heads, rows, usesWgmma, false).launch(at)));
+        var variants = new ArrayList<>(List.of(new Variant(
+                at -> all(at, suits, less(at, queries, FEW_ROWS + 1)),
+                at -> SplitKeys.pays(at, heads),
+                at -> new AttentionKernel(at, heads, FEW_ROWS, false, true).launch(at))));
+        for (boolean usesWgmma : heads.chip().name().equals(Wgmma.CHIP) ? List.of(true, false) : List.of(false)) {
+            // Dynamic sizes are taken to be large.
+            for (int rows : usesWgmma || hasRoomForMore(heads) ? List.of(MANY_ROWS, FEW_ROWS) : List.of(FEW_ROWS)) {
+                variants.add(new Variant(
+                        _ -> suits,
+                        at -> Numbers.truth(at, rows == FEW_ROWS || Numbers.mayHold(fills)),
+                        at -> new AttentionKernel(at, heads, rows, usesWgmma, false).launch(at)));
+            }
+        }
+        // The later ones share the guard of the first that is usual, and so could only be timed.
+        return heads.group().unit().tuning().autotunes()
+                ? variants
+                : variants.subList(0, variants.size() > 2 && !Numbers.mayHold(fills) ? 3 : 2);
     }
 
     private static boolean hasRoomForMore(Heads heads) {

@@ -34,10 +34,9 @@ record SplitKeys(Heads heads, Value parts, Value tilesEach, Value buffer) {
     /** So many blocks for each multiprocessor keep enough loads in flight. */
     private static final int BLOCKS_EACH = 2;
 
-    static Value pays(Emitter host, Heads heads, int rows) {
-        return all(
-                host,
-                less(host, heads.output().rows().count(), rows + 1),
+    static Value pays(Emitter host, Heads heads) {
+ return all(
+ host,
                 less(host, heads.output().batch().count(), heads.group().multiprocessors().orElseThrow()),
                 atLeast(host, heads.length(), MIN_KEYS));
     }

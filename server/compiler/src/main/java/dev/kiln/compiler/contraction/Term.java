@@ -62,7 +62,7 @@ public record Term(Value value, Access load, Optional<Mask> mask) {
         return indices.uses(load, index) || masksAlong(indices, index);
     }
 
-    boolean masksAlong(Indices indices, Value index) {
+    public boolean masksAlong(Indices indices, Value index) {
         return mask.stream().anyMatch(found -> indices.sources(found.condition).contains(index));
     }
 

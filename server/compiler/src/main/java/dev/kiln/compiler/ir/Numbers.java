@@ -96,7 +96,7 @@ public final class Numbers {
 
     /** For a divisor that is a power of two, so that the sign does not matter. */
     public static Value isMultiple(Emitter at, Value a, long divisor) {
-        return is(at, modulo(at, a, divisor), 0);
+        return Multiples.powerOfTwoIn(a) >= divisor ? truth(at, true) : is(at, modulo(at, a, divisor), 0);
     }
 
     private static Value compare(Emitter at, Compare predicate, Value a, Value b, BiPredicate<Long, Long> fold) {

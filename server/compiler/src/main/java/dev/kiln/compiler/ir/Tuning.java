@@ -14,10 +14,11 @@ import java.util.OptionalInt;
  * @param fastPaths whether there may be more than the general version of each
  * @param chip the GPU that they are shaped for; empty for the CPU device
  * @param multiprocessors how many to plan for, where the CPU device takes a chip's shapes; otherwise the device says
+ * @param autotunes whether the runtime times variants, which takes a run on a GPU
  */
-public record Tuning(boolean fastPaths, Optional<Chip> chip, OptionalInt multiprocessors) {
+public record Tuning(boolean fastPaths, Optional<Chip> chip, OptionalInt multiprocessors, boolean autotunes) {
     /** {@code target} is a chip, or "" for the CPU device. */
-    public static Tuning of(CompileOptions options, String target) {
+    public static Tuning of(CompileOptions options, String target, boolean isRun) {
         String chip = options.getTuneForChip().isEmpty() ? target : options.getTuneForChip();
         if (!chip.isEmpty() && !Chips.names().contains(chip)) {
             throw new Failure(
@@ -32,6 +33,7 @@ public record Tuning(boolean fastPaths, Optional<Chip> chip, OptionalInt multipr
                 shapes,
                 target.isEmpty() && shapes.isPresent()
                         ? OptionalInt.of(shapes.get().usualMultiprocessors())
-                        : OptionalInt.empty());
+                        : OptionalInt.empty(),
+ options.getAutotune() && isRun && (!target.isEmpty() || new java.io.File("/tmp/r/cputune").exists()));
     }
 }

@@ -34,7 +34,7 @@ public final class Unit {
         this.module = module;
         this.sources = sources;
         this.request = request;
-        tuning = Tuning.of(request.options(), request.target());
+        tuning = Tuning.of(request.options(), request.target(), request.isRun());
         // The sanitizer and line marks name ops within kernels.
         generated = new GeneratedKernels(module, !request.watching().sanitizes() && !marksLines());
     }

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.kernel;
 
+import java.util.function.Consumer;
 import dev.kiln.compiler.analysis.Aliasing;
 import dev.kiln.compiler.analysis.EqualSizes;
 import dev.kiln.compiler.analysis.Indices;
@@ -49,20 +50,28 @@ public record Group(Unit unit, ParallelLoop loop, boolean isTuned, EqualSizes.Vi
      * offer one that always does.
      */
     public void generate(List<Generator> generators) {
-        choose(Emitter.before(loop.op()), List.of(), generators);
+        offer(Emitter.before(loop.op()), generators);
         loop.op().erase();
     }
 
-    private void choose(Emitter host, List<Variant> variants, List<Generator> generators) {
+    private void offer(Emitter host, List<Generator> generators) {
+        List<Variant> variants = generators.getFirst().variants(this, host);
+        Consumer<Emitter> otherwise = at -> offer(at, generators.subList(1, generators.size()));
+        if (variants.size() < 2 || !unit.tuning().autotunes() || !Contest.emit(this, host, variants, otherwise)) {
+            choose(host, variants, otherwise);
+        }
+    }
+
+    private static void choose(Emitter host, List<Variant> variants, Consumer<Emitter> otherwise) {
         if (variants.isEmpty()) {
-            choose(host, generators.getFirst().variants(this, host), generators.subList(1, generators.size()));
+            otherwise.accept(host);
             return;
         }
         Variant first = variants.getFirst();
         Numbers.branch(
                 host,
-                first.guard().apply(host),
+                first.isTaken(host),
                 first.launch(),
-                otherwise -> choose(otherwise, variants.subList(1, variants.size()), generators));
+                at -> choose(at, variants.subList(1, variants.size()), otherwise));
     }
 }

@@ -1,5 +1,6 @@
 package dev.kiln.compiler.matmul;
 
+import dev.kiln.compiler.parallel.Jam;
 import dev.kiln.compiler.contraction.Axes;
 import dev.kiln.compiler.contraction.Product;
 import static dev.kiln.compiler.ir.Numbers.all;
@@ -25,6 +26,9 @@ import java.util.OptionalInt;
 public final class MatrixProducts {
     /** With fewer rows, columns or terms, most of a tile would be padding. */
     private static final int MIN_SIDE = 16;
+
+    /** But a matrix with such a side costs more to read once for each of a few vectors, which a static number of them avoids. */
+    private static final int LONG_SIDE = 1024;
 
     /** A tile is one block's work, so a few long sums that cannot be split do better where threads share each. */
     private static final int FEW_SUMS = 4096;
@@ -69,15 +73,21 @@ public final class MatrixProducts {
         var variants = new ArrayList<>(SplitK.variants(group, operands, kernels, host));
         for (TileKernel kernel : kernels) {
             variants.add(new Variant(_ -> kernel.suits(), at -> kernel.launch().accept(at, operands))
-                    .when(at -> kernel.isLarge() ? all(at, whole, fills(at, expected, kernel)) : whole));
+                    .usuallyWhen(at -> kernel.isLarge() ? all(at, whole, fills(at, expected, kernel)) : whole));
         }
         return variants.stream().map(variant -> variant.when(_ -> tiled)).toList();
     }
 
     private Value suitsTiles(Emitter host) {
+        Value shorter = host.min(axes.rows().count(), axes.columns().count());
+        Value hasFewVectors = all(
+                host,
+                atLeast(host, shorter, Constants.integer(shorter).isPresent() ? Jam.MAX_VECTORS + 1 : 2),
+                atLeast(host, host.max(axes.rows().count(), axes.columns().count()), LONG_SIDE));
         return all(
                 host,
-                atLeast(host, host.min(host.min(axes.rows().count(), axes.columns().count()), axes.depth().count()), MIN_SIDE),
+                atLeast(host, axes.depth().count(), MIN_SIDE),
+ either(host, atLeast(host, shorter, MIN_SIDE), hasFewVectors),
                 less(host, host.max(host.max(axes.rows().count(), axes.columns().count()), axes.depth().count()), Numbers.MAX_COUNT),
                 atLeast(host, axes.batch().count(), 1),
                 less(host, axes.batch().count(), Numbers.MAX_COUNT),

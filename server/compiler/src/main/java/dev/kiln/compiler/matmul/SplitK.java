@@ -34,7 +34,10 @@ final class SplitK {
     /** One block is done with a shorter sum by the time that a second launch would start. */
     static final int MIN_DEPTH = 4096;
 
-    /** One K tile of the deepest kernel. */
+    /** From here on it is worth a trial. */
+ private static final int MIN_TIMED_DEPTH = 1024;
+
+/** One K tile of the deepest kernel. */
     private static final int MIN_PART = 64;
 
     /** Parts start at multiples of this, so that they are aligned if the whole is. */
@@ -93,8 +96,14 @@ final class SplitK {
                 host,
                 Numbers.less(host, tiles.count(host), multiprocessors / 2 + 1),
                 Numbers.atLeast(host, axes.depth().count(), Numbers.times(host, axes.batch().count(), MIN_DEPTH)));
+        Value mayPay = Numbers.all(
+                host,
+                kernel.suits(),
+                Numbers.less(host, tiles.count(host), multiprocessors),
+                Numbers.atLeast(host, axes.depth().count(), Numbers.times(host, axes.batch().count(), MIN_TIMED_DEPTH)));
         return new Variant(
-                at -> Numbers.all(at, pays, kernel.suits()),
+                _ -> mayPay,
+                _ -> pays,
                 at -> new SplitK(group, operands, tiles.ofOneProduct(at), multiprocessors, at).launch(at, kernel));
     }
 

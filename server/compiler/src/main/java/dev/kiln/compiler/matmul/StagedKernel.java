@@ -1,5 +1,6 @@
 package dev.kiln.compiler.matmul;
 
+import java.util.Set;
 import dev.kiln.compiler.contraction.Factor;
 import dev.kiln.compiler.contraction.Feed;
 import dev.kiln.compiler.contraction.SharedTile;
@@ -28,6 +29,7 @@ import static dev.kiln.compiler.ir.Numbers.all;
 final class StagedKernel {
     private static final int LARGE = 128;
     private static final int SMALL = 64;
+ private static final Set<Integer> WITH_NATIVE_BYTE_FLOATS = Set.of(89, 120, 121);
 
     /** The ring's K tiles. Pieces that pass through registers are fetched only one ahead. */
     private static final int STAGES = 4;
@@ -96,14 +98,14 @@ final class StagedKernel {
     /** A large and a small one, for operands that lie as well as they may. */
     static List<TileKernel> tuned(Emitter host, Operands operands) {
         var traffic = Traffic.of(host, operands, Numbers::mayHold);
- if (operands.suitsWgmma() && traffic.routes(operands).stream().allMatch(route -> route.pieceBytes() > 1)) {
+ if (operands.suitsWgmma() && traffic.routes(operands).stream().allMatch(StagedKernel::leavesRoomForWgmma)) {
  var wide = new Traffic(traffic.widths, traffic.storesRuns, true);
         return List.of(
                     wide.kernel(host, operands, Warpgroups.HEIGHT, LARGE, true),
                     wide.kernel(host, operands, Warpgroups.HEIGHT, SMALL, false));
         }
-        boolean isSlim = Numbers.holds(less(host, operands.axes().columns().count(), SMALL + 1));
-        TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
+        boolean isSlim = Numbers.holds(less(host, operands.axes().columns().count(), SMALL + 1)) || isCrowded(operands, traffic);
+TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
         return hasFewPieces(traffic.routes(operands))
                 ? List.of(traffic.kernel(host, operands, LARGE, isSlim ? SMALL : LARGE, true), small)
                 : List.of(small);
@@ -112,6 +114,19 @@ final class StagedKernel {
     /** One for any operands. */
     static TileKernel general(Emitter host, Operands operands) {
         return Traffic.of(host, operands, Numbers::holds).kernel(host, operands, SMALL, SMALL, false);
+    }
+
+    /** A thread has twice the pieces for wgmma, too many if they are single bytes, or single elements of different windows. */
+    private static boolean leavesRoomForWgmma(Feed.Route route) {
+        return route.width() > 1 || (route.pieceBytes() > 1 && (!route.operand().deepIsAdjacent() || route.operand().across().isStraight()));
+    }
+
+    /** Whether the sums of a square tile would not fit beside staged bytes, or beside 8-bit floats that ptxas widens. */
+    private static boolean isCrowded(Operands operands, Traffic traffic) {
+        Factor.Kind kind = operands.factors().getFirst().kind();
+        return kind.isByteFloat()
+                ? !WITH_NATIVE_BYTE_FLOATS.contains(operands.chip().generation())
+                : (kind.isInteger() && !traffic.routes(operands).stream().allMatch(Feed.Route::isAsynchronous));
     }
 
     /** Each piece takes registers, for its elements or for its address. */

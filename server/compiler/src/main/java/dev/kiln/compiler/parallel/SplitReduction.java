@@ -38,7 +38,10 @@ public final class SplitReduction {
     /** Parts of a row start at multiples of this, so that they are aligned if the row is. */
     private static final int ROW_GRAIN = 16;
 
-    private final Group group;
+    /** Marks a loop that is made from one whose iterations were proved to be apart. */
+ static final String SEPARATE = "kiln.separate";
+
+ private final Group group;
     private final Reducer reducer;
     private final int dimension;
     private final Value length;
@@ -80,7 +83,7 @@ public final class SplitReduction {
                 .filter(reducer -> reducer.onlyReads()
                         && Stream.of(reducer.outer(), reducer.inner())
                                 .allMatch(loop -> loop.ranges().stream().allMatch(Range::countsUp))
-                        && group.indices().separatesIterations());
+                        && (group.loop().op().hasAttribute(SEPARATE) || group.indices().separatesIterations()));
     }
 
     private static boolean mayNeedParts(Reducer reducer) {

@@ -21,6 +21,9 @@ func.func private @finish(!sums, i32, i32, i32, i32)
 #across_layout = 4611686293338849280 : i64
 #across_step = 128 : i64
 
+// If LLVM peeled the first K tile, it would clear the sums after the fence, and ptxas would serialize.
+#rolled = #llvm.loop_annotation<unroll = <disable = true>>
+
 func.func private @descriptor(%address: i32, %layout: i64) -> i64 {
   %c4 = arith.constant 4 : i32
   %units = arith.shrui %address, %c4 : i32
@@ -154,7 +157,7 @@ func.func private @multiply(%ring: !llvm.ptr<3>, %tiles: i32, %kTiles: i32, %hal
       %frees = arith.andi %later, %leader : i1
       func.call @release(%ring, %iteration, %frees) : (!llvm.ptr<3>, i32, i1) -> ()
       scf.yield %sums4 : !sums
-    }
+    } {loop_annotation = #rolled}
     nvvm.wgmma.wait.group.sync.aligned 0
     %next = arith.addi %base, %kTiles : i32
     func.call @release(%ring, %next, %leader) : (!llvm.ptr<3>, i32, i1) -> ()
