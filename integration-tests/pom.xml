@@ -209,6 +209,9 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
         <executions>
           <execution>
             <id>default-test</id>
@@ -221,7 +224,6 @@
               <goal>test</goal>
             </goals>
             <configuration>
-              <forkCount>2</forkCount>
               <testClassesDirectory>${project.build.outputDirectory}</testClassesDirectory>
               <includes>
                 <include>dev/kiln/conformance/**</include>

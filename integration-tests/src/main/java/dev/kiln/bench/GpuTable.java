@@ -60,7 +60,10 @@ public final class GpuTable {
         for (int stage : List.of(1, 2, 4, 8)) {
             rows.add(new Row(
                     "Convolution, 32 x %d x %1$d x %d".formatted(56 / stage, 64 * stage),
-                    () -> Layers.convolution(Math.ceilDiv(32, shrink), 56 / stage / (shrink > 1 ? 2 : 1), Math.max(64 * stage / shrink, 16)),
+                    () -> Layers.convolution(
+                            Math.ceilDiv(32, shrink),
+                            56 / stage / (shrink > 1 ? 2 : 1),
+                            Math.max(64 * stage / shrink, 16)),
                     new Peers.Torch("convolution"),
                     0.8,
                     true));
@@ -80,7 +83,12 @@ public final class GpuTable {
                 new Row("Softmax, 8192 x 8192", () -> Layers.rows(Network.SOFTMAX, side), copy, 0.9),
                 new Row("Layer norm, 8192 x 8192", () -> Layers.rows(Network.LAYER_NORM, side), copy, 0.9),
                 new Row("Stencil, 256 x 512 x 512", () -> Layers.stencil(side / 16), copy, 0.9),
-                new Row("matmul, i8, 4096 x 4096 x 4096", () -> Layers.byteProduct(side / 2), new Peers.Cublas(), 0.85, true)));
+                new Row(
+                        "matmul, i8, 4096 x 4096 x 4096",
+                        () -> Layers.byteProduct(side / 2),
+                        new Peers.Cublas(),
+                        0.85,
+                        true)));
         return rows;
     }
 
@@ -88,7 +96,9 @@ public final class GpuTable {
         return new Row(
                 "matmul, %s, %d x %d x %d".formatted(type, m, n, k),
                 () -> Workloads.matmul(type, m / shrink, n / shrink, k / shrink),
-                new Peers.Cublas(), target, true);
+                new Peers.Cublas(),
+                target,
+                true);
     }
 
     static void report(KilnClient kiln) throws Exception {

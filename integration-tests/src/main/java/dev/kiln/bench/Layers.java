@@ -15,6 +15,7 @@ import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /** The GPU benchmarks' work that neural networks and simulations spend their time in. */
 final class Layers {
     private static final int CHECKED = 500;
@@ -23,7 +24,8 @@ final class Layers {
 
     /** One of ResNet-50's, with the filter as PyTorch keeps it for channels-last images. */
     static Workload convolution(int batch, int side, int channels) {
-        var form = Convolution.of("conv_2d_nhwc_fhwc f16 f16 n=%d h=%d w=%2$d c=%d f=%3$d k=3 padding=1".formatted(batch, side, channels));
+        var form = Convolution.of("conv_2d_nhwc_fhwc f16 f16 n=%d h=%d w=%2$d c=%d f=%3$d k=3 padding=1"
+                .formatted(batch, side, channels));
         float[] input = Workloads.floats(batch * side * side * channels, 1);
         float[] filter = Workloads.floats(9 * channels * channels, 2);
         List<Tensor> inputs = List.of(
@@ -33,17 +35,24 @@ final class Layers {
                 .workload(
                         inputs,
                         2.0 * input.length * form.terms(),
-                        form.of(inputs.getFirst().toDoubleArray(), inputs.getLast().toDoubleArray()),
+                        form.of(
+                                inputs.getFirst().toDoubleArray(),
+                                inputs.getLast().toDoubleArray()),
                         spacing(input.length));
     }
 
     /** A causal mask halves the operations that count. */
     static Workload attention(int heads, int length, boolean isCausal) {
         int size = 128;
-        var form = new Attention("f16", heads, 1, length, length, size, isCausal ? Attention.Mask.CAUSAL : Attention.Mask.NONE, false);
+        var form = new Attention(
+                "f16", heads, 1, length, length, size, isCausal ? Attention.Mask.CAUSAL : Attention.Mask.NONE, false);
         List<Tensor> inputs = form.inputs(new Random(1));
         return TensorFunction.of(form.text())
-                .workload(inputs, (isCausal ? 2.0 : 4.0) * heads * length * length * size, form.of(inputs), spacing(heads * length * size));
+                .workload(
+                        inputs,
+                        (isCausal ? 2.0 : 4.0) * heads * length * length * size,
+                        form.of(inputs),
+                        spacing(heads * length * size));
     }
 
     /** C += A B' in i32, which is the one layout that cuBLAS has tensor cores for. The sums of all turns stay small. */
@@ -54,7 +63,9 @@ final class Layers {
                 linalg.matmul indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
                     ins(%a, %b : memref<?x?xi8>, memref<?x?xi8>) outs(%c : memref<?x?xi32>)""");
         List<Tensor> arguments = Stream.of(
-                        Tensor.ofBytes(Type.i8, ByteBuffer.wrap(a)), Tensor.ofBytes(Type.i8, ByteBuffer.wrap(b)), Tensor.of(new int[side * side]))
+                        Tensor.ofBytes(Type.i8, ByteBuffer.wrap(a)),
+                        Tensor.ofBytes(Type.i8, ByteBuffer.wrap(b)),
+                        Tensor.of(new int[side * side]))
                 .map(tensor -> tensor.withShape(side, side))
                 .toList();
         IntToDoubleFunction element = i -> IntStream.range(0, side)
@@ -80,8 +91,13 @@ final class Layers {
                 ? "linalg.vecmat ins(%x, %a : memref<?xT>, memref<?x?xT>) outs(%y : memref<?xf32>)"
                 : "linalg.matvec ins(%a, %x : memref<?x?xT>, memref<?xT>) outs(%y : memref<?xf32>)";
         return Workloads.adding(
-                Workloads.program("%a: memref<?x?xT>, %x: memref<?xT>, %y: memref<?xf32>".replace("T", type), op.replace("T", type)),
-                List.of(Workloads.round(a, type).withShape(side, side), Workloads.round(x, type), Workloads.zeros(side)),
+                Workloads.program(
+                        "%a: memref<?x?xT>, %x: memref<?xT>, %y: memref<?xf32>".replace("T", type),
+                        op.replace("T", type)),
+                List.of(
+                        Workloads.round(a, type).withShape(side, side),
+                        Workloads.round(x, type),
+                        Workloads.zeros(side)),
                 i -> IntStream.range(0, side)
                         .mapToDouble(k -> (double) x[k] * a[isOnLeft ? k * side + i : i * side + k])
                         .sum());
@@ -89,12 +105,16 @@ final class Layers {
 
     /** A softmax or a layer norm of a square matrix. Java works out only the rows that are checked. */
     static Workload rows(Network network, int side) {
-        String text = network.text("512=%d 1024=%1$d 9.765625e-04=%s".formatted(side, BigDecimal.valueOf(1.0 / side).toPlainString()));
+        String text = network.text("512=%d 1024=%1$d 9.765625e-04=%s"
+                .formatted(side, BigDecimal.valueOf(1.0 / side).toPlainString()));
         List<Tensor> inputs = network.inputs(text);
         float[] x = inputs.getFirst().toFloatArray();
         IntToDoubleFunction element = i -> {
             var row = new ArrayList<>(inputs);
-            row.set(0, Tensor.of(Arrays.copyOfRange(x, i / side * side, i / side * side + side)).withShape(1, side));
+            row.set(
+                    0,
+                    Tensor.of(Arrays.copyOfRange(x, i / side * side, i / side * side + side))
+                            .withShape(1, side));
             return network.expected(row)[i % side];
         };
         return TensorFunction.of(text).workload(inputs, 2.0 * Float.BYTES * x.length, element, spacing(x.length));
@@ -133,7 +153,13 @@ final class Layers {
                         .toList(),
                 i -> (i + 1) % side < 2 || (i / side + 1) % side < 2 || (i / square + 1) % (side / 2) < 2
                         ? 0
-                        : (double) x[i - square] + x[i + square] + x[i - side] + x[i + side] + x[i - 1] + x[i + 1] - 6.0 * x[i]);
+                        : (double) x[i - square]
+                                + x[i + square]
+                                + x[i - side]
+                                + x[i + side]
+                                + x[i - 1]
+                                + x[i + 1]
+                                - 6.0 * x[i]);
     }
 
     /** An odd spacing meets every place within a tile. */

@@ -1,12 +1,12 @@
 package dev.kiln.bench;
 
-import dev.kiln.sdk.Type;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -67,7 +67,9 @@ final class LocalGpu implements AutoCloseable {
 
     /** The number 1 of the output's type on the host, as alpha and beta. */
     MemorySegment one() {
-        return work.arguments().getLast().elementType().equals(Type.i32) ? arena.allocateFrom(JAVA_INT, 1) : arena.allocateFrom(JAVA_FLOAT, 1f);
+        return work.arguments().getLast().elementType().equals(Type.i32)
+                ? arena.allocateFrom(JAVA_INT, 1)
+                : arena.allocateFrom(JAVA_FLOAT, 1f);
     }
 
     /** Calls a function whose first parameter gets a handle, and has {@code destroy} take that at the end. */
@@ -95,7 +97,8 @@ final class LocalGpu implements AutoCloseable {
                 },
                 () -> {
                     driver.call("cuMemcpyDtoH_v2", output, arguments.getLast(), output.byteSize());
-                    return Workload.floats(Tensor.ofBytes(work.arguments().getLast().elementType(), output.asByteBuffer()));
+                    return Workload.floats(
+                            Tensor.ofBytes(work.arguments().getLast().elementType(), output.asByteBuffer()));
                 });
     }
 

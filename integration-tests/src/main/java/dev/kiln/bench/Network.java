@@ -1,17 +1,14 @@
 package dev.kiln.bench;
 
-import java.util.Map;
 import dev.kiln.internal.Resources;
-import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,7 +23,8 @@ enum Network {
     TRANSFORMER;
 
     /** A size, or a float constant. */
- private static final Pattern NUMBER = Pattern.compile("(?<=[<x\\[ ])[\\d.e-]+(?=[x,\\]]| : f32)");
+    private static final Pattern NUMBER = Pattern.compile("(?<=[<x\\[ ])[\\d.e-]+(?=[x,\\]]| : f32)");
+
     private static final int HEAD_WIDTH = 64;
 
     Workload workload() {
@@ -56,7 +54,9 @@ enum Network {
     /** For this network's text, perhaps with other sizes. */
     List<Tensor> inputs(String text) {
         List<TensorFunction.Operand> types = TensorFunction.of(text).inputs();
-        return IntStream.range(0, types.size()).mapToObj(i -> input(types.get(i), i)).toList();
+        return IntStream.range(0, types.size())
+                .mapToObj(i -> input(types.get(i), i))
+                .toList();
     }
 
     double[] expected(List<Tensor> inputs) {
@@ -68,14 +68,13 @@ enum Network {
 
     /** From -1 to 1, but a weight is smaller, so that a layer's outputs are as large as its inputs. */
     private Tensor input(TensorFunction.Operand type, int position) {
- long[] shape = type.shape();
+        long[] shape = type.shape();
         long count = Arrays.stream(shape).reduce(1, Math::multiplyExact);
         boolean weight = position > 0 && shape.length > 1 && this != ATTENTION;
         double bound = weight ? Math.sqrt(3.0 * shape[shape.length - 1] / (double) count) : 1;
         double[] values =
                 new SplittableRandom(position).doubles(count, -bound, bound).toArray();
-        return Tensor.of(Type.mlir(type.element()), values)
-                .withShape(shape);
+        return Tensor.of(Type.mlir(type.element()), values).withShape(shape);
     }
 
     private Matrix evaluate(Iterator<Matrix> in, long[] shape) {

@@ -1,7 +1,5 @@
 package dev.kiln.bench;
 
-import java.util.EnumMap;
-import java.util.Map;
 import dev.kiln.sdk.Argument;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.KilnClient;
@@ -16,8 +14,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
@@ -63,7 +63,8 @@ public final class NetworkTable {
         if (!device.getChip().isEmpty()) {
             LARGE.forEach((network, sizes) -> rows.put("large " + network, () -> table.measure(network, sizes)));
         }
-        for (Network network : Network.values()) { rows.put(network.toString(), () -> {
+        for (Network network : Network.values()) {
+            rows.put(network.toString(), () -> {
                 if (!device.getChip().isEmpty()) {
                     return table.measure(network, "");
                 }
@@ -88,13 +89,14 @@ public final class NetworkTable {
 
     /** The row's figures. Throws {@link AssertionError} if Kiln's result is wrong. */
     String measure(Network network, String sizes) throws Exception {
- Workload work = network.workload(network.text(sizes));
+        Workload work = network.workload(network.text(sizes));
         double own = work.secondsInKiln(trial);
         String line = "%9.1f us  torch.compile ".formatted(own * 1e6);
         try {
             double peer = secondsInTorch(network, work);
-            return line + "%9.1f us: %.1f%% of its speed".formatted(peer * 1e6, 100 * peer / own)
- + (sizes.isEmpty() ? "" : "; the target of 100% is " + (peer >= own ? "met" : "MISSED"));
+            return line
+                    + "%9.1f us: %.1f%% of its speed".formatted(peer * 1e6, 100 * peer / own)
+                    + (sizes.isEmpty() ? "" : "; the target of 100% is " + (peer >= own ? "met" : "MISSED"));
         } catch (Peer.Missing e) {
             return line + "skipped, since " + e.getMessage();
         }

@@ -15,11 +15,11 @@ final class Peers {
     private static final int NO_TRANSPOSE = 0;
 
     private static final int TRANSPOSE = 1;
- private static final int CUDA_R_32F = 0;
+    private static final int CUDA_R_32F = 0;
     private static final int CUDA_R_16F = 2;
     private static final int CUDA_R_8I = 3;
- private static final int CUDA_R_32I = 10;
- private static final int CUDA_R_16BF = 14;
+    private static final int CUDA_R_32I = 10;
+    private static final int CUDA_R_16BF = 14;
 
     private Peers() {}
 
@@ -53,7 +53,7 @@ final class Peers {
         private static final int CUBLAS_COMPUTE_32F = 68;
 
         private static final int CUBLAS_COMPUTE_32I = 72;
- private static final int CUBLAS_GEMM_DEFAULT = -1;
+        private static final int CUBLAS_GEMM_DEFAULT = -1;
 
         @Override
         public String name() {
@@ -75,24 +75,32 @@ final class Peers {
                 case "f16" -> CUDA_R_16F;
                 case "bf16" -> CUDA_R_16BF;
                 case "i8" -> CUDA_R_8I;
- default -> CUDA_R_32F; };
- // A product of bytes has its B transposed.
- boolean hasBytes = type == CUDA_R_8I;
+                default -> CUDA_R_32F;
+            };
+            // A product of bytes has its B transposed.
+            boolean hasBytes = type == CUDA_R_8I;
             try (LocalGpu gpu = new LocalGpu(device, work)) {
                 long handle = gpu.create(cublas, "cublasCreate_v2", "cublasDestroy_v2");
                 // cuBLAS is column-major, so it gets the transposes: C' += B' A'.
                 Object[] arguments = {
-                    handle, hasBytes ? TRANSPOSE : NO_TRANSPOSE, NO_TRANSPOSE, n,
+                    handle,
+                    hasBytes ? TRANSPOSE : NO_TRANSPOSE,
+                    NO_TRANSPOSE,
+                    n,
                     m,
                     k,
                     gpu.one(),
-                    gpu.argument(1), type, hasBytes ? k : n,
+                    gpu.argument(1),
+                    type,
+                    hasBytes ? k : n,
                     gpu.argument(0),
                     type,
                     k,
                     gpu.one(),
                     gpu.argument(2),
-                    hasBytes ? CUDA_R_32I : CUDA_R_32F, n, hasBytes ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
+                    hasBytes ? CUDA_R_32I : CUDA_R_32F,
+                    n,
+                    hasBytes ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
                     CUBLAS_GEMM_DEFAULT
                 };
                 return gpu.seconds(runSeconds, () -> cublas.call("cublasGemmEx", arguments));

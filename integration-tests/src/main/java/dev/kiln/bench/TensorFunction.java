@@ -9,12 +9,17 @@ import java.util.function.IntToDoubleFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+
 /** A program whose {@code @main} takes tensors of static sizes, and returns one. */
 record TensorFunction(String text, List<Operand> inputs, Operand result) {
     /** {@code sizes} has an "x" after each. */
     record Operand(String sizes, String element) {
         long[] shape() {
-            return Pattern.compile("x").splitAsStream(sizes).filter(size -> !size.isEmpty()).mapToLong(Long::parseLong).toArray();
+            return Pattern.compile("x")
+                    .splitAsStream(sizes)
+                    .filter(size -> !size.isEmpty())
+                    .mapToLong(Long::parseLong)
+                    .toArray();
         }
 
         @Override
@@ -27,7 +32,7 @@ record TensorFunction(String text, List<Operand> inputs, Operand result) {
 
     /** It keeps only the last turn's result, so that a turn has no copy. */
     private static String turns(Object... parts) {
- return """
+        return """
         func.func @main(%1$s, %%out: memref<%4$sf32>, %%turns: index) {
           %%c1 = arith.constant 1 : index
           %%last = arith.subi %%turns, %%c1 : index
@@ -43,7 +48,7 @@ record TensorFunction(String text, List<Operand> inputs, Operand result) {
           return
         }
         """.formatted(parts);
-}
+    }
 
     static TensorFunction of(String text) {
         int start = text.indexOf("@main(");
@@ -63,7 +68,11 @@ record TensorFunction(String text, List<Operand> inputs, Operand result) {
                 .mapToObj(i -> "%in" + i + ": " + inputs.get(i))
                 .collect(Collectors.joining(", "));
         String turns = turns(
-                parameters, parameters.replaceAll(": [^,]*", ""), parameters.replaceAll("%\\w+: ", ""), result.sizes, result);
+                parameters,
+                parameters.replaceAll(": [^,]*", ""),
+                parameters.replaceAll("%\\w+: ", ""),
+                result.sizes,
+                result);
         return new Workload(
                 Program.forText(text.replace("func.func @main(", "func.func private @network(") + turns),
                 arguments,

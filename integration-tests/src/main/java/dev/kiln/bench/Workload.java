@@ -99,7 +99,9 @@ record Workload(
 
     /** An output's numbers. */
     static float[] floats(Tensor output) {
-        return output.elementType().equals(Type.i32) ? Floats.toArray(Ints.asList(output.toIntArray())) : output.toFloatArray();
+        return output.elementType().equals(Type.i32)
+                ? Floats.toArray(Ints.asList(output.toIntArray()))
+                : output.toFloatArray();
     }
 
     private static void time(IntConsumer run, int turns, Samples samples) throws Exception {

@@ -1,5 +1,10 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Data.assertClose;
+import static dev.kiln.conformance.Data.reals;
+import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.tensor;
+
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
@@ -11,10 +16,6 @@ import java.util.Set;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static dev.kiln.conformance.Data.reals;
-import static dev.kiln.conformance.Data.table;
-import static dev.kiln.conformance.Data.assertClose;
-import static dev.kiln.conformance.Data.tensor;
 
 /**
  * Attention as an exporter takes it apart, with what it means in plain Java.
@@ -22,7 +23,8 @@ import static dev.kiln.conformance.Data.tensor;
  * @param group how many heads share their keys and values
  * @param isDynamic whether the program leaves the numbers of queries and keys open
  */
-public record Attention(String type, int heads, int group, int queries, int keys, int size, Mask mask, boolean isDynamic) {
+public record Attention(
+        String type, int heads, int group, int queries, int keys, int size, Mask mask, boolean isDynamic) {
     public enum Mask {
         NONE(""),
         /** The last query sees all keys. */
@@ -120,7 +122,14 @@ public record Attention(String type, int heads, int group, int queries, int keys
         List<String> words = List.of(text.split(" ", -1));
         int[] sizes = words.subList(1, 6).stream().mapToInt(Integer::parseInt).toArray();
         return new Attention(
-                words.getFirst(), sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], Mask.valueOf(words.get(6)), words.getLast().equals("dynamic"));
+                words.getFirst(),
+                sizes[0],
+                sizes[1],
+                sizes[2],
+                sizes[3],
+                sizes[4],
+                Mask.valueOf(words.get(6)),
+                words.getLast().equals("dynamic"));
     }
 
     private float scale() {
@@ -131,31 +140,57 @@ public record Attention(String type, int heads, int group, int queries, int keys
     public String text() {
         return Kiln.fill(
                 TEXT,
-                "BIASES", mask == Mask.ADDED ? "$QUERIESx$KEYSxf32" : "f32",
-                "BIAS", mask == Mask.ADDED ? "i, j" : "",
-                "HEADS", heads,
-                "SHARED", heads / group,
-                "GROUP", group,
-                "QUERIES", isDynamic ? "?" : queries,
-                "KEYS", isDynamic ? "?" : keys,
-                "SIZE", size,
-                "TYPE", type,
-                "SCALE", scale(),
-                "MASK", mask.code,
-                "SCORE", mask == Mask.NONE ? "%scaled" : "%masked",
-                "BOTH", isDynamic ? "%m, %n" : "",
-                "M", isDynamic ? "%m" : "",
-                "N", isDynamic ? "%n" : "");
+                "BIASES",
+                mask == Mask.ADDED ? "$QUERIESx$KEYSxf32" : "f32",
+                "BIAS",
+                mask == Mask.ADDED ? "i, j" : "",
+                "HEADS",
+                heads,
+                "SHARED",
+                heads / group,
+                "GROUP",
+                group,
+                "QUERIES",
+                isDynamic ? "?" : queries,
+                "KEYS",
+                isDynamic ? "?" : keys,
+                "SIZE",
+                size,
+                "TYPE",
+                type,
+                "SCALE",
+                scale(),
+                "MASK",
+                mask.code,
+                "SCORE",
+                mask == Mask.NONE ? "%scaled" : "%masked",
+                "BOTH",
+                isDynamic ? "%m, %n" : "",
+                "M",
+                isDynamic ? "%m" : "",
+                "N",
+                isDynamic ? "%n" : "");
     }
 
     /** The queries, keys and values, and a bias for each score, or an unused one. Queries are large, so that weights differ. */
     public List<Tensor> inputs(Random random) {
         return List.of(
-                tensor(type, random.doubles((long) heads * queries * size, -6, 6).toArray(), heads, queries, size),
+                tensor(
+                        type,
+                        random.doubles((long) heads * queries * size, -6, 6).toArray(),
+                        heads,
+                        queries,
+                        size),
                 reals(random, type, heads / group, keys, size),
                 reals(random, type, heads / group, keys, size),
                 mask == Mask.ADDED
-                        ? tensor("f32", table(queries * keys, i -> isCausal(i / keys, i % keys) ? random.nextDouble() : -Float.MAX_VALUE), queries, keys)
+                        ? tensor(
+                                "f32",
+                                table(
+                                        queries * keys,
+                                        i -> isCausal(i / keys, i % keys) ? random.nextDouble() : -Float.MAX_VALUE),
+                                queries,
+                                keys)
                         : Tensor.scalar(Type.f32, 0.0));
     }
 
@@ -203,7 +238,8 @@ public record Attention(String type, int heads, int group, int queries, int keys
     /** Requires Java's values but for the rounding of weights and results, and returns the bytes of the arguments and the result. */
     long check(Random random, Runner runner) {
         List<Tensor> inputs = inputs(random);
-        Tensor result = runner.run(Program.forText(text()), inputs.toArray(Tensor[]::new)).result(0);
+        Tensor result = runner.run(Program.forText(text()), inputs.toArray(Tensor[]::new))
+                .result(0);
         assertClose(result, table(heads * queries * size, of(inputs)), type.equals("f16") ? 1e-3 : 8e-3);
         return Stream.concat(inputs.stream(), Stream.of(result))
                 .mapToLong(each -> each.bytes().remaining())

@@ -1,11 +1,18 @@
 package dev.kiln.conformance;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.kiln.internal.Resources;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.RunResult;
+import dev.kiln.sdk.Tensor;
 import dev.kiln.v1.KernelProfile;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AttentionTest extends OnEachDevice {
     @ParameterizedTest
@@ -50,6 +57,24 @@ class AttentionTest extends OnEachDevice {
         new Attention("f16", 1, 1, 256, 256, 32, mask, false).check(random, run);
 
         assertThat(run.total(KernelProfile::getTensorCoreOps)).isEqualTo(tiles * 4 * 64 * 64 * 32);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tosa", "torch"})
+    void attention_asAnExporterLeavesIt_isOneLaunch(String exporter) {
+        var form = Attention.of("f16 8 1 70 96 64 NONE static");
+        List<Tensor> inputs = form.inputs(random);
+        var run = new ChipRun(limits(), "sm_80");
+
+        RunResult result = run.run(
+                Program.forText(Resources.text(AttentionTest.class, "attention_" + exporter + ".mlir")),
+                inputs.get(0).withShape(2, 4, 70, 64),
+                inputs.get(1).withShape(2, 4, 96, 64),
+                inputs.get(2).withShape(2, 4, 96, 64),
+                Data.tensor("f16", new double[2 * 96], 2, 1, 1, 96));
+
+        Data.assertClose(result.result(0), Data.table(8 * 70 * 64, form.of(inputs)), 1e-2);
+        run.assertTuned("main_attention_mma_64x64");
     }
 
     @Test

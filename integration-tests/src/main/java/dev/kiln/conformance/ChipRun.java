@@ -1,5 +1,7 @@
 package dev.kiln.conformance;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
@@ -9,7 +11,6 @@ import dev.kiln.v1.Device;
 import dev.kiln.v1.KernelProfile;
 import java.util.List;
 import java.util.function.ToLongFunction;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Runs programs with one chip's kernels, under the sanitizer where there is one, and keeps the last one's profile. */
 final class ChipRun implements Runner {
@@ -62,10 +63,15 @@ final class ChipRun implements Runner {
     /** Requires that these kernels ran, with no bank conflict, and that ptxas finds no fault with any of the program's. */
     void assertTuned(String... names) {
         assertThat(names()).containsExactly(names);
-        assertThat(total(KernelProfile::getSharedConflicts)).as("bank conflicts").isZero();
+        assertThat(total(KernelProfile::getSharedConflicts))
+                .as("bank conflicts")
+                .isZero();
         if (Tools.PTXAS.isPresent()) {
             String chip = options.getTuneForChip();
-            Kiln.CLIENT.compile(program, chip, options).getModulesList().forEach(module -> Tools.assertFast(module.getPtx(), chip));
+            Kiln.CLIENT
+                    .compile(program, chip, options)
+                    .getModulesList()
+                    .forEach(module -> Tools.assertFast(module.getPtx(), chip));
         }
     }
 

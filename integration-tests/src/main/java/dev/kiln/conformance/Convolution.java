@@ -1,6 +1,5 @@
 package dev.kiln.conformance;
 
-import java.util.function.IntUnaryOperator;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import java.util.Arrays;
@@ -9,9 +8,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /**
  * One of linalg's named convolutions or poolings on a padded tensor, with what it means in plain Java. The op's name has the
  * layouts of its input and its filter.
@@ -20,7 +21,14 @@ import java.util.stream.Stream;
  * @param zeroPoints a quantized op's, or none. The first is the padding too
  */
 public record Convolution(
-        String op, String type, String result, Map<Character, Integer> sizes, int stride, int dilation, int padding, List<Integer> zeroPoints) {
+        String op,
+        String type,
+        String result,
+        Map<Character, Integer> sizes,
+        int stride,
+        int dilation,
+        int padding,
+        List<Integer> zeroPoints) {
     private static final String SPATIAL = "dhw";
 
     /** From words such as {@code conv_2d_nhwc_hwcf f16 f32 n=2 h=9 w=9 c=8 f=16 k=3 stride=2 padding=1 zeros=3:-2}. */
@@ -36,7 +44,8 @@ public record Convolution(
                 words.get(2),
                 given.entrySet().stream()
                         .filter(entry -> entry.getKey().length() == 1)
-                        .collect(Collectors.toMap(entry -> entry.getKey().charAt(0), entry -> Integer.valueOf(entry.getValue()))),
+                        .collect(Collectors.toMap(
+                                entry -> entry.getKey().charAt(0), entry -> Integer.valueOf(entry.getValue()))),
                 Integer.parseInt(given.getOrDefault("stride", "1")),
                 Integer.parseInt(given.getOrDefault("dilation", "1")),
                 Integer.parseInt(given.getOrDefault("padding", "0")),
@@ -63,7 +72,9 @@ public record Convolution(
     }
 
     private String outputLayout() {
-        return filterLayout().contains("f") ? inputLayout().replace('c', 'f') : inputLayout() + filterLayout().replaceAll("[^m]", "");
+        return filterLayout().contains("f")
+                ? inputLayout().replace('c', 'f')
+                : inputLayout() + filterLayout().replaceAll("[^m]", "");
     }
 
     private int size(int letter) {
@@ -86,7 +97,10 @@ public record Convolution(
 
     /** The padding of each dimension, with commas between. */
     public String edges() {
-        return inputLayout().chars().mapToObj(letter -> SPATIAL.indexOf(letter) < 0 ? "0" : "" + padding).collect(Collectors.joining(", "));
+        return inputLayout()
+                .chars()
+                .mapToObj(letter -> SPATIAL.indexOf(letter) < 0 ? "0" : "" + padding)
+                .collect(Collectors.joining(", "));
     }
 
     /** How many dimensions its window has. */
@@ -103,7 +117,9 @@ public record Convolution(
     }
 
     private static String tensor(long[] shape, String element) {
-        return Arrays.stream(shape).mapToObj(size -> size + "x").collect(Collectors.joining("", "tensor<", element + ">"));
+        return Arrays.stream(shape)
+                .mapToObj(size -> size + "x")
+                .collect(Collectors.joining("", "tensor<", element + ">"));
     }
 
     private int paddingValue() {
@@ -131,24 +147,44 @@ public record Convolution(
                   return %y : $OUTPUT
                 }
                 """,
-                "INPUT", tensor(inputShape(), type),
-                "FILTER", tensor(filterShape(), type),
-                "OUTPUT", tensor(outputShape(), result),
-                "PADDED", tensor(paddedShape(), type),
-                "VALUE", paddingValue() + (Data.isFloat(type) ? ".0" : ""),
-                "START", Data.isFloat(result) ? "0.0" : "0",
-                "EDGES", edges(),
-"INDICES", layout.chars().mapToObj(letter -> "%i" + (char) letter + ": index").collect(Collectors.joining(", ")),
-                "TYPE", type,
-                "RESULT", result,
-                "FIRST", paddingValue(),
-                "SECOND", zeroPoints.isEmpty() ? 0 : zeroPoints.getLast(),
-                "OP", op,
-                "STRIDE", stride,
-                "DILATION", dilation,
-                "RANK", rank(),
-                "POINTS", zeroPoints.isEmpty() ? "" : ", %of_x, %of_w",
-                "OF_POINTS", zeroPoints.isEmpty() ? "" : ", i32, i32");
+                "INPUT",
+                tensor(inputShape(), type),
+                "FILTER",
+                tensor(filterShape(), type),
+                "OUTPUT",
+                tensor(outputShape(), result),
+                "PADDED",
+                tensor(paddedShape(), type),
+                "VALUE",
+                paddingValue() + (Data.isFloat(type) ? ".0" : ""),
+                "START",
+                Data.isFloat(result) ? "0.0" : "0",
+                "EDGES",
+                edges(),
+                "INDICES",
+                layout.chars()
+                        .mapToObj(letter -> "%i" + (char) letter + ": index")
+                        .collect(Collectors.joining(", ")),
+                "TYPE",
+                type,
+                "RESULT",
+                result,
+                "FIRST",
+                paddingValue(),
+                "SECOND",
+                zeroPoints.isEmpty() ? 0 : zeroPoints.getLast(),
+                "OP",
+                op,
+                "STRIDE",
+                stride,
+                "DILATION",
+                dilation,
+                "RANK",
+                rank(),
+                "POINTS",
+                zeroPoints.isEmpty() ? "" : ", %of_x, %of_w",
+                "OF_POINTS",
+                zeroPoints.isEmpty() ? "" : ", i32, i32");
     }
 
     /** The letters that each output gathers over. */
@@ -179,13 +215,21 @@ public record Convolution(
             int[] out = place(position, outputLayout, outputShape);
             double total = 0;
             for (int[] tap : taps) {
-                int from = position(inputLayout, inputShape, letter -> SPATIAL.indexOf(letter) < 0
-                        ? out[letter] + tap[letter]
-                        : out[letter] * stride + tap[letter] * dilation - padding);
+                int from = position(
+                        inputLayout,
+                        inputShape,
+                        letter -> SPATIAL.indexOf(letter) < 0
+                                ? out[letter] + tap[letter]
+                                : out[letter] * stride + tap[letter] * dilation - padding);
                 double x = from < 0 ? 0 : input[from] - paddingValue();
                 double w = pools
                         ? 1
-                        : filter[position(filterLayout, filterShape, letter -> tap[letter] + (SPATIAL.indexOf(letter) < 0 ? out[letter] : 0))]
+                        : filter[
+                                        position(
+                                                filterLayout,
+                                                filterShape,
+                                                letter ->
+                                                        tap[letter] + (SPATIAL.indexOf(letter) < 0 ? out[letter] : 0))]
                                 - filterZero;
                 total = takesMaximum ? Math.max(total, x) : total + x * w;
             }

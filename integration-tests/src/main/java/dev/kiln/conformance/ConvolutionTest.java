@@ -1,16 +1,19 @@
 package dev.kiln.conformance;
 
-import static dev.kiln.conformance.Kiln.mlir;
-import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.size;
-import static dev.kiln.conformance.Data.assertValues;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Kiln.mlir;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.v1.KernelProfile;
+import java.util.function.IntToDoubleFunction;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Convolutions as products, and the windows that are none. */
 class ConvolutionTest extends OnEachDevice {
@@ -52,6 +55,59 @@ class ConvolutionTest extends OnEachDevice {
 
         Convolution.of(form).check(random, run);
 
+        assertThat(run.names()).containsExactly("main_product_64x64");
+    }
+
+    @Test
+    void convolution_ofADynamicBatch_addsToItsOutputOnTensorCores() {
+        var form = Convolution.of("conv_2d_nhwc_fhwc f16 f32 n=3 h=14 w=11 c=16 f=24 k=3");
+        Program program = mlir("""
+            func.func @main(%x: memref<?x14x11x16xf16>, %w: memref<24x3x3x16xf16>, %y: memref<?x12x9x24xf32>) {
+              linalg.conv_2d_nhwc_fhwc ins(%x, %w : memref<?x14x11x16xf16>, memref<24x3x3x16xf16>) outs(%y : memref<?x12x9x24xf32>)
+              return
+            }""");
+        Tensor x = whole(random, 2, "f16", form.inputShape());
+        Tensor w = whole(random, 2, "f16", form.filterShape());
+        Tensor y = whole(random, 9, "f32", form.outputShape());
+        IntToDoubleFunction sums = form.of(elements(x), elements(w));
+        double[] before = elements(y);
+        var run = new ChipRun(limits(), "sm_90a");
+
+        assertValues(
+                run.run(program, x, w, y).argument(2),
+                Data.table(before.length, i -> before[i] + sums.applyAsDouble(i)));
+
+        run.assertTuned("main_staged_wgmma_128x64");
+    }
+
+    @Test
+    void affineLoops_thatConvolve_areAProduct() {
+        var form = Convolution.of("conv_1d_nwc_wcf f32 f32 n=2 w=20 c=7 f=17 k=3");
+        Program program = mlir("""
+            func.func @main(%x: memref<2x20x7xf32>, %w: memref<3x7x17xf32>, %y: memref<2x18x17xf32>) {
+              affine.parallel (%n, %i, %f) = (0, 0, 0) to (2, 18, 17) {
+                %zero = arith.constant 0.0 : f32
+                %sum = affine.for %k = 0 to 3 iter_args(%outer = %zero) -> f32 {
+                  %part = affine.for %c = 0 to 7 iter_args(%inner = %outer) -> f32 {
+                    %a = affine.load %x[%n, %i + %k, %c] : memref<2x20x7xf32>
+                    %b = affine.load %w[%k, %c, %f] : memref<3x7x17xf32>
+                    %more = math.fma %a, %b, %inner : f32
+                    affine.yield %more : f32
+                  }
+                  affine.yield %part : f32
+                }
+                affine.store %sum, %y[%n, %i, %f] : memref<2x18x17xf32>
+              }
+              return
+            }""");
+        Tensor x = whole(random, 9, "f32", form.inputShape());
+        Tensor w = whole(random, 9, "f32", form.filterShape());
+        var run = new ChipRun(limits(), "sm_80");
+
+        Tensor y =
+                run.run(program, x, w, Data.poisoned("f32", form.outputShape())).argument(2);
+
+        assertValues(y, Data.table(y.size(), form.of(elements(x), elements(w))));
         assertThat(run.names()).containsExactly("main_product_64x64");
     }
 
@@ -99,14 +155,18 @@ class ConvolutionTest extends OnEachDevice {
         double[] x = elements(input);
         double[] expected = elements(output);
         for (int at = 0; at < x.length; at++) {
-            boolean isInside = (at + 1) % width > 1 && (at / width + 1) % height > 1 && (at / width / height + 1) % depth > 1;
+            boolean isInside =
+                    (at + 1) % width > 1 && (at / width + 1) % height > 1 && (at / width / height + 1) % depth > 1;
             for (int n = -1; isInside && n < 2; n++) {
                 expected[at] = x[at + n * width * height] * x[at + n * width] + x[at + n] - expected[at];
             }
         }
         var run = new ChipRun(limits(), "sm_90a");
 
-        assertValues(run.run(program, input, output, size(depth), size(height), size(width)).argument(1), expected);
+        assertValues(
+                run.run(program, input, output, size(depth), size(height), size(width))
+                        .argument(1),
+                expected);
 
         run.assertTuned(hasTiles ? "main_windows_2x4" : "main_parallel");
         if (width % 32 == 0) {

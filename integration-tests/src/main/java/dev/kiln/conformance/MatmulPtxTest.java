@@ -35,6 +35,6 @@ class MatmulPtxTest {
         String ptx = Kiln.ptx(program, chip);
 
         assertThat(ptx).contains(instruction);
-Tools.assertFast(ptx, chip);
-}
+        Tools.assertFast(ptx, chip);
+    }
 }

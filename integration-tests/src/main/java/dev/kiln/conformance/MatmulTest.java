@@ -52,7 +52,7 @@ class MatmulTest extends OnEachDevice {
           return %result : tensor<?x?xf16>
         }""");
 
-    /** The last three get no tensor cores. {@link TunedKernels} has the sizes that get large tiles. */
+    /** The last two get no tiles. {@link TunedKernels} has the sizes that get large tiles. */
     private static final List<WindowedProduct.Sizes> CASES = List.of(
             new WindowedProduct.Sizes(1, 136, 264, 328, 8, 8),
             new WindowedProduct.Sizes(3, 41, 26, 77, 0, 0),

@@ -1,22 +1,23 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Data.assertValues;
+import static dev.kiln.conformance.Data.elements;
+import static dev.kiln.conformance.Data.product;
+import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.tensor;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Kiln.mlir;
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.kiln.v1.KernelProfile;
+
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.v1.CompileOptions;
+import dev.kiln.v1.KernelProfile;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static dev.kiln.conformance.Data.whole;
-import static dev.kiln.conformance.Data.elements;
-import static dev.kiln.conformance.Data.table;
-import static dev.kiln.conformance.Data.assertValues;
-import static dev.kiln.conformance.Data.tensor;
-import static dev.kiln.conformance.Data.product;
-import static dev.kiln.conformance.Kiln.mlir;
 
 /** The types and layouts of a product that get tensor cores. */
 class ProductTypesTest extends OnEachDevice {
@@ -61,12 +62,22 @@ class ProductTypesTest extends OnEachDevice {
     }
 
     @Test
+    void matmul_ofByteFloatsOnAnOlderChip_hasPlainTiles() {
+        var run = new ChipRun(limits(), "sm_80");
+
+        StaticProduct.of("f8E4M3FN f8E5M2 f32 nn signed 33 17 50").check(random, run);
+
+        assertThat(run.names()).containsExactly("main_product_64x64");
+    }
+
+    @Test
     void tf32_cutsFactorsOnlyIfAsked() {
         Program program = StaticProduct.of("f32 f32 f32 nn signed 16 16 16").program();
         Tensor fine = tensor("f32", table(256, _ -> 1 + 0x1p-10 + 0x1p-12), 16, 16);
         Tensor unit = tensor("f32", table(256, i -> i / 16 == i % 16 ? 1 : 0), 16, 16);
 
-        assertValues(new ChipRun(limits(), tf32("sm_80")).run(program, fine, unit).result(0), table(256, _ -> 1 + 0x1p-10));
+        assertValues(
+                new ChipRun(limits(), tf32("sm_80")).run(program, fine, unit).result(0), table(256, _ -> 1 + 0x1p-10));
         assertValues(new ChipRun(limits(), "sm_80").run(program, fine, unit).result(0), elements(fine));
     }
 
@@ -85,7 +96,8 @@ class ProductTypesTest extends OnEachDevice {
         Tensor b = whole(random, Byte.MAX_VALUE, "i8", 112, 48);
         var run = new ChipRun(limits(), chip);
 
-        Tensor c = run.run(program, a, b, Tensor.scalar(Type.i32, -128), Tensor.scalar(Type.i32, 41)).result(0);
+        Tensor c = run.run(program, a, b, Tensor.scalar(Type.i32, -128), Tensor.scalar(Type.i32, 41))
+                .result(0);
 
         Tensor x = shifted(a, left.equals("%none") ? 0 : -128);
         Tensor y = shifted(b, right.equals("%none") ? 0 : 41);
@@ -95,20 +107,32 @@ class ProductTypesTest extends OnEachDevice {
 
     /** The vectors are read again and again, but from a cache. */
     @ParameterizedTest
-    @CsvSource({"f16 f16 f32 nn signed 1 1024 272", "f32 f32 f32 nt signed 4 300 512", "i8 i8 i32 nn signed 3 512 256", "bf16 bf16 f32 nn signed 12 1024 64"})
+    @CsvSource({
+        "f16 f16 f32 nn signed 1 1024 272",
+        "f32 f32 f32 nt signed 4 300 512",
+        "i8 i8 i32 nn signed 3 512 256",
+        "bf16 bf16 f32 nn signed 12 1024 64"
+    })
     void matmul_ofAFewVectors_readsTheMatrixOnce(String form) {
         var product = StaticProduct.of(form);
         var run = new ChipRun(limits(), "sm_80");
 
         product.check(random, run);
 
-        long bytes = (long) product.n() * product.k() * Integer.parseInt(product.right().replaceAll("\\D", "")) / Byte.SIZE;
+        long bytes = (long) product.n()
+                * product.k()
+                * Integer.parseInt(product.right().replaceAll("\\D", ""))
+                / Byte.SIZE;
         KernelProfile first = run.kernels().getFirst();
-        assertThat(first.getGlobalBytesMoved()).isLessThanOrEqualTo(product.layout().equals("nt") ? bytes * (product.m() + 2) : bytes * 2);
+        assertThat(first.getGlobalBytesMoved())
+                .isLessThanOrEqualTo(product.layout().equals("nt") ? bytes * (product.m() + 2) : bytes * 2);
     }
 
     private static Tensor shifted(Tensor bytes, int zero) {
-        return tensor("i32", Arrays.stream(elements(bytes)).map(number -> number - zero).toArray(), bytes.shape());
+        return tensor(
+                "i32",
+                Arrays.stream(elements(bytes)).map(number -> number - zero).toArray(),
+                bytes.shape());
     }
 
     private static CompileOptions tf32(String chip) {

@@ -1,15 +1,16 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Data.assertValues;
+import static dev.kiln.conformance.Data.elements;
+import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.whole;
+import static dev.kiln.conformance.Kiln.mlir;
+
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.Tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import static dev.kiln.conformance.Data.whole;
-import static dev.kiln.conformance.Data.elements;
-import static dev.kiln.conformance.Data.table;
-import static dev.kiln.conformance.Data.assertValues;
-import static dev.kiln.conformance.Kiln.mlir;
 
 /**
  * A product of tensors of static sizes.
@@ -41,13 +42,20 @@ record StaticProduct(String left, String right, String result, String layout, St
                       ins(%a, %b : tensor<$AS>, tensor<$BS>) outs(%zeros : tensor<$CS>) -> tensor<$CS>
                   return %c : tensor<$CS>
                 }""",
-                "AS", (transposes(0) ? k + "x" + m : m + "x" + k) + "x" + left,
-                "BS", (transposes(1) ? n + "x" + k : k + "x" + n) + "x" + right,
-                "CS", m + "x" + n + "x" + result,
-                "AM", transposes(0) ? "k, m" : "m, k",
-                "BM", transposes(1) ? "n, k" : "k, n",
-                "ZERO", Data.isFloat(result) ? "0.0" : "0",
-                "CAST", cast);
+                "AS",
+                (transposes(0) ? k + "x" + m : m + "x" + k) + "x" + left,
+                "BS",
+                (transposes(1) ? n + "x" + k : k + "x" + n) + "x" + right,
+                "CS",
+                m + "x" + n + "x" + result,
+                "AM",
+                transposes(0) ? "k, m" : "m, k",
+                "BM",
+                transposes(1) ? "n, k" : "k, n",
+                "ZERO",
+                Data.isFloat(result) ? "0.0" : "0",
+                "CAST",
+                cast);
     }
 
     /** Requires Java's values. Bytes take all theirs, and floats small whole ones. */

@@ -60,7 +60,8 @@ final class Tools {
         String report = report(ptx, chip);
         assertThat(report).contains("0 bytes spill stores");
         assertThat(report.split("Compiling entry", -1))
-                .noneMatch(Pattern.compile("[1-9]\\d* bytes (spill|stack)|Performance Loss|serialized|ignored").asPredicate());
+                .noneMatch(Pattern.compile("[1-9]\\d* bytes (spill|stack)|Performance Loss|serialized|ignored")
+                        .asPredicate());
     }
 
     /** What {@code ptxas -v} says of some PTX. */

@@ -52,9 +52,9 @@ public final class TunedKernels {
             return Math.ceilDiv(count(launch), besideEachOther) * height - 11;
         }
 
-        /** Whole groups of four, as the large kernels need, but no whole tile. */
+        /** Whole groups of eight, as the large kernels need, but no whole tile. */
         int columns() {
-            return ACROSS * width - 12;
+            return ACROSS * width - 24;
         }
     }
 
@@ -77,6 +77,10 @@ public final class TunedKernels {
                 product(WGMMA, "bf16", "f32", false, DEPTH),
                 product(MMA, "f16", "f32", false, DEPTH),
                 product(REGISTERS, "f32", "f32", false, SHORT_DEPTH),
+                convolution(new Tile("staged_wgmma", 128, 128, "sm_90a")),
+                convolution(MMA),
+                attention("wgmma", "sm_90a"),
+                attention("mma", "sm_80"),
                 loop("elementwise", LargeLoops::elementwise, "main_parallel"),
                 loop("transpose", LargeLoops::transpose, "main_parallel"),
                 loop("sum", LargeLoops::sum, "main_parallel", "main_total"),
@@ -96,15 +100,23 @@ public final class TunedKernels {
                         launch -> SkinnyShapes.checkSums(launch.random, 5, 262147, 1, true, launch),
                         "main_parallel",
                         "main_parallel_1"),
+                loop(
+                        "depthwise convolution",
+                        launch -> Convolution.of("depthwise_conv_2d_nhwc_hwc f16 f32 h=29 w=31 c=72 k=3 padding=1 n="
+                                        + Math.ceilDiv(launch.multiprocessors, 8))
+                                .check(launch.random, launch),
+                        "main_windows_2x4x4"),
                 loop("COO SpMV", LargeLoops::cooSpmv, "coo_spmv_i32_i32_f32"),
                 loop("CSR SpMV", LargeLoops::csrSpmv, "csr_gather_i32_i32_f32"),
                 product(WGMMA, "f16", "f16", true, SHORT_DEPTH),
                 product(MMA, "bf16", "f32", true, SHORT_DEPTH),
                 product(REGISTERS, "f64", "f64", true, SHORT_DEPTH),
-                product(REGISTERS, "i8", "i32", false, SHORT_DEPTH),
+                product(REGISTERS, "i32", "i32", false, SHORT_DEPTH),
+                bytes(WGMMA, "nt"),
+                bytes(MMA, "nn"),
                 fused(WGMMA),
                 fused(MMA),
-                fused(REGISTERS),
+                fused(new Tile("mma", 128, 128, "sm_75")),
                 new Case(
                         "mma_128x128, with prologues",
                         MMA.chip,
@@ -135,6 +147,37 @@ public final class TunedKernels {
             new WindowedProduct(type, result, transposes)
                     .check(launch.random, new WindowedProduct.Sizes(count, rows, tile.columns(), depth, 8, 8), launch);
         });
+    }
+
+    private static Case bytes(Tile tile, String layout) {
+        return new Case(
+                tile.name() + ", i8 into i32",
+                tile.chip,
+                List.of("main_" + tile.name()),
+                launch -> new StaticProduct(
+                                "i8", "i8", "i32", layout, "signed", tile.rows(launch, 1), tile.width - 16, 144)
+                        .check(launch.random, launch));
+    }
+
+    private static Case convolution(Tile tile) {
+        return new Case(
+                tile.name() + ", a convolution",
+                tile.chip,
+                List.of("main_" + tile.name()),
+                launch -> Convolution.of("conv_1d_nwc_wcf f16 f32 w=251 c=8 f=72 k=5 padding=2 n="
+                                + (launch.multiprocessors / 2 + 3))
+                        .check(launch.random, launch));
+    }
+
+    private static Case attention(String instruction, String chip) {
+        String kernel = "attention_" + instruction + "_128x64";
+        return new Case(
+                kernel,
+                chip,
+                List.of("main_" + kernel),
+                launch -> new Attention(
+                                "f16", launch.multiprocessors / 2 + 1, 1, 200, 200, 16, Attention.Mask.CAUSAL, false)
+                        .check(launch.random, launch));
     }
 
     private static Case fused(Tile tile) {

@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /**
  * Writes the forms that have generators of their own: convolutions, windows, products of narrow types or of a few vectors, and
  * attention. Each makes its own tensors, and prints its result.
@@ -38,7 +39,8 @@ final class Anchors {
     }
 
     void write() {
-        print(draft.<Supplier<Array>>of(this::convolution, this::convolution, this::window, this::product, this::attention)
+        print(draft.<Supplier<Array>>of(
+                        this::convolution, this::convolution, this::window, this::product, this::attention)
                 .get());
     }
 
@@ -120,9 +122,14 @@ final class Anchors {
 
     private Array pad(Array input, Convolution form) {
         String value = draft.oneIn(2) ? numbers.constant(0, input.element) : numbers.any(input.element);
-        var padded = new Array(draft.nextName(), sizes(form.paddedShape(), input.sizes.getFirst().dynamic()), input.element);
+        var padded = new Array(
+                draft.nextName(),
+                sizes(form.paddedShape(), input.sizes.getFirst().dynamic()),
+                input.element);
         draft.let("tensor.pad %s low[%s] high[%2$s] {", input.name, form.edges());
-        draft.line("^bb0(%s):", input.sizes.stream().map(_ -> draft.name() + ": index").collect(Collectors.joining(", ")));
+        draft.line(
+                "^bb0(%s):",
+                input.sizes.stream().map(_ -> draft.name() + ": index").collect(Collectors.joining(", ")));
         draft.line("tensor.yield %s : %s", value, input.element);
         draft.line("} : %s to %s", input.type(), padded.type());
         return padded;
@@ -138,8 +145,12 @@ final class Anchors {
         return contract(
                 "mn",
                 start(List.of(m, n), type.equals("i8") ? "i32" : "f32"),
-                draft.oneIn(2) ? Map.entry("mk", random(List.of(m, k), type)) : Map.entry("km", random(List.of(k, m), type)),
-                draft.oneIn(2) ? Map.entry("kn", random(List.of(k, n), type)) : Map.entry("nk", random(List.of(n, k), type)));
+                draft.oneIn(2)
+                        ? Map.entry("mk", random(List.of(m, k), type))
+                        : Map.entry("km", random(List.of(k, m), type)),
+                draft.oneIn(2)
+                        ? Map.entry("kn", random(List.of(k, n), type))
+                        : Map.entry("nk", random(List.of(n, k), type)));
     }
 
     /** Each array comes with the letters of its indices. */
@@ -150,7 +161,13 @@ final class Anchors {
                 .collect(Collectors.joining(", "));
         String name = draft.let(
                 "linalg.contract indexing_maps = [%s] ins(%s, %s : %s, %s) outs(%s) -> %s",
-                maps, a.getValue().name, b.getValue().name, a.getValue().type(), b.getValue().type(), output, output.type());
+                maps,
+                a.getValue().name,
+                b.getValue().name,
+                a.getValue().type(),
+                b.getValue().type(),
+                output,
+                output.type());
         return new Array(name, output.sizes, output.element);
     }
 
@@ -171,11 +188,18 @@ final class Anchors {
         boolean isCausal = draft.oneIn(2);
         Array scores = map(List.of(products), "f32", elements -> score(elements.getFirst(), isCausal));
         Array maxima = reduce(scores, "maximumf", numbers.constant(-2_000_000_000, "f32"));
-        Array powers = map(List.of(scores, maxima), "f32", elements ->
-                draft.let("math.exp %s : f32", numbers.binary("arith.subf", elements.getFirst(), elements.getLast(), "f32")));
+        Array powers = map(
+                List.of(scores, maxima),
+                "f32",
+                elements -> draft.let(
+                        "math.exp %s : f32",
+                        numbers.binary("arith.subf", elements.getFirst(), elements.getLast(), "f32")));
         Array totals = reduce(powers, "addf", numbers.constant(0, "f32"));
-        Array weights = map(List.of(powers, totals), type, elements ->
-                numbers.convert(numbers.binary("arith.divf", elements.getFirst(), elements.getLast(), "f32"), "f32", type));
+        Array weights = map(
+                List.of(powers, totals),
+                type,
+                elements -> numbers.convert(
+                        numbers.binary("arith.divf", elements.getFirst(), elements.getLast(), "f32"), "f32", type));
         Size wide = Size.fixed(draft.of(8, 32, 72));
         return contract(
                 "hie",
@@ -187,7 +211,11 @@ final class Anchors {
     private String score(String product, boolean isCausal) {
         String key = draft.let("linalg.index 2 : index");
         String place = draft.let("arith.sitofp %s : i32 to f32", numbers.convert(key, "index", "i32"));
-        String rank = numbers.binary("arith.addf", numbers.binary("arith.mulf", product, numbers.constant(2048, "f32"), "f32"), place, "f32");
+        String rank = numbers.binary(
+                "arith.addf",
+                numbers.binary("arith.mulf", product, numbers.constant(2048, "f32"), "f32"),
+                place,
+                "f32");
         String score = numbers.binary("arith.mulf", rank, numbers.constant(128, "f32"), "f32");
         if (!isCausal) {
             return score;
@@ -205,7 +233,10 @@ final class Anchors {
     }
 
     private Array empty(List<Size> sizes, String element) {
-        String dynamic = sizes.stream().filter(Size::dynamic).map(size -> size.value(draft)).collect(Collectors.joining(", "));
+        String dynamic = sizes.stream()
+                .filter(Size::dynamic)
+                .map(size -> size.value(draft))
+                .collect(Collectors.joining(", "));
         var array = new Array(draft.nextName(), sizes, element);
         draft.let("tensor.empty(%s) : %s", dynamic, array.type());
         return array;
@@ -213,7 +244,10 @@ final class Anchors {
 
     private Array fill(List<Size> sizes, String element, String value) {
         Array output = empty(sizes, element);
-        return new Array(draft.let("linalg.fill ins(%s : %s) outs(%s) -> %s", value, element, output, output.type()), sizes, element);
+        return new Array(
+                draft.let("linalg.fill ins(%s : %s) outs(%s) -> %s", value, element, output, output.type()),
+                sizes,
+                element);
     }
 
     private Array start(List<Size> sizes, String element) {
@@ -240,7 +274,10 @@ final class Anchors {
             String row = draft.index(0);
             for (int i = 0; i < sizes.size() - 1; i++) {
                 row = numbers.binary(
-                        "arith.addi", numbers.binary("arith.muli", row, draft.index(5), "index"), draft.let("linalg.index %d : index", i), "index");
+                        "arith.addi",
+                        numbers.binary("arith.muli", row, draft.index(5), "index"),
+                        draft.let("linalg.index %d : index", i),
+                        "index");
             }
             return numbers.from(row, draft.let("linalg.index %d : index", sizes.size() - 1), element);
         });
@@ -285,7 +322,9 @@ final class Anchors {
         int last = array.sizes.size() - 1;
         List<Size> slower = array.sizes.subList(0, last);
         var shape = new Shape(
-                new Size(slower.stream().mapToInt(Size::number).reduce(1, (a, b) -> a * b), slower.stream().anyMatch(Size::dynamic)),
+                new Size(
+                        slower.stream().mapToInt(Size::number).reduce(1, (a, b) -> a * b),
+                        slower.stream().anyMatch(Size::dynamic)),
                 array.sizes.getLast(),
                 array.element);
         String name = last == 1

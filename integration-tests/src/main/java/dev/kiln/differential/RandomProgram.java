@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 record RandomProgram(long seed, Set<String> skipped, List<String> steps, String text, String referenceText) {
     private static final int MAX_DEPTH = 2;
     private static final int PRINTED = 3;
- private static final int ANCHORS = Integer.getInteger("anchors", 16);
 
     /** Which kinds of steps a program has. One with few kinds has more of each meet. */
     private record Mix(boolean tensors, boolean memrefs, boolean sparse, boolean products) {}
@@ -81,9 +80,9 @@ record RandomProgram(long seed, Set<String> skipped, List<String> steps, String 
                     .run();
         } else if (scope.depth == 0 && draft.oneIn(24)) {
             new Layers(scope, tensors).write();
-        } else if (scope.depth == 0 && tensors && draft.oneIn(ANCHORS)) {
- new Anchors(scope).write();
-} else if (kind < 5 && mix.sparse) {
+        } else if (scope.depth == 0 && tensors && draft.oneIn(16)) {
+            new Anchors(scope).write();
+        } else if (kind < 5 && mix.sparse) {
             new SparseOps(scope).write();
         } else if (kind == 2 && mix.tensors && mix.memrefs) {
             var ops = new TensorOps(scope);

@@ -28,7 +28,8 @@ class GpuTableTest {
     /** The rows that are left out differ from others only in size, or in their type. */
     static Stream<Named<Row>> rows() {
         return GpuTable.rows(64).stream()
-                .filter(row -> !row.name().matches("matmul, (f16, [48]|bf16, [18]|f32).*|Convolution, 32 x [127].*|Attention.*"))
+                .filter(row -> !row.name()
+                        .matches("matmul, (f16, [48]|bf16, [18]|f32).*|Convolution, 32 x [127].*|Attention.*"))
                 .map(row -> Named.of(row.name(), row));
     }
 

@@ -1,6 +1,5 @@
 package dev.kiln.bench;
 
-import org.junit.jupiter.params.provider.EnumSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.sdk.Call;
@@ -17,6 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the planner makes of whole networks, at the sizes of their files and at others. */
 class NetworkCountsTest {
@@ -33,7 +33,7 @@ class NetworkCountsTest {
         "TRANSFORMER, sm_90a, '', 18, 14",
         "TRANSFORMER, sm_80, 128=72 512=328, 18, 14",
         "RESIDUAL_BLOCK, sm_90a, '', 2, 2",
-"RESIDUAL_BLOCK, sm_80, 28=9 30=11 64=24, 2, 2"
+        "RESIDUAL_BLOCK, sm_80, 28=9 30=11 64=24, 2, 2"
     })
     void run_network_hasFewLaunchesAndKeepsItsTensorCores(
             Network network, String chip, String sizes, long launches, long onTensorCores) {
@@ -85,7 +85,7 @@ class NetworkCountsTest {
 
     private static List<KernelProfile> run(Network network, String chip, String sizes) {
         String text = network.text(sizes);
-List<Tensor> inputs = network.inputs(text);
+        List<Tensor> inputs = network.inputs(text);
         RunResult result = KILN.run(Call.forProgram(Program.forText(text))
                 .withDevice("cpu")
                 .withOptions(CompileOptions.newBuilder().setTuneForChip(chip).build())

@@ -67,6 +67,20 @@ class EveryChipTest {
         assertThat(launched).containsExactlyInAnyOrderElementsOf(kernels(chip, PRODUCT));
     }
 
+    @ParameterizedTest
+    @MethodSource("chips")
+    void convolutionsAttentionAndBytes_ofRaggedSizes_agreeWithJava(String chip) {
+        var run = new ChipRun(Kiln.CLIENT.capabilities().getDevicesList().getLast(), chip);
+
+        Convolution.of("conv_2d_nhwc_fhwc f16 f32 n=1 h=9 w=8 c=8 f=18 k=3 padding=1")
+                .check(random, run);
+        run.assertOnTensorCores();
+        StaticProduct.of("i8 i8 i32 nt signed 67 18 144").check(random, run);
+        run.assertOnTensorCores();
+        Attention.of("f16 1 1 67 70 32 CAUSAL static").check(random, run);
+        assertThat(run.names()).singleElement().asString().startsWith("main_attention");
+    }
+
     /** Rows get a block each, then a warp each, and then several blocks. */
     @ParameterizedTest
     @MethodSource("chips")

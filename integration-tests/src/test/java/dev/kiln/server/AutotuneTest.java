@@ -1,14 +1,19 @@
 package dev.kiln.server;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.Program;
 import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
+import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.KernelParameter;
 import dev.kiln.v1.Profile;
+import dev.kiln.v1.Tuning;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,18 +23,16 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.kiln.v1.Tuning;
-import dev.kiln.sdk.Workspace;
-import dev.kiln.sdk.Type;
 
 /** {@code autotune}, with a stand-in driver whose kernels do nothing, and take the times that each test sets. */
 @Timeout(300)
 class AutotuneTest {
     private static final String SMALL = "main_mma_64x64";
     private static final String LARGE = "main_mma_128x128";
-    private static final CompileOptions FIXED = CompileOptions.newBuilder().setTuneForChip("sm_80").build();
-    private static final CompileOptions TUNED = FIXED.toBuilder().setAutotune(true).build();
+    private static final CompileOptions FIXED =
+            CompileOptions.newBuilder().setTuneForChip("sm_80").build();
+    private static final CompileOptions TUNED =
+            FIXED.toBuilder().setAutotune(true).build();
 
     private static final Program PRODUCT = Program.forText("""
         func.func @main(%a: memref<?x64xf16>, %b: memref<64x128xf16>, %c: memref<?x128xf32>) {
@@ -60,10 +63,14 @@ class AutotuneTest {
     private static TestServer replica() {
         return FakeDriver.serve(
                 driver,
-                "KILN_DISK_CACHE_SIZE", "0",
-                "KILN_SHARED_CACHE_URL", valkey.url(),
-                "KILN_SHARED_CACHE_KEY_FILE", directory.resolve("key").toString(),
-                "KILN_SHARED_CACHE_PASSWORD_FILE", directory.resolve("password").toString());
+                "KILN_DISK_CACHE_SIZE",
+                "0",
+                "KILN_SHARED_CACHE_URL",
+                valkey.url(),
+                "KILN_SHARED_CACHE_KEY_FILE",
+                directory.resolve("key").toString(),
+                "KILN_SHARED_CACHE_PASSWORD_FILE",
+                directory.resolve("password").toString());
     }
 
     @AfterAll
@@ -109,7 +116,8 @@ class AutotuneTest {
         assertThat(tuning.getLocation().getLine()).isEqualTo(2);
         assertThat(tuning.getSizeClassList()).containsExactly(128L, 128L, 64L);
         assertThat(tuning.getTrialsList())
-                .map(trial -> trial.getKernelsList() + " " + trial.getDeviceTime().getNanos() / 1_000_000 + " " + trial.getAgrees())
+                .map(trial -> trial.getKernelsList() + " "
+                        + trial.getDeviceTime().getNanos() / 1_000_000 + " " + trial.getAgrees())
                 .containsExactly("[" + SMALL + "] 6 true", "[" + LARGE + "] 2 true");
         Tuning kept = tuning.toBuilder().clearTimedNow().build();
         assertThat(kiln.run(call(128, TUNED)).profile().getTuningsList()).containsExactly(kept);
@@ -142,7 +150,11 @@ class AutotuneTest {
                 .getParametersList();
         Files.writeString(
                 driver.resolve("spoil." + LARGE),
-                "" + parameters.stream().map(KernelParameter::getWritten).toList().indexOf(true));
+                ""
+                        + parameters.stream()
+                                .map(KernelParameter::getWritten)
+                                .toList()
+                                .indexOf(true));
 
         RunResult result = kiln.run(call(400, TUNED));
 

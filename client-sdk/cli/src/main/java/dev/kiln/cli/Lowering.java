@@ -34,8 +34,8 @@ final class Lowering {
                 .setPipeline(pipeline == null ? given.getPipeline() : pipeline)
                 .setParallelize(parallelize || given.getParallelize())
                 .setTf32(tf32 || given.getTf32())
-.setAutotune(autotune || given.getAutotune())
-.setTuneForChip(tuneForChip == null ? given.getTuneForChip() : tuneForChip)
+                .setAutotune(autotune || given.getAutotune())
+                .setTuneForChip(tuneForChip == null ? given.getTuneForChip() : tuneForChip)
                 .build();
     }
 }

@@ -73,8 +73,8 @@ final class ProfileTable {
         }
         Table.print("", rows);
         System.out.println("peak device memory: " + profile.getPeakDeviceBytes() + " bytes");
- profile.getTuningsList().forEach(ProfileTable::print);
- for (KernelProfile kernel : profile.getKernelsList()) {
+        profile.getTuningsList().forEach(ProfileTable::print);
+        for (KernelProfile kernel : profile.getKernelsList()) {
             diagnostics.print(kernel.getAdviceList());
             diagnostics.print(spills(kernel).stream().toList());
         }
@@ -86,13 +86,16 @@ final class ProfileTable {
     private static void print(Tuning tuning) {
         System.out.printf(
                 "autotune, line %d, sizes up to %s%s:%n",
-                tuning.getLocation().getLine(), tuning.getSizeClassList(), tuning.getTimedNow() ? "" : ", from the cache");
+                tuning.getLocation().getLine(),
+                tuning.getSizeClassList(),
+                tuning.getTimedNow() ? "" : ", from the cache");
         for (int i = 0; i < tuning.getTrialsCount(); i++) {
             Tuning.Trial trial = tuning.getTrials(i);
             System.out.printf(
                     Locale.ROOT,
                     "  %10.1f us  %s%s%n",
-                    trial.getDeviceTime().getSeconds() * 1e6 + trial.getDeviceTime().getNanos() / 1e3,
+                    trial.getDeviceTime().getSeconds() * 1e6
+                            + trial.getDeviceTime().getNanos() / 1e3,
                     String.join(" + ", trial.getKernelsList()),
                     i == tuning.getChosen() ? " (chosen)" : trial.getAgrees() ? "" : " (its results differ)");
         }

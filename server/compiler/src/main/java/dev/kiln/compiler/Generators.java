@@ -1,7 +1,5 @@
 package dev.kiln.compiler;
 
-import dev.kiln.compiler.parallel.Jam;
-import dev.kiln.compiler.parallel.Windows;
 import dev.kiln.compiler.analysis.Aliasing;
 import dev.kiln.compiler.analysis.EqualSizes;
 import dev.kiln.compiler.ir.ParallelLoop;
@@ -13,9 +11,11 @@ import dev.kiln.compiler.matmul.MatrixProducts;
 import dev.kiln.compiler.parallel.Columns;
 import dev.kiln.compiler.parallel.GridMapping;
 import dev.kiln.compiler.parallel.GridReduction;
+import dev.kiln.compiler.parallel.Jam;
 import dev.kiln.compiler.parallel.MergeDimensions;
 import dev.kiln.compiler.parallel.Rows;
 import dev.kiln.compiler.parallel.SplitReduction;
+import dev.kiln.compiler.parallel.Windows;
 import dev.kiln.compiler.plan.Parallelize;
 import java.util.List;
 
@@ -24,10 +24,10 @@ final class Generators {
     private static final List<Generator> TUNED = List.of(
             MatrixProducts::variants,
             Windows::variants,
-Rows::variants,
+            Rows::variants,
             GridReduction::variants,
             Jam::variants,
-SplitReduction::variants,
+            SplitReduction::variants,
             Columns::variants,
             GridMapping::variants);
 

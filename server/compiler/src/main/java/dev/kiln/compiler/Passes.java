@@ -1,9 +1,8 @@
 package dev.kiln.compiler;
 
-import dev.kiln.compiler.attention.FuseAttention;
-import dev.kiln.compiler.host.NotePoisonStores;
 import static dev.kiln.compiler.Pass.pass;
 
+import dev.kiln.compiler.attention.FuseAttention;
 import dev.kiln.compiler.check.CheckAddresses;
 import dev.kiln.compiler.check.CheckSupport;
 import dev.kiln.compiler.dependence.SpreadLoops;
@@ -12,6 +11,7 @@ import dev.kiln.compiler.device.DynamicStack;
 import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.host.FreeGarbage;
 import dev.kiln.compiler.host.NameBuffers;
+import dev.kiln.compiler.host.NotePoisonStores;
 import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.plan.LoopBounds;
@@ -74,7 +74,7 @@ final class Passes {
             pass("check-bounds", LoopBounds::run).when(Passes::isRun),
             pass("plan", Planner::run),
             pass("generate-attention", FuseAttention::run),
-pass("generate", Generators::run),
+            pass("generate", Generators::run),
             pass("generate-sparse", SparseKernels::run),
             pass("lower-matrices", LowerMatrices::run),
             pass("expand-math", ExpandMath::run),
@@ -91,8 +91,9 @@ pass("generate", Generators::run),
             pass("place-memory", PlaceMemory::run),
             pass("free-garbage", FreeGarbage::run).when(Tensors::wereFound),
             pass("name-buffers", NameBuffers::run).when(unit -> unit.watching().sanitizes()),
-            pass("note-poison-stores", NotePoisonStores::run).when(unit -> unit.watching().sanitizes()),
-pass("check-divisions", CheckDivisions::insert),
+            pass("note-poison-stores", NotePoisonStores::run)
+                    .when(unit -> unit.watching().sanitizes()),
+            pass("check-divisions", CheckDivisions::insert),
             pass("kernel-output", KernelOutput::run));
 
     private Passes() {}

@@ -42,9 +42,9 @@ final class Buffer {
     private long twin;
 
     /** Where kernels get a copy in place of the twin, or 0. */
- long scratch;
+    long scratch;
 
- boolean hostIsCurrent;
+    boolean hostIsCurrent;
     boolean deviceIsCurrent;
 
     /** How often either side has been announced as written. */

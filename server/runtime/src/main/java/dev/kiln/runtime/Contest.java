@@ -1,18 +1,18 @@
 package dev.kiln.runtime;
 
-import java.util.Comparator;
 import dev.kiln.internal.Nanos;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Timing;
+import dev.kiln.v1.Tuning;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.IntStream;
-import dev.kiln.v1.Tuning;
-import java.time.Duration;
 import java.util.SequencedSet;
-import dev.kiln.runtime.device.Device;
+import java.util.stream.IntStream;
 
 /** Times some variants of one op in turn, on scratch copies of its outputs. Host code makes each launch that {@link #next} names. */
 final class Contest implements AutoCloseable {

@@ -1,12 +1,12 @@
 package dev.kiln.runtime;
 
-import java.util.Set;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.LaunchSizes;
 import dev.kiln.runtime.device.Watch;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Gives the device one run's launches and copies, and has them profiled if the run asks. Addresses are the device's. */
 final class DeviceWork {
@@ -16,7 +16,7 @@ final class DeviceWork {
     private final Optional<Profiler> profiler;
     private final Map<String, Long> launches = new HashMap<>();
     private int site = -1;
- private Optional<Set<String>> trial = Optional.empty();
+    private Optional<Set<String>> trial = Optional.empty();
 
     DeviceWork(LoadedProgram program, Device device, Watch watch, Optional<Profiler> profiler) {
         this.program = program;
@@ -47,8 +47,8 @@ final class DeviceWork {
 
     private void launch(long kernel, int origin, LaunchSizes sizes, long[] parameters, int stream) {
         String name = program.kernel(kernel).getName();
- trial.ifPresentOrElse(kernels -> kernels.add(name), () -> launches.merge(name, 1L, Long::sum));
- if (profiler.isEmpty() || trial.isPresent()) {
+        trial.ifPresentOrElse(kernels -> kernels.add(name), () -> launches.merge(name, 1L, Long::sum));
+        if (profiler.isEmpty() || trial.isPresent()) {
             program.launch(kernel, sizes, parameters, stream);
         } else {
             profiler.get().launch(kernel, origin, sizes, () -> program.launch(kernel, sizes, parameters, stream));

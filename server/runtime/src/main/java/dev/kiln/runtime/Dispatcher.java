@@ -27,7 +27,7 @@ final class Dispatcher implements HostCall.Server {
     private final Launcher launcher;
     private final SparseRuntime sparse;
     private final DeviceWork work;
- private final Tuner tuner;
+    private final Tuner tuner;
 
     /** A sanitized run launches a loop that would leave its memref, so that the error can name the thread. */
     private @Nullable Failure outOfBounds;
@@ -38,9 +38,10 @@ final class Dispatcher implements HostCall.Server {
             Device device,
             Memory memory,
             DeviceWork work,
-            Tuner tuner, Output output) {
- this.work = work;
- this.tuner = tuner;
+            Tuner tuner,
+            Output output) {
+        this.work = work;
+        this.tuner = tuner;
         this.executable = executable;
         this.device = device;
         this.output = output;
@@ -97,9 +98,9 @@ final class Dispatcher implements HostCall.Server {
                 return launcher.maps().create(words);
             }
             case RUNTIME_CALL_CHOOSE -> {
- return tuner.choose(site, words);
-}
-case RUNTIME_CALL_MARK -> {
+                return tuner.choose(site, words);
+            }
+            case RUNTIME_CALL_MARK -> {
                 return memory.mark();
             }
             case RUNTIME_CALL_CLOCK -> {

@@ -31,7 +31,7 @@ public final class Executor implements AutoCloseable {
 
     private final int maxOutputCharacters;
     private final Witness witness;
- private final Tunings tunings;
+    private final Tunings tunings;
 
     /** The device of the current run or workspace. No other holds spare memory. */
     private @Nullable Device active;
@@ -40,19 +40,28 @@ public final class Executor implements AutoCloseable {
         this(
                 support -> Stream.concat(gpus.stream(), Stream.of(new CpuDevice(support, cpuThreads)))
                         .toList(),
-                maxOutputCharacters, witness, tunings); }
+                maxOutputCharacters,
+                witness,
+                tunings);
+    }
 
     /** With no limit and no witness. */
     public Executor() {
-        this(Cuda.find().devices(), Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, Witness.NONE, Tunings.NONE);
+        this(
+                Cuda.find().devices(),
+                Runtime.getRuntime().availableProcessors(),
+                Integer.MAX_VALUE,
+                Witness.NONE,
+                Tunings.NONE);
     }
 
     Executor(Function<SupportCode, List<Device>> discovery) {
         this(discovery, Integer.MAX_VALUE, Witness.NONE, Tunings.NONE);
     }
 
-    private Executor(Function<SupportCode, List<Device>> discovery, int maxOutputCharacters, Witness witness, Tunings tunings) {
- this.tunings = tunings;
+    private Executor(
+            Function<SupportCode, List<Device>> discovery, int maxOutputCharacters, Witness witness, Tunings tunings) {
+        this.tunings = tunings;
         this.maxOutputCharacters = maxOutputCharacters;
         this.witness = witness;
         devices = discovery.apply(support);
@@ -167,7 +176,9 @@ public final class Executor implements AutoCloseable {
         }
         Timing timing = known == null ? new Timing() : known.timing();
         device.startLap(timing);
-        LoadedProgram program = known == null ? new LoadedProgram(executable, device, support, timing, shelf(key.getFirst(), device)) : known;
+        LoadedProgram program = known == null
+                ? new LoadedProgram(executable, device, support, timing, shelf(key.getFirst(), device))
+                : known;
         if (!executable.getStateful()) {
             loaded.put(key, program);
         }

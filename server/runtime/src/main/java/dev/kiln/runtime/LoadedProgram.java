@@ -38,10 +38,10 @@ final class LoadedProgram implements AutoCloseable {
     private final List<Device.Code> images = new ArrayList<>();
     private final List<LoadedKernel> kernels = new ArrayList<>();
     private final Timing timing;
- private final Tuner.Shelf tunings;
+    private final Tuner.Shelf tunings;
 
     LoadedProgram(Executable executable, Device device, SupportCode support, Timing timing, Tuner.Shelf tunings) {
- this.tunings = tunings;
+        this.tunings = tunings;
         this.timing = timing;
         this.device = device;
         List<Diagnostic> sites = executable.getSitesList();
@@ -128,10 +128,10 @@ final class LoadedProgram implements AutoCloseable {
     }
 
     Tuner.Shelf tunings() {
- return tunings;
-}
+        return tunings;
+    }
 
-Timing timing() {
+    Timing timing() {
         return timing;
     }
 

@@ -32,7 +32,7 @@ final class Run implements AutoCloseable {
     private final Optional<Profiler> profiler;
     private final Memory memory;
     private final DeviceWork work;
- private final Tuner tuner;
+    private final Tuner tuner;
     private boolean returned;
     private final Dispatcher dispatcher;
 
@@ -47,7 +47,7 @@ final class Run implements AutoCloseable {
         memory = new Memory(device, watch);
         work = new DeviceWork(program, device, watch, profiler);
         tuner = new Tuner(executable, program.tunings(), device, memory, work);
- dispatcher = new Dispatcher(executable, program, device, memory, work, tuner, output);
+        dispatcher = new Dispatcher(executable, program, device, memory, work, tuner, output);
     }
 
     /** {@code loadNanos} is how long the program took to load. */
@@ -73,8 +73,11 @@ final class Run implements AutoCloseable {
             }
             RunCost.Builder cost = memory.cost().setCompileTime(Nanos.toDuration(loadNanos));
             LongSupplier deviceNanos = device.lap();
-            Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()).toBuilder().addAllTunings(tuner.followed()).build());
-            long earlierNanos = tuner.earlierNanos() + profiler.map(Profiler::nanos).orElse(0L);
+            Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()).toBuilder()
+                    .addAllTunings(tuner.followed())
+                    .build());
+            long earlierNanos =
+                    tuner.earlierNanos() + profiler.map(Profiler::nanos).orElse(0L);
             returned = true;
             return new Outcome(results, updated, output.toString(), work.launches(), profile, () -> {
                 try {
@@ -171,7 +174,9 @@ final class Run implements AutoCloseable {
     /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
-        try (watch; memory; tuner) {
+        try (watch;
+                memory;
+                tuner) {
             if (!returned && !device.spoiled()) {
                 var _ = device.lap().getAsLong();
             }

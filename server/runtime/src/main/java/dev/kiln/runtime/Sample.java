@@ -1,12 +1,12 @@
 package dev.kiln.runtime;
 
+import dev.kiln.internal.Elements;
 import dev.kiln.internal.Scalar;
-import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.stream.DoubleStream;
-import dev.kiln.internal.Elements;
+import java.util.stream.IntStream;
 
 /** Some of the elements that a trial has left in a buffer. */
 record Sample(Scalar type, ByteBuffer bytes) {
@@ -21,7 +21,11 @@ record Sample(Scalar type, ByteBuffer bytes) {
         double[] own = numbers();
         double[] others = expected.numbers();
         double room = tolerance()
-                * Arrays.stream(others).filter(Double::isFinite).map(Math::abs).max().orElse(0);
+                * Arrays.stream(others)
+                        .filter(Double::isFinite)
+                        .map(Math::abs)
+                        .max()
+                        .orElse(0);
         return IntStream.range(0, own.length)
                 .allMatch(i -> Double.compare(own[i], others[i]) == 0 || Math.abs(own[i] - others[i]) <= room);
     }

@@ -2,15 +2,15 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.lang.foreign.ValueLayout;
-import java.nio.ByteBuffer;
-import dev.kiln.runtime.device.Device;
 
 /** Copies on the device of the buffers that an op writes. While it is open, kernels get those in their place. */
 final class Scratch implements AutoCloseable {

@@ -1,10 +1,14 @@
 package dev.kiln.runtime;
 
-import java.util.Collection;
 import dev.kiln.internal.v1.Executable;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Diagnostic;
+import dev.kiln.v1.Tuning;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -15,10 +19,6 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.kiln.v1.Tuning;
-import java.time.Duration;
-import java.util.BitSet;
-import dev.kiln.runtime.device.Device;
 
 /** Picks variants for one run under {@code autotune}: by what is known, or else by a {@link Contest}. */
 final class Tuner implements AutoCloseable {
@@ -75,9 +75,12 @@ final class Tuner implements AutoCloseable {
                 site,
                 words.next(),
                 (int) words.next(),
-                Arrays.stream(words.next((int) words.next())).mapToObj(Tuner::powerOfTwo).toList());
+                Arrays.stream(words.next((int) words.next()))
+                        .mapToObj(Tuner::powerOfTwo)
+                        .toList());
         if (contest == null && !followed.containsKey(question) && !putOff.contains(question)) {
-            shelf.find(question).ifPresentOrElse(tuning -> followed.put(question, tuning), () -> start(question, words));
+            shelf.find(question)
+                    .ifPresentOrElse(tuning -> followed.put(question, tuning), () -> start(question, words));
         }
         if (contest != null) {
             OptionalInt trial = contest.next();
@@ -87,7 +90,10 @@ final class Tuner implements AutoCloseable {
             finish(question, contest);
         }
         Tuning tuning = followed.get(question);
-        return 2L * (tuning == null ? question.usual : tuning.getTrials(tuning.getChosen()).getVariant());
+        return 2L
+                * (tuning == null
+                        ? question.usual
+                        : tuning.getTrials(tuning.getChosen()).getVariant());
     }
 
     private static long powerOfTwo(long size) {
@@ -101,9 +107,13 @@ final class Tuner implements AutoCloseable {
             putOff.add(question);
             return;
         }
-        IntStream others = BitSet.valueOf(new long[] {question.possible}).stream().filter(each -> each != question.usual);
+        IntStream others =
+                BitSet.valueOf(new long[] {question.possible}).stream().filter(each -> each != question.usual);
         contest = new Contest(
-                device, work, scratch.get(), IntStream.concat(IntStream.of(question.usual), others).boxed().toList());
+                device,
+                work,
+                scratch.get(),
+                IntStream.concat(IntStream.of(question.usual), others).boxed().toList());
         earlierNanos += device.lap().getAsLong();
     }
 

@@ -1,7 +1,7 @@
 package dev.kiln.runtime;
 
-import java.util.Optional;
 import dev.kiln.v1.Tuning;
+import java.util.Optional;
 
 /** Keeps what {@code autotune} has found, beyond this process. */
 public interface Tunings {

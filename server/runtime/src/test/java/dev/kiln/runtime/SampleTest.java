@@ -1,12 +1,13 @@
 package dev.kiln.runtime;
 
-import dev.kiln.internal.Scalar;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.kiln.internal.Elements;
+import dev.kiln.internal.Scalar;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import dev.kiln.internal.Elements;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SampleTest {
     private static Sample sample(Scalar type, String numbers) {

@@ -5,10 +5,10 @@ import com.google.protobuf.Parser;
 import dev.kiln.protocol.Connection;
 import dev.kiln.protocol.v1.Grant;
 import dev.kiln.protocol.v1.Hold;
-import dev.kiln.protocol.v1.Reply;
-import dev.kiln.runtime.device.Budget;
 import dev.kiln.protocol.v1.Remember;
+import dev.kiln.protocol.v1.Reply;
 import dev.kiln.runtime.Tunings;
+import dev.kiln.runtime.device.Budget;
 import dev.kiln.v1.Tuning;
 import java.io.IOException;
 import java.time.Duration;
@@ -54,13 +54,16 @@ final class Front implements Budget.Lender, Tunings {
 
     @Override
     public Optional<String> hold(long hostBytes, long deviceBytes) {
-        Grant grant = ask(Reply.newBuilder().setHold(Hold.newBuilder().setHostBytes(hostBytes).setDeviceBytes(deviceBytes)));
+        Grant grant = ask(Reply.newBuilder()
+                .setHold(Hold.newBuilder().setHostBytes(hostBytes).setDeviceBytes(deviceBytes)));
         return Optional.of(grant.getRefusal()).filter(refusal -> !refusal.isEmpty());
     }
 
     @Override
     public Optional<Tuning> recall(String key) {
-        return Optional.of(ask(Reply.newBuilder().setRecall(key))).filter(Grant::hasTuning).map(Grant::getTuning);
+        return Optional.of(ask(Reply.newBuilder().setRecall(key)))
+                .filter(Grant::hasTuning)
+                .map(Grant::getTuning);
     }
 
     @Override

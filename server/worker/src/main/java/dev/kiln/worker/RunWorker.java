@@ -51,8 +51,11 @@ final class RunWorker implements Worker {
         this.limits = limits;
         this.memory = memory;
         this.journal = journal;
-        executor =
-                new Executor(cuda.devices(), limits.getMaxCpuThreads(), limits.getMaxOutputCharacters(), new Witness() {
+        executor = new Executor(
+                cuda.devices(),
+                limits.getMaxCpuThreads(),
+                limits.getMaxOutputCharacters(),
+                new Witness() {
                     @Override
                     public void printed(String text) {
                         journal.append(text);
@@ -65,7 +68,10 @@ final class RunWorker implements Worker {
 
                     @Override
                     public void inRuntime(int site) {
-                        journal.doing(Journal.Doing.RUNTIME_CALL, site); } }, front);
+                        journal.doing(Journal.Doing.RUNTIME_CALL, site);
+                    }
+                },
+                front);
         budget = new Budget(front, executor::trim);
     }
 

@@ -22,7 +22,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -128,7 +127,7 @@ public final class Child implements Closeable {
     }
 
     void grant(Grant grant) throws IOException {
- grant.writeDelimitedTo(process.getOutputStream());
+        grant.writeDelimitedTo(process.getOutputStream());
         process.getOutputStream().flush();
     }
 

@@ -1,16 +1,16 @@
 package dev.kiln.app.pool;
 
 import com.google.common.hash.Hashing;
+import dev.kiln.app.cache.Cache;
+import dev.kiln.app.cache.Kind;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.protocol.v1.Grant;
 import dev.kiln.protocol.v1.Reply;
+import dev.kiln.v1.Tuning;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import dev.kiln.v1.Tuning;
-import dev.kiln.app.cache.Kind;
-import dev.kiln.app.cache.Cache;
 
 /** Answers what an executor asks of the front in the middle of its work. */
 record Errands(Cache cache) {
@@ -32,7 +32,8 @@ record Errands(Cache cache) {
             case REMEMBER ->
                 Optional.of(reply.getRemember().getTuning())
                         .filter(tuning -> tuning.getSerializedSize() <= MAX_TUNING_BYTES)
-                        .ifPresent(tuning -> cache.put(TUNING, key(caller, reply.getRemember().getKey()), tuning));
+                        .ifPresent(tuning -> cache.put(
+                                TUNING, key(caller, reply.getRemember().getKey()), tuning));
             default -> {
                 return Optional.empty();
             }

@@ -1,7 +1,5 @@
 package dev.kiln.app.pool;
 
-import dev.kiln.protocol.v1.Grant;
-import java.util.Optional;
 import dev.kiln.app.caller.Caller;
 import dev.kiln.app.caller.Ledger;
 import dev.kiln.app.caller.Visit;
@@ -9,7 +7,7 @@ import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Role;
-import dev.kiln.protocol.v1.Hold;
+import dev.kiln.protocol.v1.Grant;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import java.io.EOFException;
@@ -23,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -116,7 +115,7 @@ public final class Pool {
     private final Plan plan;
     private final Starter starter;
     private final Ledger ledger;
- private final Errands errands;
+    private final Errands errands;
     private final Runnable onChange;
 
     private final Set<Member> members = new HashSet<>();
@@ -136,7 +135,7 @@ public final class Pool {
 
     /** {@code onChange} runs after each change in the number of live children, until the pool is closed. */
     Pool(Plan plan, Starter starter, Ledger ledger, Errands errands, Runnable onChange) {
- this.errands = errands;
+        this.errands = errands;
         this.plan = plan;
         this.starter = starter;
         this.ledger = ledger;

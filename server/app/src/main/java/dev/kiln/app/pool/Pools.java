@@ -22,12 +22,20 @@ public final class Pools {
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
-    Pools(Settings settings, ChildCommand command, HiddenGpus hiddenGpus, Ledger ledger, Cache cache, Event<Changed> changes) {
+    Pools(
+            Settings settings,
+            ChildCommand command,
+            HiddenGpus hiddenGpus,
+            Ledger ledger,
+            Cache cache,
+            Event<Changed> changes) {
         Limits limits = LimitSettings.of(settings);
         Function<Role, Pool> pool = role -> new Pool(
                 plan(settings, role),
                 () -> Child.start(socket -> command.of(role, socket), limits),
-                ledger, new Errands(cache), () -> changes.fire(new Changed()));
+                ledger,
+                new Errands(cache),
+                () -> changes.fire(new Changed()));
         compilers = pool.apply(Role.COMPILER);
         executors = pool.apply(Role.EXECUTOR);
         started = compilers

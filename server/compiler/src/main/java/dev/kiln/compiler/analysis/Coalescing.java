@@ -16,7 +16,8 @@ public record Coalescing(int scattered, int adjacent) implements Comparable<Coal
         for (Access access : accesses) {
             long elements = Math.abs(indices.stride(access, dimension));
             // Vectors that follow each other are as adjacent as single elements are.
-            long stride = !access.isSingle() && elements == access.value().type().elementCount() ? 1 : elements;
+            long stride =
+                    !access.isSingle() && elements == access.value().type().elementCount() ? 1 : elements;
             // A cache softens scattered loads, but not scattered stores.
             int weight = access.isStore() ? 3 : 2;
             scattered += stride <= 1 ? 0 : stride <= 4 ? weight : 2 * weight;

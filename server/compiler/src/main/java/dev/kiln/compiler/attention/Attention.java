@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /**
  * A planned product whose weights are the softmax of another product's scores.
  *
@@ -54,7 +55,8 @@ record Attention(
     private static Optional<Attention> of(SumLoop output, int weights, Stores stores, EqualSizes.View sizes) {
         Value weight = output.sum().terms().get(weights);
         Optional<Term> values = output.term(1 - weights)
-                .filter(term -> hasHalves(output, term, Term.narrow(weight).type()) && output.hasPlainEpilogue(List.of(term)));
+                .filter(term ->
+                        hasHalves(output, term, Term.narrow(weight).type()) && output.hasPlainEpilogue(List.of(term)));
         List<Value> columns = output.loop().indices().stream()
                 .filter(index -> values.isPresent() && !Dependents.of(index).contains(weight))
                 .filter(index -> values.orElseThrow().uses(output.indices(), index))
@@ -73,7 +75,8 @@ record Attention(
         Optional<Attention> found;
         try {
             found = Weights.scoreOf(trace.copy(weight, output.loop().op(), new Mapping().putAll(outer, loop.indices())))
-                    .flatMap(score -> arrange(output, outer, columns.getFirst(), values.orElseThrow(), loop, score, trace));
+                    .flatMap(score ->
+                            arrange(output, outer, columns.getFirst(), values.orElseThrow(), loop, score, trace));
         } catch (Trace.Lost _) {
             found = Optional.empty();
         }
@@ -102,12 +105,15 @@ record Attention(
     private static Optional<Attention> arrange(
             SumLoop output, List<Value> outer, Value column, Term values, ParallelLoop loop, Value score, Trace trace) {
         loop.body().reversed().stream()
-                .filter(op -> op.results().stream().allMatch(result -> !result.equals(score) && result.uses().isEmpty()))
+                .filter(op -> op.results().stream()
+                        .allMatch(
+                                result -> !result.equals(score) && result.uses().isEmpty()))
                 .forEach(Operation::erase);
         var toOutput = new Mapping().putAll(loop.indices(), outer);
         Predicate<Value> movesValues = index -> values.uses(output.indices(), toOutput.get(index));
         return SumLoop.of(loop)
-                .filter(nest -> loop.op().walk(Builtin.UNREALIZED_CONVERSION_CAST).isEmpty())
+                .filter(nest ->
+                        loop.op().walk(Builtin.UNREALIZED_CONVERSION_CAST).isEmpty())
                 .flatMap(nest -> product(nest, 0, movesValues).or(() -> product(nest, 1, movesValues)))
                 .filter(scores -> output.isAffine(values.load(), toOutput.get(scores.batch())))
                 .map(scores -> new Attention(
@@ -144,7 +150,9 @@ record Attention(
                         && isHead(nest.sum().indices().getFirst())
                         && Stream.of(product.left(), product.right())
                                 .allMatch(term -> hasHalves(
-                                        nest, term, Term.narrow(product.left().value()).type()))
+                                        nest,
+                                        term,
+                                        Term.narrow(product.left().value()).type()))
                         && product.isPlain());
     }
 }

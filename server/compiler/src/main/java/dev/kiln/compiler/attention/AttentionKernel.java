@@ -1,6 +1,14 @@
 package dev.kiln.compiler.attention;
 
-import java.util.ArrayList;
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Epilogue;
 import dev.kiln.compiler.contraction.Feed;
@@ -18,16 +26,9 @@ import dev.kiln.compiler.kernel.NewKernel;
 import dev.kiln.compiler.kernel.Variant;
 import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.mlir.Value;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /**
  * A block keeps some queries in shared memory, and goes through the keys and values in tiles, with the next on their way. Each
@@ -66,7 +67,8 @@ final class AttentionKernel {
                 heads.keys().tile(keys, padded(heads.keySize())),
                 heads.values().tile(padded(heads.valueSize()), keys));
         threads = rows / Patches.BREADTH * WARP;
-        String name = "_attention_%s_%dx%d%s".formatted(usesWgmma ? "wgmma" : "mma", rows, keys, splits ? "_parts" : "");
+        String name =
+                "_attention_%s_%dx%d%s".formatted(usesWgmma ? "wgmma" : "mma", rows, keys, splits ? "_parts" : "");
         kernel = new NewKernel(heads.group().unit(), heads.group().loop().op(), name, threads);
         kernel.fit(1);
         heads.queries().operand().explain(kernel, "the queries'", "rows");
@@ -128,7 +130,8 @@ final class AttentionKernel {
                 .orElseGet(() -> host.divideUp(heads.output().rows().count(), host.index(rows)));
         kernel.explain(each, "the blocks for each head");
         emit(host, kernel.body(), Numbers.narrow(kernel.body(), each));
-        int sharedBytes = ringEnd() + (usesWgmma ? Engine.Warpgroup.weights(layout).size() : 0);
+        int sharedBytes =
+                ringEnd() + (usesWgmma ? Engine.Warpgroup.weights(layout).size() : 0);
         kernel.launch(
                 host,
                 host.multiply(heads.output().batch().count(), each),
@@ -239,11 +242,17 @@ final class AttentionKernel {
 
         private Value keysOf(Emitter at, Value number) {
             return Pointers.advance(
-                    at, shared, plus(at, times(at, modulo(at, number, 2), stageBytes()), layout.queries().size()));
+                    at,
+                    shared,
+                    plus(
+                            at,
+                            times(at, modulo(at, number, 2), stageBytes()),
+                            layout.queries().size()));
         }
 
         private Value valuesOf(Emitter at, Value number) {
-            return Pointers.advance(at, keysOf(at, number), at.index(layout.keys().size()));
+            return Pointers.advance(
+                    at, keysOf(at, number), at.index(layout.keys().size()));
         }
     }
 }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /** Finds what is computed from a value. */
 final class Dependents {
     private Dependents() {}

@@ -1,5 +1,11 @@
 package dev.kiln.compiler.attention;
 
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.contraction.Factor;
 import dev.kiln.compiler.contraction.Feed;
 import dev.kiln.compiler.contraction.Mma;
@@ -15,11 +21,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /** A warp's part in the two products of one tile of keys. Sums are dealt out as {@link Mma} has them. */
 sealed interface Engine {
@@ -46,7 +47,10 @@ sealed interface Engine {
     /** A lane's registers of the weights, four for each patch. */
     private static List<Value> words(Emitter at, Heads heads, List<Value> weights) {
         return IntStream.range(0, weights.size() / 2)
-                .mapToObj(i -> Patches.pack(at, weights.subList(2 * i, 2 * i + 2), heads.values().factor().goal().type()))
+                .mapToObj(i -> Patches.pack(
+                        at,
+                        weights.subList(2 * i, 2 * i + 2),
+                        heads.values().factor().goal().type()))
                 .toList();
     }
 
@@ -77,7 +81,14 @@ sealed interface Engine {
             var more = new ArrayList<>(sums);
             List<Value> words = words(at, heads, weights);
             for (int patch = 0; patch < keyPatches; patch++) {
-                multiply(at, heads.values(), words.subList(4 * patch, 4 * patch + 4), values, ofValues, patch * Patches.BREADTH, more);
+                multiply(
+                        at,
+                        heads.values(),
+                        words.subList(4 * patch, 4 * patch + 4),
+                        values,
+                        ofValues,
+                        patch * Patches.BREADTH,
+                        more);
             }
             return more;
         }

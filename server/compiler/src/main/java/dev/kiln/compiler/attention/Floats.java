@@ -6,6 +6,7 @@ import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.MathOps;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Value;
+
 /** Short forms for arithmetic in f32. */
 final class Floats {
     private static final double LOG2_E = 1 / Math.log(2);

@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /** Replaces the planned loops of each attention by one kernel, which never stores the scores. */
 public final class FuseAttention {
     /** How many of the host's ops may lie between an attention's first loop and its last. */
@@ -42,7 +43,9 @@ public final class FuseAttention {
     }
 
     public static void run(Unit unit) {
-        if (!unit.tuning().fastPaths() || unit.tuning().chip().isEmpty() || unit.hostOps(MathOps.EXP).isEmpty()) {
+        if (!unit.tuning().fastPaths()
+                || unit.tuning().chip().isEmpty()
+                || unit.hostOps(MathOps.EXP).isEmpty()) {
             return;
         }
         var pass = new FuseAttention(unit);
@@ -87,13 +90,15 @@ public final class FuseAttention {
             }
         }
         return Optional.<List<Operation>>of(nests)
-                .filter(_ -> before.size() < REACH && nests.size() == attention.nests().size());
+                .filter(_ -> before.size() < REACH
+                        && nests.size() == attention.nests().size());
     }
 
     /** Whether those loops only store what the weights alone are made from. */
     private boolean ownsItsTemporaries(Attention attention) {
         Operation sum = attention.output().sum().total();
-        Set<Value> leaves = new HashSet<>(Footprint.of(attention.scores().loop().op()).reads());
+        Set<Value> leaves =
+                new HashSet<>(Footprint.of(attention.scores().loop().op()).reads());
         leaves.add(attention.values().load().memref());
         return attention.nests().stream()
                         .flatMap(nest -> nest.walk().stream())
@@ -119,13 +124,14 @@ public final class FuseAttention {
 
     private void generate(Attention attention, List<Operation> nests, Group group) {
         Set<Value> temporaries = temporaries(attention);
-        Optional<Heads> heads = Heads.of(group, attention, Emitter.before(group.loop().op()));
+        Optional<Heads> heads =
+                Heads.of(group, attention, Emitter.before(group.loop().op()));
         if (heads.isEmpty()) {
             return;
         }
         var apart = new ArrayList<Operation>();
-        Variant asPlanned = Variant.always(at -> Stream.concat(nests.stream(), Stream.of(group.loop().op()))
-                .forEach(nest -> apart.add(at.copy(nest))));
+        Variant asPlanned = Variant.always(at ->
+                Stream.concat(nests.stream(), Stream.of(group.loop().op())).forEach(nest -> apart.add(at.copy(nest))));
         group.generate(List.of((_, host) -> AttentionKernel.variants(heads.get(), host), (_, _) -> List.of(asPlanned)));
         if (Numbers.holds(heads.get().isAligned())) {
             apart.forEach(Parallelize::keepGeneral);

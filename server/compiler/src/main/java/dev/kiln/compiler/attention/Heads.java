@@ -1,5 +1,9 @@
 package dev.kiln.compiler.attention;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+
 import dev.kiln.compiler.analysis.Footprint;
 import dev.kiln.compiler.analysis.Overlap;
 import dev.kiln.compiler.contraction.Axes;
@@ -20,9 +24,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * What an attention's kernels are made from, in the host's values.
@@ -50,21 +51,38 @@ record Heads(
         int generation = group.unit().tuning().chip().orElseThrow().generation();
         Product product = attention.scores();
         Axes scores = product.axes(host);
-        Axes output = Axes.of(host, attention.output(), attention.batch(), attention.rows(), List.of(attention.column()));
+        Axes output =
+                Axes.of(host, attention.output(), attention.batch(), attention.rows(), List.of(attention.column()));
         List<Feed.Route> routes = Stream.of(
-                        Operand.of(host, product.indices(), product.left(), scores.batch(), scores.rows(), scores.depth()),
-                        Operand.of(host, product.indices(), product.right(), scores.batch(), scores.columns(), scores.depth()),
-                        Operand.of(host, attention.output().indices(), attention.values(), output.batch(), output.columns(), output.depth()))
+                        Operand.of(
+                                host, product.indices(), product.left(), scores.batch(), scores.rows(), scores.depth()),
+                        Operand.of(
+                                host,
+                                product.indices(),
+                                product.right(),
+                                scores.batch(),
+                                scores.columns(),
+                                scores.depth()),
+                        Operand.of(
+                                host,
+                                attention.output().indices(),
+                                attention.values(),
+                                output.batch(),
+                                output.columns(),
+                                output.depth()))
                 .map(operand -> new Feed.Route(
                         operand,
                         Factor.exact(operand.indices(), operand.term()).orElseThrow(),
                         Layouts.WIDEST_BYTES / Short.BYTES,
                         generation))
                 .toList();
-        Value isAligned = Numbers.all(host, routes.stream().map(route -> route.suits(host)).toList());
-        return Optional.of(new Heads(group, attention, scores, output, routes.get(0), routes.get(1), routes.get(2), isAligned))
+        Value isAligned = Numbers.all(
+                host, routes.stream().map(route -> route.suits(host)).toList());
+        return Optional.of(new Heads(
+                        group, attention, scores, output, routes.get(0), routes.get(1), routes.get(2), isAligned))
                 .filter(heads -> Numbers.mayHold(isAligned)
-                        && routes.stream().allMatch(route -> route.factor().kind().isOn(generation))
+                        && routes.stream()
+                                .allMatch(route -> route.factor().kind().isOn(generation))
                         && (!heads.isOnTuring() || heads.widest() <= MAX_HEAD_ON_TURING));
     }
 
@@ -108,7 +126,8 @@ record Heads(
         for (Value count : List.of(output.batch().count(), output.rows().count(), length())) {
             conditions.add(all(host, atLeast(host, count, 1), less(host, count, Numbers.MAX_COUNT)));
         }
-        conditions.add(less(host, host.multiply(output.batch().count(), output.rows().count()), Numbers.MAX_COUNT));
+        conditions.add(
+                less(host, host.multiply(output.batch().count(), output.rows().count()), Numbers.MAX_COUNT));
         var overlaps = new LinkedHashSet<>(epilogue().overlaps(group.aliasing()));
         overlaps.addAll(group.aliasing()
                 .overlaps(

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+
 /** Works out where a mask makes a score the same whatever its product is. */
 final class Hidden {
     /** Beside so low a mask, f32 has no bit left for a product that is below 10^22. */
@@ -30,8 +31,10 @@ final class Hidden {
         Optional<Operation> next = score.definition();
         while (next.filter(op -> KEEPING.contains(op.name())).isPresent()) {
             Operation op = next.orElseThrow();
-            List<Value> moving = op.operands().stream().filter(ofProduct::contains).toList();
-            if (moving.size() != 1 || (op.is(Arith.DIVF) && !op.operands().getFirst().equals(moving.getFirst()))) {
+            List<Value> moving =
+                    op.operands().stream().filter(ofProduct::contains).toList();
+            if (moving.size() != 1
+                    || (op.is(Arith.DIVF) && !op.operands().getFirst().equals(moving.getFirst()))) {
                 break;
             }
             hides(at, op, moving.getFirst(), ofKey).ifPresent(conditions::add);

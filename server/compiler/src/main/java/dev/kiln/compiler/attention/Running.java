@@ -1,15 +1,16 @@
 package dev.kiln.compiler.attention;
 
-import java.util.function.BinaryOperator;
 import dev.kiln.compiler.contraction.Mma;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /**
  * A lane's state of an online softmax, for its two queries.
  *
@@ -23,7 +24,9 @@ record Running(List<Value> maxima, List<Value> totals, List<Value> sums) {
     static Running start(Emitter at, int sums) {
         Value zero = Floats.of(at, 0);
         return new Running(
-                Collections.nCopies(ROWS, Floats.lowest(at)), Collections.nCopies(ROWS, zero), Collections.nCopies(sums, zero));
+                Collections.nCopies(ROWS, Floats.lowest(at)),
+                Collections.nCopies(ROWS, zero),
+                Collections.nCopies(sums, zero));
     }
 
     static Running of(List<Value> carried) {
@@ -43,7 +46,8 @@ record Running(List<Value> maxima, List<Value> totals, List<Value> sums) {
     /** Takes in a tile's scores. {@code weigh} adds the product of its first argument and the values to its second. */
     Running add(Emitter at, List<Value> scores, BinaryOperator<List<Value>> weigh) {
         // A NaN need not reach the maximum, since its own power is one.
-        List<Value> higher = eachRow(row -> Mma.overRow(at, Arith.MAXNUMF, fold(at, Arith.MAXNUMF, maxima.get(row), scores, row)));
+        List<Value> higher =
+                eachRow(row -> Mma.overRow(at, Arith.MAXNUMF, fold(at, Arith.MAXNUMF, maxima.get(row), scores, row)));
         List<Value> bases = eachRow(row -> Floats.base(at, higher.get(row)));
         List<Value> factors = eachRow(row -> Floats.power(at, maxima.get(row), bases.get(row)));
         List<Value> powers = IntStream.range(0, scores.size())

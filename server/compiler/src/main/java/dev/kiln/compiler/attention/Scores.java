@@ -1,5 +1,9 @@
 package dev.kiln.compiler.attention;
 
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Epilogue;
 import dev.kiln.compiler.contraction.Share;
@@ -10,9 +14,6 @@ import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
 
 /**
  * Emits what lies between a lane's products and its softmax: the scale and the masks.
@@ -29,7 +30,9 @@ record Scores(Heads heads, Epilogue epilogue, Corner first, int keys, Share shar
 
     /** A tile's scores in f32, which are -inf past the last key. */
     List<Value> of(Emitter at, Value tile, List<Value> products) {
-        List<Value> scores = widen(at, compute(at, tile, products, List.of(heads.attention().score())).getFirst());
+        List<Value> scores = widen(
+                at,
+                compute(at, tile, products, List.of(heads.attention().score())).getFirst());
         if (Numbers.holds(Numbers.isMultiple(at, heads.length(), keys))) {
             return scores;
         }
@@ -45,7 +48,9 @@ record Scores(Heads heads, Epilogue epilogue, Corner first, int keys, Share shar
                 at,
                 tile,
                 Collections.nCopies(keys / 2, Floats.of(at, 0)),
-                List.of(heads.attention().hidden().orElseThrow(), heads.attention().score()));
+                List.of(
+                        heads.attention().hidden().orElseThrow(),
+                        heads.attention().score()));
         return List.of(
                 Numbers.all(at, both.getFirst()),
                 widen(at, both.getLast()).stream()
@@ -54,7 +59,8 @@ record Scores(Heads heads, Epilogue epilogue, Corner first, int keys, Share shar
     }
 
     private List<List<Value>> compute(Emitter at, Value tile, List<Value> products, List<Value> goals) {
-        return epilogue.compute(at, first.plus(at, at.integer("i32", 0), times(at, tile, keys)), share, products, goals);
+        return epilogue.compute(
+                at, first.plus(at, at.integer("i32", 0), times(at, tile, keys)), share, products, goals);
     }
 
     private static List<Value> widen(Emitter at, List<Value> scores) {

@@ -1,5 +1,10 @@
 package dev.kiln.compiler.attention;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+import static dev.kiln.compiler.ir.Numbers.plus;
+
 import dev.kiln.compiler.contraction.Axes;
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.ir.Emitter;
@@ -14,10 +19,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * Cuts the keys of a few queries into parts, a block for each, and has a second kernel combine those in a fixed order.
@@ -35,9 +36,12 @@ record SplitKeys(Heads heads, Value parts, Value tilesEach, Value buffer) {
     private static final int BLOCKS_EACH = 2;
 
     static Value pays(Emitter host, Heads heads) {
- return all(
- host,
-                less(host, heads.output().batch().count(), heads.group().multiprocessors().orElseThrow()),
+        return all(
+                host,
+                less(
+                        host,
+                        heads.output().batch().count(),
+                        heads.group().multiprocessors().orElseThrow()),
                 atLeast(host, heads.length(), MIN_KEYS));
     }
 
@@ -82,23 +86,31 @@ record SplitKeys(Heads heads, Value parts, Value tilesEach, Value buffer) {
         List<Range> ranges = Stream.of(axes.batch(), axes.rows(), axes.columns())
                 .map(axis -> Range.upTo(host, axis.count()))
                 .toList();
-        ParallelLoop loop = ParallelLoop.emit(host, ranges, (at, place) -> heads.epilogue()
-                .emitOne(at, axes.at(at, place.get(0), place.get(1), place.get(2)), result(at, place)));
+        ParallelLoop loop = ParallelLoop.emit(
+                host,
+                ranges,
+                (at, place) -> heads.epilogue()
+                        .emitOne(at, axes.at(at, place.get(0), place.get(1), place.get(2)), result(at, place)));
         heads.group().with(loop).generate(List.of(GridMapping::variants));
         host.free(buffer);
     }
 
     private Value result(Emitter at, List<Value> place) {
         Value ofMaximum = at.index(heads.valueSize());
-        Value highest = Numbers.loop(at, parts, List.of(Floats.lowest(at)), (body, part, soFar) ->
-                        List.of(Arith.maxnumf(body, soFar.getFirst(), load(body, place, part, ofMaximum))))
+        Value highest = Numbers.loop(
+                        at,
+                        parts,
+                        List.of(Floats.lowest(at)),
+                        (body, part, soFar) ->
+                                List.of(Arith.maxnumf(body, soFar.getFirst(), load(body, place, part, ofMaximum))))
                 .getFirst();
         Value base = Floats.base(at, highest);
         List<Value> both = Numbers.loop(at, parts, Collections.nCopies(2, Floats.of(at, 0)), (body, part, soFar) -> {
             Value factor = Floats.power(body, load(body, place, part, ofMaximum), base);
             return List.of(
                     Floats.addProduct(body, factor, load(body, place, part, place.get(2)), soFar.getFirst()),
-                    Floats.addProduct(body, factor, load(body, place, part, plus(body, ofMaximum, 1)), soFar.getLast()));
+                    Floats.addProduct(
+                            body, factor, load(body, place, part, plus(body, ofMaximum, 1)), soFar.getLast()));
         });
         return Arith.divf(at, both.getFirst(), both.getLast());
     }

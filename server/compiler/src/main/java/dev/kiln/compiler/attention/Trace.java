@@ -20,6 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+
 /**
  * Writes out, in the body of a new loop, how one weight of a product comes about. It follows loads back through the loops that
  * stored their elements, however the planner has grouped those. A reduction over all keys becomes a {@link Total} of this key's
@@ -48,11 +49,12 @@ final class Trace {
         }
 
         static Optional<Total> of(Value value) {
-            return value.definition().flatMap(op -> op.findAttribute(KIND)
-                    .map(kind -> new Total(
-                            Reduction.values()[(int) kind.asLong()],
-                            op.operands().getFirst(),
-                            op.operands().getLast())));
+            return value.definition()
+                    .flatMap(op -> op.findAttribute(KIND)
+                            .map(kind -> new Total(
+                                    Reduction.values()[(int) kind.asLong()],
+                                    op.operands().getFirst(),
+                                    op.operands().getLast())));
         }
     }
 
@@ -104,7 +106,7 @@ final class Trace {
             return values.get(value);
         }
         Operation op = value.definition().filter(_ -> ++ops < MAX_OPS).orElseThrow(Lost::new);
-        Optional<Access> store = Access.of(op).flatMap(stores::reducedSourceOf);
+        Optional<Coverage> store = Access.of(op).flatMap(stores::reducedSourceOf);
         if (store.isPresent()) {
             values.put(value, follow(Access.of(op).orElseThrow(), store.get(), nest, values));
         } else if (op.is(Scf.PARALLEL)
@@ -117,16 +119,15 @@ final class Trace {
         return values.get(value);
     }
 
-    private Value follow(Access load, Access store, Operation nest, Mapping values) {
-        List<Value> indices =
-                load.indices().stream().map(index -> compute(index, nest, values)).toList();
+    private Value follow(Access load, Coverage coverage, Operation nest, Mapping values) {
+        Access store = coverage.store();
+        List<Value> indices = load.indices().stream()
+                .map(index -> compute(index, nest, values))
+                .toList();
         List<Value> place = new Reindex(at, new Indices(loop, sizes)).of(load.memref(), indices, store.memref());
-        var earlier = new Mapping();
-        stores.indicesAround(store.op())
-                .forEach(index -> earlier.put(index, place.get(store.indices().indexOf(index))));
         Operation source = stores.nestOf(store.op());
         nests.add(source);
-        return compute(store.value(), source, earlier);
+        return compute(store.value(), source, coverage.iterationOf(at, place));
     }
 
     private Value total(ParallelLoop pass, int result, Operation nest, Mapping values) {
@@ -135,13 +136,17 @@ final class Trace {
         if (!pass.op().parent().equals(nest)
                 || !pass.hasKnownReductions()
                 || pass.indices().size() != 1
-                || !indices.form(pass.ranges().getFirst()).equals(indices.form(loop.ranges().getLast()))
+                || !indices.form(pass.ranges().getFirst())
+                        .equals(indices.form(loop.ranges().getLast()))
                 || !values.get(new ParallelLoop(nest).indices()).stream()
                         .allMatch(index -> ofRow.containsAll(indices.sources(index)))) {
             throw new Lost();
         }
         Value start = compute(pass.initial().get(result), nest, values);
-        Value term = compute(pass.yielded().get(result), nest, values.branch().put(pass.indices().getFirst(), key));
+        Value term = compute(
+                pass.yielded().get(result),
+                nest,
+                values.branch().put(pass.indices().getFirst(), key));
         return new Total(pass.reductions().get(result), start, term).emit(at);
     }
 }

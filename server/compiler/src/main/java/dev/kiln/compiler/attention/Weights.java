@@ -11,6 +11,7 @@ import dev.kiln.mlir.Value;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /** Recognises a softmax in what a {@link Trace} has written. It looks past conversions between floats of 16 and 32 bits. */
 final class Weights {
     private static final Set<Reduction> MAXIMA = Set.of(Reduction.MAXIMUMF, Reduction.MAXNUMF);
@@ -24,9 +25,10 @@ final class Weights {
                     case Arith.Divf quotient -> scoreOf(quotient.lhs(), quotient.rhs()).stream();
                     case Arith.Mulf _ ->
                         Stream.of(op.operands(), op.operands().reversed())
-                                .flatMap(both -> reciprocalOf(both.getLast())
-                                        .flatMap(sum -> scoreOf(both.getFirst(), sum))
-                                        .stream());
+                                .flatMap(both ->
+                                        reciprocalOf(both.getLast())
+                                                .flatMap(sum -> scoreOf(both.getFirst(), sum))
+                                                .stream());
                     default -> Stream.empty();
                 })
                 .findFirst();
@@ -44,7 +46,8 @@ final class Weights {
                         && (Constants.isFloat(total.start(), 0.0) || Constants.isFloat(total.start(), -0.0))
                         && bare(total.term()).equals(bare(power)))
                 .flatMap(_ -> MathOps.Exp.defining(bare(power)))
-                .flatMap(exp -> Arith.Subf.defining(bare(exp.operation().operands().getFirst())))
+                .flatMap(exp ->
+                        Arith.Subf.defining(bare(exp.operation().operands().getFirst())))
                 .filter(difference -> isMaximumOf(difference.rhs(), difference.lhs()))
                 .map(Arith.Subf::lhs)
                 .filter(score -> score.type().width() <= Float.SIZE);
@@ -55,7 +58,10 @@ final class Weights {
         return Trace.Total.of(bare(maximum))
                 .filter(total -> MAXIMA.contains(total.kind())
                         && Term.narrow(total.term()).equals(Term.narrow(score))
-                        && total.start().definition().filter(Constants::isConstant).isPresent())
+                        && total.start()
+                                .definition()
+                                .filter(Constants::isConstant)
+                                .isPresent())
                 .isPresent();
     }
 

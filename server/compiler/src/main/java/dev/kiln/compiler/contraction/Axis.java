@@ -8,6 +8,7 @@ import dev.kiln.compiler.kernel.Coordinates;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
+
 /**
  * Some loop indices whose values are numbered in one row, as a convolution's images, rows and columns are its product's rows.
  *

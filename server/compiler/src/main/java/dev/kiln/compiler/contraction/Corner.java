@@ -1,11 +1,12 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.mlir.Value;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
 
 /** An element of a product's result, in i32. */
 public record Corner(Value batch, Value row, Value column) {

@@ -1,6 +1,5 @@
 package dev.kiln.compiler.contraction;
 
-import java.util.Objects;
 import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.plus;
 
@@ -25,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -48,13 +48,13 @@ public final class Epilogue {
     private final SumLoop nest;
     private final Axes axes;
     private final Operation loop;
- private final boolean hasStores;
+    private final boolean hasStores;
 
     public Epilogue(SumLoop nest, Axes axes) {
         this.nest = nest;
         this.axes = axes;
         loop = nest.loop().op();
- hasStores = nest.accesses().stream().anyMatch(Access::isStore);
+        hasStores = nest.accesses().stream().anyMatch(Access::isStore);
     }
 
     /** The last store to the one memref that it leaves a result in, if that is all, and lies along the columns. */
@@ -92,7 +92,7 @@ public final class Epilogue {
 
     /** Whether runs may be this wide. */
     public Value isAligned(Emitter host, int width) {
- var conditions = new ArrayList<>(List.of(Numbers.isMultiple(host, Axis.countOf(column()), width)));
+        var conditions = new ArrayList<>(List.of(Numbers.isMultiple(host, Axis.countOf(column()), width)));
         var seen = new HashSet<Value>();
         for (Access access : nest.accesses()) {
             if (isWide(access) && seen.add(access.memref())) {
@@ -121,7 +121,8 @@ public final class Epilogue {
     public void emitOne(Emitter at, Mapping iteration, Value sum) {
         for (Operation effect : nest.effects()) {
             if (effect.equals(nest.sum().total())) {
-                iteration.put(effect.result(), add(at, iteration.compute(nest.sum().start(), loop, at), sum));
+                iteration.put(
+                        effect.result(), add(at, iteration.compute(nest.sum().start(), loop, at), sum));
             } else {
                 effect.operands().forEach(operand -> iteration.compute(operand, loop, at));
                 iteration.copy(effect, at);
@@ -138,10 +139,13 @@ public final class Epilogue {
         int size = share.width() * share.runs().size();
         Numbers.loop(at, at.integer("i32", sums.size() / size), sums, (body, round, left) -> {
             Corner corner = first.plus(
-                    body, Numbers.times(body, round, share.step().rows()), Numbers.times(body, round, share.step().columns()));
+                    body,
+                    Numbers.times(body, round, share.step().rows()),
+                    Numbers.times(body, round, share.step().columns()));
             List<Run> runs = apply(body, corner, share, left);
-sink.ifPresentOrElse(
-                    taker -> taker.accept(body, round, runs.stream().map(Run::result).toList()),
+            sink.ifPresentOrElse(
+                    taker -> taker.accept(
+                            body, round, runs.stream().map(Run::result).toList()),
                     () -> runs.forEach(Run::store));
             return Stream.concat(left.stream().skip(size), left.stream().skip(sums.size() - size))
                     .toList();
@@ -152,14 +156,16 @@ sink.ifPresentOrElse(
     public List<List<Value>> compute(Emitter at, Corner first, Share share, List<Value> sums, List<Value> goals) {
         List<Run> runs = apply(at, first, share, sums);
         return goals.stream()
-                .map(goal -> runs.stream().flatMap(run -> run.compute(goal).stream()).toList())
+                .map(goal ->
+                        runs.stream().flatMap(run -> run.compute(goal).stream()).toList())
                 .toList();
     }
 
     private List<Run> apply(Emitter at, Corner corner, Share share, List<Value> sums) {
         int width = share.width();
         List<Run> runs = IntStream.range(0, share.runs().size())
-                .mapToObj(i -> new Run(at, corner.plus(at, share.runs().get(i)), sums.subList(i * width, (i + 1) * width)))
+                .mapToObj(i ->
+                        new Run(at, corner.plus(at, share.runs().get(i)), sums.subList(i * width, (i + 1) * width)))
                 .toList();
         nest.effects().forEach(effect -> runs.forEach(run -> run.apply(effect)));
         return runs;
@@ -192,7 +198,8 @@ sink.ifPresentOrElse(
         }
 
         Value result() {
-            return at.vector(Objects.requireNonNull(stores.get(soleStore().orElseThrow().memref())).values);
+            return at.vector(
+                    Objects.requireNonNull(stores.get(soleStore().orElseThrow().memref())).values);
         }
 
         void apply(Operation effect) {
@@ -215,9 +222,10 @@ sink.ifPresentOrElse(
         }
 
         private List<Value> load(Access access) {
-            boolean mayBeStored = hasStores && Stream.of(axes.rows().indices(), axes.columns().indices())
-                    .flatMap(List::stream)
-                    .allMatch(index -> nest.indices().uses(access, index));
+            boolean mayBeStored = hasStores
+                    && Stream.of(axes.rows().indices(), axes.columns().indices())
+                            .flatMap(List::stream)
+                            .allMatch(index -> nest.indices().uses(access, index));
             Value wanted = mayBeStored ? inside : Numbers.truth(at, true);
             if (!movesAtOnce(access)) {
                 return iterations.stream()

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+
 /**
  * What tensor cores take of a term.
  *
@@ -38,10 +39,10 @@ public record Factor(Kind kind, Value goal, boolean isShifted) {
         }
 
         public boolean isOn(int generation) {
- return generation >= firstGeneration;
-}
+            return generation >= firstGeneration;
+        }
 
-public boolean isInteger() {
+        public boolean isInteger() {
             return this == S8 || this == U8;
         }
 
@@ -80,12 +81,15 @@ public boolean isInteger() {
                 .filter(both -> both.size() == 2
                         && both.getFirst().kind.goesWith(both.getLast().kind)
                         && both.getFirst().kind.isOn(generation)
-                        && both.getFirst().kind.sumType().equals(product.sumType().toString()))
+                        && both.getFirst()
+                                .kind
+                                .sumType()
+                                .equals(product.sumType().toString()))
                 .findFirst();
     }
 
     /** One that loses none of the term's bits. */
- public static Optional<Factor> exact(Indices indices, Term term) {
+    public static Optional<Factor> exact(Indices indices, Term term) {
         Value wide = term.unshifted(indices);
         Value goal = Term.narrow(wide);
         Optional<Kind> kind = goal.type().toString().equals("i8")

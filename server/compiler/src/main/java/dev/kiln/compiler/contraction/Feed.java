@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+
 /** Has a block's threads bring an operand's tiles into shared memory: by {@code cp.async} where that can, or else through registers. */
 public final class Feed {
     /** The least that {@code cp.async} moves. */
@@ -35,7 +36,9 @@ public final class Feed {
         }
 
         public boolean isAsynchronous() {
-            return generation >= FIRST_WITH_COPIES && pieceBytes() >= MIN_COPY_BYTES && operand.term().isCopy(factor.goal());
+            return generation >= FIRST_WITH_COPIES
+                    && pieceBytes() >= MIN_COPY_BYTES
+                    && operand.term().isCopy(factor.goal());
         }
 
         public int pieceBytes() {

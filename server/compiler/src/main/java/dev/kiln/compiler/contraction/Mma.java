@@ -1,14 +1,15 @@
 package dev.kiln.compiler.contraction;
 
-import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ir.ByteFloatMma;
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
+
 /** Emits {@code mma.sync} for these kinds of factors on a chip. */
 public record Mma(Factor.Kind left, Factor.Kind right, int generation) {
     /** A lane's sums of the product of two patches. */
@@ -41,7 +42,8 @@ public record Mma(Factor.Kind left, Factor.Kind right, int generation) {
     public static Value overRow(Emitter at, String op, Value part) {
         Value total = part;
         for (int distance = 1; distance < 4; distance *= 2) {
-            Value other = Threads.shuffle(at, "xor", total, at.integer("i32", distance), at.integer("i32", Threads.WARP))
+            Value other = Threads.shuffle(
+                            at, "xor", total, at.integer("i32", distance), at.integer("i32", Threads.WARP))
                     .getFirst();
             total = at.binary(op, total, other);
         }

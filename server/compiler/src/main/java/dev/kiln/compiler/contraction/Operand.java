@@ -1,5 +1,8 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.join;
+
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.analysis.Indices;
 import dev.kiln.compiler.analysis.Linear;
@@ -18,8 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * One of a product's matrices, in the host's values. Both are seen alike: "across" runs along the left one's rows or the right
@@ -67,7 +68,10 @@ public record Operand(
     private static boolean isDeepAdjacent(Indices indices, Access load, Axis across, Axis deep) {
         return across.indices().stream().noneMatch(index -> indices.lastUses(load, index))
                 || (deep.indices().size() == 1
-                        && weight(indices, load.indices().getLast(), deep.indices().getFirst())
+                        && weight(
+                                        indices,
+                                        load.indices().getLast(),
+                                        deep.indices().getFirst())
                                 .equals(Optional.of(1L)));
     }
 
@@ -88,10 +92,15 @@ public record Operand(
     }
 
     private static Optional<Value> firstOffset(Emitter host, Indices indices, Access load, List<Value> layout) {
-        return weighted(host, load, layout, layout.getFirst(), index -> indices.affine(index)
-                .map(Indices.Affine::base)
-                .filter(Linear::isConstant)
-                .map(Linear::constant));
+        return weighted(
+                host,
+                load,
+                layout,
+                layout.getFirst(),
+                index -> indices.affine(index)
+                        .map(Indices.Affine::base)
+                        .filter(Linear::isConstant)
+                        .map(Linear::constant));
     }
 
     private static Optional<Value> weighted(
@@ -110,7 +119,8 @@ public record Operand(
     private static Value offset(Emitter at, Indices indices, Access load, List<Value> layout, Mapping iteration) {
         Value offset = layout.getFirst();
         for (int i = 0; i < load.indices().size(); i++) {
-            Value index = iteration.compute(load.indices().get(i), indices.loop().op(), at);
+            Value index =
+                    iteration.compute(load.indices().get(i), indices.loop().op(), at);
             offset = Constants.is(index, 0) ? offset : at.add(offset, at.multiply(index, layout.get(i + 1)));
         }
         return offset;
@@ -137,26 +147,34 @@ public record Operand(
 
     /** Whether its lines can be read {@code width} elements at a time; the last of a line's pieces may be short. */
     public Value isAligned(Emitter host, int width) {
-        List<Value> fastest = along().axis().indices().reversed().stream().limit(1).toList();
+        List<Value> fastest =
+                along().axis().indices().reversed().stream().limit(1).toList();
         if (width == 1 || fastest.stream().anyMatch(index -> term.masksAlong(indices, index))) {
             return Numbers.truth(host, width == 1);
         }
         var strides = new ArrayList<>(along().strides());
         strides.removeFirst();
         strides.addAll(lines().strides());
-        strides.addAll(matrices.map(Walk::strides).orElseGet(() -> IntStream.range(0, load().indices().size())
-                .filter(i -> !Collections.disjoint(indices.sources(load().indices().get(i)), batch.indices()))
-                .mapToObj(i -> layout.get(i + 1))
-                .toList()));
+        strides.addAll(matrices.map(Walk::strides)
+                .orElseGet(() -> IntStream.range(0, load().indices().size())
+                        .filter(i -> !Collections.disjoint(
+                                indices.sources(load().indices().get(i)), batch.indices()))
+                        .mapToObj(i -> layout.get(i + 1))
+                        .toList()));
         return all(
-                host, along().isAdjacent(host, width), Layouts.isAligned(host, load().memref(), width, offset, strides));
+                host,
+                along().isAdjacent(host, width),
+                Layouts.isAligned(host, load().memref(), width, offset, strides));
     }
 
     /** The same, with no short pieces. */
     public Value hasWholePieces(Emitter host, int width) {
         return width == 1
                 ? Numbers.truth(host, true)
-                : all(host, isAligned(host, width), Numbers.isMultiple(host, along().axis().count(), width));
+                : all(
+                        host,
+                        isAligned(host, width),
+                        Numbers.isMultiple(host, along().axis().count(), width));
     }
 
     /** In a kernel, a pointer to the first element of the matrix that has this i32 number in the batch. */

@@ -1,8 +1,13 @@
 package dev.kiln.compiler.contraction;
 
-import dev.kiln.compiler.ops.Arith;
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Attribute;
@@ -12,10 +17,6 @@ import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.join;
 
 /** Reads a warp's operands of {@code mma.sync} from a shared tile. A patch is 16 elements across, and 32 bytes deep. */
 public final class Patches {
@@ -72,7 +73,9 @@ public final class Patches {
         }
         Operation load = at.create(at.state(Nvvm.LDMATRIX)
                 .attribute("num", Attribute.integer(word, 4))
-                .attribute("layout", at.scope().attribute(tile.deepIsAdjacent() ? "#nvvm.mma_layout<row>" : "#nvvm.mma_layout<col>"))
+                .attribute(
+                        "layout",
+                        at.scope().attribute(tile.deepIsAdjacent() ? "#nvvm.mma_layout<row>" : "#nvvm.mma_layout<col>"))
                 .attribute("shape", at.scope().attribute("#nvvm.ld_st_matrix_shape<m = 8, n = 8>"))
                 .attribute("eltType", at.scope().attribute("#nvvm.ld_st_matrix_elt_type<b16>"))
                 .operands(tile.pointer(at, start, first, across, deep))

@@ -1,5 +1,9 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Mapping;
@@ -12,9 +16,6 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.Optional;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * Some adjacent elements of an operand, on their way from global to shared memory.
@@ -59,7 +60,11 @@ public record Piece(Operand operand, int width, int across, int deep, Value poin
             return loaded;
         }
         Value zeros = Llvm.mlirZero(at, Pointers.llvmType(goal.type().vector(width)));
-        Value elements = compute(at, loaded, operand.load().value(), term.mask().map(Term.Mask::inside).orElse(goal));
+        Value elements = compute(
+                at,
+                loaded,
+                operand.load().value(),
+                term.mask().map(Term.Mask::inside).orElse(goal));
         if (term.mask().isPresent()) {
             Term.Mask mask = term.mask().get();
             Value padding = toLlvm(at, new Mapping().compute(mask.padding(), loop(), at));

@@ -1,5 +1,11 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Numbers;
@@ -8,11 +14,6 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
 
 /** One thread's share of the tiles of an operand that its block fetches. */
 public final class Pieces {
@@ -51,7 +52,11 @@ public final class Pieces {
         Place start = origin.plus(at, first);
         int step = cut.threads / cut.perLine;
         List<Stop> lines = stops(
-                at, operand.lines(), deepIsAdjacent ? start.across() : start.deep(), deepIsAdjacent ? cut.breadth : cut.depth, step);
+                at,
+                operand.lines(),
+                deepIsAdjacent ? start.across() : start.deep(),
+                deepIsAdjacent ? cut.breadth : cut.depth,
+                step);
         List<Stop> parts = stops(
                 at,
                 cut.width > 1 ? operand.along().withUnitStride(at) : operand.along(),
@@ -85,7 +90,10 @@ public final class Pieces {
                 .mapToObj(distance -> new Stop(
                         distance,
                         plus(at, start, distance),
-                        times(at, walk.offset(at, start, distance), operand.load().bytes()),
+                        times(
+                                at,
+                                walk.offset(at, start, distance),
+                                operand.load().bytes()),
                         plus(at, room, -distance)))
                 .toList();
     }

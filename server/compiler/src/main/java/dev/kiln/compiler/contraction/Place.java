@@ -2,6 +2,7 @@ package dev.kiln.compiler.contraction;
 
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.mlir.Value;
+
 /** An element of an operand, or of a tile of it: how far it lies across the sum, and how deep along it. */
 public record Place(Value across, Value deep) {
     /** From a line's number and a position in that line. A line is what lies adjacent in memory. */

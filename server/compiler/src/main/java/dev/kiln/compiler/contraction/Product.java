@@ -1,19 +1,16 @@
 package dev.kiln.compiler.contraction;
 
-import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.analysis.Indices;
 import dev.kiln.compiler.ir.Constants;
+import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.ParallelLoop;
-import dev.kiln.compiler.ir.ParallelLoop.Range;
-import dev.kiln.compiler.ir.Traps;
-import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
+
 /**
  * A parallel loop each of whose iterations sums the products of a row of one matrix and a column of another. The rows are the
  * loop's indices that only the left term uses, and the columns those of the right one, so a convolution is a product too.
@@ -41,8 +38,10 @@ public record Product(SumLoop nest, List<Value> batch, List<Value> rows, List<Va
     }
 
     private static Product arrange(SumLoop nest, Term one, Term other) {
- Indices indices = nest.indices();
- boolean areMatrices = nest.sum().indices().size() == 1 && one.mask().isEmpty() && other.mask().isEmpty();
+        Indices indices = nest.indices();
+        boolean areMatrices = nest.sum().indices().size() == 1
+                && one.mask().isEmpty()
+                && other.mask().isEmpty();
         List<Value> first = side(indices, one, other, areMatrices);
         List<Value> second = side(indices, other, one, areMatrices);
         List<Value> batch = indices.loop().indices().stream()
@@ -62,7 +61,9 @@ public record Product(SumLoop nest, List<Value> batch, List<Value> rows, List<Va
         List<Value> own = indices.loop().indices().stream()
                 .filter(index -> term.uses(indices, index) && !other.uses(indices, index))
                 .toList();
-        return isMatrix && !own.isEmpty() && Constants.integer(Axis.countOf(own.getLast())).orElse(Long.MAX_VALUE) >= LONG_SIDE
+        return isMatrix
+                        && !own.isEmpty()
+                        && Constants.integer(Axis.countOf(own.getLast())).orElse(Long.MAX_VALUE) >= LONG_SIDE
                 ? List.of(own.getLast())
                 : own;
     }

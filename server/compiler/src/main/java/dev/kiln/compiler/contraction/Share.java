@@ -2,6 +2,7 @@ package dev.kiln.compiler.contraction;
 
 import java.util.List;
 import java.util.stream.IntStream;
+
 /**
  * Where a thread's sums belong, from the place of its first.
  *

@@ -1,14 +1,15 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.mlir.Value;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.join;
 
 /**
  * The layout of an operand's tile in shared memory, which has the operand's own row order. It is that of the tensor copy engine:
@@ -40,7 +41,7 @@ public record SharedTile(int breadth, int depth, int bytes, boolean deepIsAdjace
     }
 
     /** The offset of a place in i32, or of a constant one in indices. */
-        public Value offset(Emitter at, Place place) {
+    public Value offset(Emitter at, Place place) {
         Value line = position(at, deepIsAdjacent ? place.across() : place.deep());
         Value along = times(at, deepIsAdjacent ? place.deep() : place.across(), bytes);
         Value plain = join(at, join(at, over(at, along, span()), lines(), line), span(), modulo(at, along, span()));

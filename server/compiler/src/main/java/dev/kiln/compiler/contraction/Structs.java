@@ -7,6 +7,7 @@ import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.LongStream;
+
 /** Packs and unpacks the structs of equal registers that tensor cores' instructions take and give. */
 public final class Structs {
     private Structs() {}

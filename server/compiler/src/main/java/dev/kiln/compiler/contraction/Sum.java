@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /**
  * An inner loop, or a nest of them, that adds up products.
  *
@@ -35,7 +36,8 @@ public record Sum(List<Value> indices, List<Value> terms, Value start, Operation
         if (inner.results().size() > 1 || !(inner.is(Scf.FOR) || inner.is(Scf.PARALLEL))) {
             return Optional.empty();
         }
-        List<Operation> effects = inner.walk().stream().filter(op -> !Repeats.onlyComputes(op)).toList();
+        List<Operation> effects =
+                inner.walk().stream().filter(op -> !Repeats.onlyComputes(op)).toList();
         Optional<Sum> found = Optional.empty();
         if (inner.results().isEmpty() && inner.is(Scf.FOR) && effects.size() == 1) {
             found = Access.ofElement(effects.getFirst(), indices.loop())
@@ -52,7 +54,8 @@ public record Sum(List<Value> indices, List<Value> terms, Value start, Operation
     }
 
     private static Optional<Sum> reduced(ParallelLoop inner) {
-        if (!inner.hasKnownReductions() || !Set.of(Reduction.ADDF, Reduction.ADDI).containsAll(inner.reductions())) {
+        if (!inner.hasKnownReductions()
+                || !Set.of(Reduction.ADDF, Reduction.ADDI).containsAll(inner.reductions())) {
             return Optional.empty();
         }
         return terms(inner.yielded().getFirst())
@@ -94,8 +97,8 @@ public record Sum(List<Value> indices, List<Value> terms, Value start, Operation
                         .flatMap(op -> Access.ofElement(op, indices.loop()))
                         .filter(load -> indices.areEqual(load, store)
                                 && own.stream().noneMatch(index -> indices.uses(load, index)))
-                        .map(load ->
-                                new Sum(own, step.terms, step.soFar, step.op, List.of(load.op(), step.op, store.op()))));
+                        .map(load -> new Sum(
+                                own, step.terms, step.soFar, step.op, List.of(load.op(), step.op, store.op()))));
     }
 
     private static Optional<Step> step(Value result) {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /** A parallel loop each of whose iterations has one sum of products. All its other ops are its epilogue. */
 public record SumLoop(Indices indices, Sum sum) {
     private static final Set<String> SUM_TYPES = Set.of("f16", "bf16", "f32", "f64", "i32", "i64");

@@ -5,13 +5,13 @@ import dev.kiln.compiler.analysis.Indices;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Scf;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+
 /** A value that a product multiplies, and the one load that it is made from. */
 public record Term(Value value, Access load, Optional<Mask> mask) {
     /** A branch that loads where its condition holds, and else gives {@code padding}. */
@@ -33,7 +33,7 @@ public record Term(Value value, Access load, Optional<Mask> mask) {
         /** Whether all bits of the padding are 0. */
         boolean padsWithZeros() {
             return Constants.isFloat(padding, 0) || Constants.is(padding, 0);
-}
+        }
     }
 
     private static final Set<String> EXTENSIONS = Set.of(Arith.EXTF, Arith.EXTSI, Arith.EXTUI);

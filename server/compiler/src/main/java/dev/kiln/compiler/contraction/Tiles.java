@@ -1,7 +1,5 @@
 package dev.kiln.compiler.contraction;
 
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.over;
 import static dev.kiln.compiler.ir.Numbers.times;
 
 import dev.kiln.compiler.ir.Emitter;

@@ -1,5 +1,9 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.plus;
+
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
@@ -10,9 +14,6 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * How an operand moves through memory along an axis.

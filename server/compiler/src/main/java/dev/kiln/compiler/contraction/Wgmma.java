@@ -1,5 +1,10 @@
 package dev.kiln.compiler.contraction;
 
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.compiler.ops.Arith;
@@ -7,10 +12,6 @@ import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Value;
 import java.util.List;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /** Emits {@code wgmma}, by which four warps multiply 64 rows of one shared tile with another tile. Lines must be whole boxes. */
 public record Wgmma(Factor.Kind leftKind, SharedTile left, Factor.Kind rightKind, SharedTile right) {
@@ -80,6 +81,8 @@ public record Wgmma(Factor.Kind leftKind, SharedTile left, Factor.Kind rightKind
         long eights = 8L * SharedTile.SPAN / SharedTile.CHUNK;
         Value units = over(at, Llvm.ptrtoint(at, at.type("i32"), start), SharedTile.CHUNK);
         return Arith.ori(
-                at, Arith.extui(at, at.type("i64"), units), at.integer("i64", SWIZZLE_128 | eights << 32 | boxes << 16));
+                at,
+                Arith.extui(at, at.type("i64"), units),
+                at.integer("i64", SWIZZLE_128 | eights << 32 | boxes << 16));
     }
 }

@@ -53,7 +53,7 @@ final class CountArithmetic {
         int threads = switch (op.name()) {
             case Nvvm.MMA_SYNC, Nvvm.WMMA_MMA -> Threads.WARP;
             case CpuHopper.PRODUCT -> WARPGROUP;
- default -> ByteFloatMma.of(op).isPresent() ? Threads.WARP : 0;
+            default -> ByteFloatMma.of(op).isPresent() ? Threads.WARP : 0;
         };
         return threads == 0 ? 0 : Arrays.stream(CpuMatrices.shape(op)).reduce(2, (a, b) -> a * b) / threads;
     }

@@ -47,7 +47,9 @@ public final class CpuBackend implements Backend {
             String name = op.name();
             boolean lacking = name.startsWith("nvvm.")
                     ? !WAITS.matcher(name).matches() && !REGISTERS.matcher(name).matches() && !CpuStandIns.covers(op)
-                    : op.is(Llvm.INLINE_ASM) || (op.is(Llvm.CALL_INTRINSIC) && !CpuStandIns.covers(op)) || op.hasAttribute("llvm.module_asm");
+                    : op.is(Llvm.INLINE_ASM)
+                            || (op.is(Llvm.CALL_INTRINSIC) && !CpuStandIns.covers(op))
+                            || op.hasAttribute("llvm.module_asm");
             if (lacking) {
                 throw unit.unsupported(op, "needs a GPU; the CPU device does not have it");
             }

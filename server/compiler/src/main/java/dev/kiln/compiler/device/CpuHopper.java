@@ -80,7 +80,9 @@ final class CpuHopper {
             case PRODUCT ->
                 FACTOR_KINDS.contains(Fragments.kind(op.attribute("typeA")))
                         && !Fragments.kind(op.attribute("typeD")).equals("f16")
- && op.findAttribute("satfinite").filter(mode -> Fragments.kind(mode).equals("satfinite")).isEmpty();
+                        && op.findAttribute("satfinite")
+                                .filter(mode -> Fragments.kind(mode).equals("satfinite"))
+                                .isEmpty();
             default -> IDLE.contains(op.name());
         };
     }
@@ -230,7 +232,7 @@ final class CpuHopper {
                 product.descriptorA(),
                 flag(at, liesAcross(op, 0)),
                 at.integer("i32", FACTOR_KINDS.indexOf(Fragments.kind(op.attribute("typeB")))),
-start(at, product.descriptorB()),
+                start(at, product.descriptorB()),
                 product.descriptorB(),
                 flag(at, liesAcross(op, 1)));
         return Pointers.load(at, sums, type, Float.BYTES);

@@ -1,7 +1,6 @@
 package dev.kiln.compiler.device;
 
 import dev.kiln.compiler.ir.ByteFloatMma;
-import java.util.Optional;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
@@ -13,6 +12,7 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -53,7 +53,7 @@ final class CpuMatrices {
             case Nvvm.MMA_SYNC ->
                 factorKind(op, "A").matches("b?f16|tf32|f64|[su][48]")
                         && !(factorKind(op, "A").equals("f16") && shape(op)[0] == TILE);
- default -> ByteFloatMma.of(op).isPresent();
+            default -> ByteFloatMma.of(op).isPresent();
         };
     }
 
@@ -97,7 +97,8 @@ final class CpuMatrices {
 
     private Value multiplySync() {
         Optional<ByteFloatMma> bytes = ByteFloatMma.of(op);
-        List<List<Value>> operands = bytes.map(mma -> List.of(mma.a(), mma.b(), mma.sums())).orElseGet(op::operandGroups);
+        List<List<Value>> operands =
+                bytes.map(mma -> List.of(mma.a(), mma.b(), mma.sums())).orElseGet(op::operandGroups);
         var a = new Fragments(at, bytes.map(ByteFloatMma::left).orElseGet(() -> factorKind(op, "A")));
         var b = new Fragments(at, bytes.map(ByteFloatMma::right).orElseGet(() -> factorKind(op, "B")));
         Fragments c = accumulator(operands.get(2).getFirst().type());

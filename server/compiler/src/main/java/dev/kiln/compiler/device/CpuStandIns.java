@@ -1,9 +1,9 @@
 package dev.kiln.compiler.device;
 
-import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -65,7 +65,8 @@ final class CpuStandIns {
             case Nvvm.DOT_ACCUMULATE_4WAY -> {
                 return List.of(dot(at, Nvvm.DotAccumulate4way.of(op)));
             }
-            default -> { return CpuMatrices.covers(op) ? CpuMatrices.standIn(at, op) : CpuHopper.standIn(at, op);
+            default -> {
+                return CpuMatrices.covers(op) ? CpuMatrices.standIn(at, op) : CpuHopper.standIn(at, op);
             }
         }
         return List.of();
@@ -77,6 +78,7 @@ final class CpuStandIns {
     }
 
     private static Value widen(Emitter at, Value bytes, Nvvm.DotAccumulateType sign) {
-        return at.op(sign == Nvvm.DotAccumulateType.SIGNED ? Arith.EXTSI : Arith.EXTUI, at.type("vector<4xi32>"), bytes);
+        return at.op(
+                sign == Nvvm.DotAccumulateType.SIGNED ? Arith.EXTSI : Arith.EXTUI, at.type("vector<4xi32>"), bytes);
     }
 }

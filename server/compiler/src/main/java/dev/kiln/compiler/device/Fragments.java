@@ -1,17 +1,17 @@
 package dev.kiln.compiler.device;
 
-import dev.kiln.compiler.rewrite.ByteFloat;
-import java.util.Map;
-import java.util.Objects;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Llvm;
+import dev.kiln.compiler.rewrite.ByteFloat;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Takes apart and puts together the registers in which a lane holds its share of a matrix of PTX's type {@code kind}. */
@@ -20,7 +20,7 @@ record Fragments(Emitter at, String kind) {
 
     private static final Map<String, String> BYTE_FLOATS = Map.of("e4m3", "f8E4M3FN", "e5m2", "f8E5M2");
 
-/** The bits of an f32 that a tensor core reads as tf32. */
+    /** The bits of an f32 that a tensor core reads as tf32. */
     private static final int TF32_BITS = -1 << 13;
 
     /** The type that an attribute such as {@code #nvvm.mma_type<f16>} names. */
@@ -30,7 +30,8 @@ record Fragments(Emitter at, String kind) {
 
     /** The type of an element in memory. */
     Type element() {
-        return at.type(FLOATS.contains(kind) ? kind : BYTE_FLOATS.containsKey(kind) ? "i8" : "i" + kind.replaceAll("\\D", ""));
+        return at.type(
+                FLOATS.contains(kind) ? kind : BYTE_FLOATS.containsKey(kind) ? "i8" : "i" + kind.replaceAll("\\D", ""));
     }
 
     int perRegister() {

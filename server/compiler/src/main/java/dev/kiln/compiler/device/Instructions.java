@@ -45,7 +45,7 @@ final class Instructions {
                     80),
             since(named("(.*cluster|stmatrix|mapa|griddepcontrol).*"), 90, 78),
             since(op -> ByteFloatMma.of(op).isPresent(), 89, 84),
-since(named("convert.*f8x2.*"), 89, 81),
+            since(named("convert.*f8x2.*"), 89, 81),
             since(named("mma\\.sp\\.sync"), 80, 85),
             since(named("(cp\\.async|mbarrier|redux|convert).*"), 80, 70),
             since(Instructions::isAmpereProduct, 80, 70),

@@ -291,7 +291,10 @@ final class WatchAccesses {
             return;
         }
         Emitter at = Emitter.before(op);
-        int element = new Fragments(at, Fragments.kind(op.attribute("typeA"))).element().width() / Byte.SIZE;
+        int element = new Fragments(at, Fragments.kind(op.attribute("typeA")))
+                        .element()
+                        .width()
+                / Byte.SIZE;
         for (int factor = 0; factor < 2; factor++) {
             Value descriptor = op.operand(1 + factor);
             calls.about(

@@ -11,13 +11,15 @@ import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Type;
 import java.util.List;
 import java.util.Map;
+
 /**
  * Tells the runtime when the host stores a short integer that is a part of the sanitizer's poison. All other stores show in the
  * contents of their memory.
  */
 public final class NotePoisonStores {
     /** The parts of {@code Written::POISON}, by their type. */
-    private static final Map<String, List<Integer>> PARTS = Map.of("i8", List.of(0xB5 - 256, 0x7F), "i16", List.of(0x7FB5));
+    private static final Map<String, List<Integer>> PARTS =
+            Map.of("i8", List.of(0xB5 - 256, 0x7F), "i16", List.of(0x7FB5));
 
     private NotePoisonStores() {}
 
@@ -33,11 +35,16 @@ public final class NotePoisonStores {
                     .filter(_ -> store.memref().type().layout().isPresent())
                     .map(part -> Numbers.is(at, store.value(), part))
                     .reduce((a, b) -> Numbers.either(at, a, b))
-                    .ifPresent(isPart -> Numbers.when(at, isPart, then -> RuntimeCalls.emit(
-                            then,
-                            RuntimeCall.RUNTIME_CALL_STORED_POISON,
-                            unit.addSite(op, ""),
-                            List.of(Pointers.address(then, store.memref(), store.indices()), then.index(type.width() / Byte.SIZE)))));
+                    .ifPresent(isPart -> Numbers.when(
+                            at,
+                            isPart,
+                            then -> RuntimeCalls.emit(
+                                    then,
+                                    RuntimeCall.RUNTIME_CALL_STORED_POISON,
+                                    unit.addSite(op, ""),
+                                    List.of(
+                                            Pointers.address(then, store.memref(), store.indices()),
+                                            then.index(type.width() / Byte.SIZE)))));
         }
     }
 }

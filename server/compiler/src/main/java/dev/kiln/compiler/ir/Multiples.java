@@ -6,6 +6,7 @@ import dev.kiln.compiler.ops.Op;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Optional;
+
 /** Knows what divides a dynamic offset or stride, from the static sizes that it is made of. */
 final class Multiples {
     /** More than any access needs. */
@@ -29,7 +30,8 @@ final class Multiples {
                 .map(op -> switch (Op.of(op)) {
                     case Arith.Muli product ->
                         Math.min(MOST, powerOfTwoIn(product.lhs(), depth - 1) * powerOfTwoIn(product.rhs(), depth - 1));
-                    case Arith.Addi sum -> Math.min(powerOfTwoIn(sum.lhs(), depth - 1), powerOfTwoIn(sum.rhs(), depth - 1));
+                    case Arith.Addi sum ->
+                        Math.min(powerOfTwoIn(sum.lhs(), depth - 1), powerOfTwoIn(sum.rhs(), depth - 1));
                     case Memref.ExtractStridedMetadata metadata ->
                         ofStride(metadata.source().type(), metadata.strides().indexOf(value));
                     default -> 1L;

@@ -34,6 +34,6 @@ public record Tuning(boolean fastPaths, Optional<Chip> chip, OptionalInt multipr
                 target.isEmpty() && shapes.isPresent()
                         ? OptionalInt.of(shapes.get().usualMultiprocessors())
                         : OptionalInt.empty(),
- options.getAutotune() && isRun && (!target.isEmpty() || new java.io.File("/tmp/r/cputune").exists()));
+                options.getAutotune() && isRun && !target.isEmpty());
     }
 }

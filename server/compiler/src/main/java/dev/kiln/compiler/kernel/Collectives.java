@@ -3,7 +3,6 @@ package dev.kiln.compiler.kernel;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
-import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.SharedMemory;
 import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ops.Arith;
@@ -28,7 +27,6 @@ public record Collectives(Operation kernel, int threads, Combiner combiner) {
     public interface Combiner {
         List<Value> combine(Emitter at, List<Value> a, List<Value> b);
     }
-
 
     /** Over teams of adjacent threads, whose {@code size} is a power of two. All threads of a block must get here. */
     public List<Value> overTeam(Emitter at, List<Value> parts, Value size) {

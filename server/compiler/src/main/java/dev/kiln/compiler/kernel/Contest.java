@@ -1,5 +1,9 @@
 package dev.kiln.compiler.kernel;
 
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
@@ -17,9 +21,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
 
 /**
  * Emits the host code that lets the runtime time a generator's variants. It launches whichever variant the runtime names, again and
@@ -55,7 +56,10 @@ final class Contest {
         Operation loop = host.create(host.state(Scf.WHILE).regions(2));
         Emitter at = host.inNewBlock(loop, 0, List.of());
         Value answer = RuntimeCalls.emit(
-                at, RuntimeCall.RUNTIME_CALL_CHOOSE, group.unit().addSite(group.loop().op(), ""), words);
+                at,
+                RuntimeCall.RUNTIME_CALL_CHOOSE,
+                group.unit().addSite(group.loop().op(), ""),
+                words);
         Value number = over(at, answer, 2);
         for (int i = 0; i < variants.size(); i++) {
             at.when(Numbers.is(at, number, i), variants.get(i).launch());
@@ -82,7 +86,8 @@ final class Contest {
         var types = new LinkedHashMap<Value, Integer>();
         for (Access access : Access.within(loop.op())) {
             if (access.isStore()) {
-                int type = Scalar.named(access.type().toString()).orElse(Scalar.I8).ordinal();
+                int type =
+                        Scalar.named(access.type().toString()).orElse(Scalar.I8).ordinal();
                 types.merge(access.memref(), access.op().hasAttribute(Group.SCRATCH) ? -1 : type, Math::max);
             }
         }

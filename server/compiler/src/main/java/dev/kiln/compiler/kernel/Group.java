@@ -1,6 +1,5 @@
 package dev.kiln.compiler.kernel;
 
-import java.util.function.Consumer;
 import dev.kiln.compiler.analysis.Aliasing;
 import dev.kiln.compiler.analysis.EqualSizes;
 import dev.kiln.compiler.analysis.Indices;
@@ -11,6 +10,7 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Chips.Chip;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A parallel loop with no results, as the planner hands it to the generators.

@@ -120,7 +120,7 @@ public final class NewKernel {
      */
     public void launch(Emitter host, Value blocks, int sharedBytes, String description) {
         Gpu.returnOp(body, List.of());
-        Reciprocals.use(function, host)
+        Reciprocals.use(function, host, !unit.request().target().isEmpty())
                 .forEach(value -> explain(value, "2^64 - 1, divided by a size that the kernel divides by"));
         Emitter start = Emitter.atStart(function.body(), function.location());
         function.walk().forEach(op -> bringOperands(op, start));

@@ -2,6 +2,7 @@ package dev.kiln.compiler.kernel;
 
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Intrinsics;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Traps;
@@ -26,10 +27,12 @@ public final class Reciprocals {
 
     private final Operation kernel;
     private final Emitter host;
+    private final boolean isForGpu;
     private final Mapping onHost = new Mapping();
     private final Map<Value, Value> reciprocals = new LinkedHashMap<>();
 
-    private Reciprocals(Operation kernel, Emitter host) {
+    private Reciprocals(Operation kernel, Emitter host, boolean isForGpu) {
+        this.isForGpu = isForGpu;
         this.kernel = kernel;
         this.host = host;
     }
@@ -44,8 +47,8 @@ public final class Reciprocals {
     }
 
     /** Replaces a kernel's such divisions by sizes that the host knows, and returns the reciprocals. */
-    static Collection<Value> use(Operation kernel, Emitter host) {
-        var pass = new Reciprocals(kernel, host);
+    static Collection<Value> use(Operation kernel, Emitter host, boolean isForGpu) {
+        var pass = new Reciprocals(kernel, host, isForGpu);
         for (Arith.Divui division : Arith.Divui.in(kernel)) {
             if (division.operation().hasAttribute(MARK) && pass.isKnown(division.rhs())) {
                 pass.replace(division.operation(), division.lhs(), division.rhs());
@@ -71,13 +74,18 @@ public final class Reciprocals {
 
     private void replace(Operation division, Value number, Value size) {
         Emitter at = Emitter.before(division);
-        Value high = Arith.MuluiExtended.create(
-                        at, Numbers.cast(at, number, "i64"), Numbers.cast(at, reciprocal(at, size), "i64"))
-                .high();
+        Value high = highHalf(at, Numbers.cast(at, number, "i64"), Numbers.cast(at, reciprocal(at, size), "i64"));
         // The reciprocal is rounded down, so this is the quotient or one less.
         Value estimate = Numbers.widen(at, high);
         Value isShort = Numbers.atLeast(at, at.subtract(number, at.multiply(estimate, size)), size);
         division.replaceWith(List.of(at.add(estimate, Numbers.widen(at, isShort))));
+    }
+
+    /** From a product in 128 bits, LLVM's loop passes may make a division in 128 bits, which it cannot compile for a GPU. */
+    private Value highHalf(Emitter at, Value a, Value b) {
+        return isForGpu
+                ? Intrinsics.call(at, "llvm.nvvm.mulhi.ull", a.type(), List.of(a, b))
+                : Arith.MuluiExtended.create(at, a, b).high();
     }
 
     private Value reciprocal(Emitter at, Value size) {

@@ -5,6 +5,7 @@ import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.mlir.Value;
 import java.util.function.Consumer;
 import java.util.function.Function;
+
 /**
  * One way to run a group. All parts emit host code.
  *

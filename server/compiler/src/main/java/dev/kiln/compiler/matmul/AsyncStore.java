@@ -1,11 +1,17 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.contraction.Operand;
-import dev.kiln.compiler.contraction.Place;
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.contraction.Axes;
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Epilogue;
+import dev.kiln.compiler.contraction.Operand;
 import dev.kiln.compiler.contraction.Patches;
+import dev.kiln.compiler.contraction.Place;
 import dev.kiln.compiler.contraction.Product;
 import dev.kiln.compiler.contraction.SharedTile;
 import dev.kiln.compiler.contraction.Term;
@@ -19,11 +25,6 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * Hands a warp's results to the tensor copy engine, so that the tensor cores can start on the next tile. Each round of the
@@ -42,7 +43,8 @@ record AsyncStore(Operand result, Value map, Value boxes, Corner corner, Value l
         Axes axes = operands.axes();
         return operands.epilogue()
                 .soleStore()
-                .filter(store -> product.nest().isAffine(store, product.batch()) && (store.bytes() == Short.BYTES || store.bytes() == Float.BYTES))
+                .filter(store -> product.nest().isAffine(store, product.batch())
+                        && (store.bytes() == Short.BYTES || store.bytes() == Float.BYTES))
                 .map(store -> new Term(store.value(), store, Optional.empty()))
                 .map(term -> Operand.of(host, product.indices(), term, axes.batch(), axes.rows(), axes.columns()));
     }
@@ -94,9 +96,9 @@ record AsyncStore(Operand result, Value map, Value boxes, Corner corner, Value l
     /** Waits for all but this thread's last copies: until they end, or only until they have read their boxes. */
     static void await(Emitter at, int pending, boolean onlyReads) {
         var wait = Nvvm.CpAsyncBulkWaitGroup.create(at, pending);
- if (onlyReads) {
- wait.setRead();
- }
+        if (onlyReads) {
+            wait.setRead();
+        }
     }
 
     private static void meet(Emitter at) {

@@ -1,8 +1,13 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.contraction.Operand;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Factor;
+import dev.kiln.compiler.contraction.Operand;
 import dev.kiln.compiler.contraction.Patches;
 import dev.kiln.compiler.contraction.Share;
 import dev.kiln.compiler.contraction.SharedTile;
@@ -25,10 +30,6 @@ import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
 
 /** A product on the tensor cores of sm_90a: {@code hopper.mlir}, with its tensor maps and its two open functions. */
 final class HopperKernel {
@@ -76,10 +77,18 @@ final class HopperKernel {
         Value suitsLarge = result.map(found -> Numbers.all(host, suits, AsyncStore.suits(host, found)))
                 .orElse(suits);
         return List.of(
-                new TileKernel(HEIGHT, LARGE, true, suitsLarge, (at, whole) -> new HopperKernel(whole, LARGE, result)
-                        .launch(at, multiprocessors)),
-                new TileKernel(HEIGHT, SMALL, false, suits, (at, parts) -> new HopperKernel(parts, SMALL, Optional.empty())
-                        .launch(at, multiprocessors)));
+                new TileKernel(
+                        HEIGHT,
+                        LARGE,
+                        true,
+                        suitsLarge,
+                        (at, whole) -> new HopperKernel(whole, LARGE, result).launch(at, multiprocessors)),
+                new TileKernel(
+                        HEIGHT,
+                        SMALL,
+                        false,
+                        suits,
+                        (at, parts) -> new HopperKernel(parts, SMALL, Optional.empty()).launch(at, multiprocessors)));
     }
 
     private void launch(Emitter outside, Value multiprocessors) {
@@ -183,7 +192,8 @@ final class HopperKernel {
                 .with(name + "_box", lines(operand, breadth))
                 .with(
                         name + "_corner",
-                        (deepIsAdjacent ? "%deep, %across" : "%across, %deep") + (operand.isBatched() ? ", %batch" : ""));
+                        (deepIsAdjacent ? "%deep, %across" : "%across, %deep")
+                                + (operand.isBatched() ? ", %batch" : ""));
     }
 
     /** How many lines a box has; as it happens, also how much of the tile's breadth it covers. */

@@ -1,8 +1,5 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.parallel.Jam;
-import dev.kiln.compiler.contraction.Axes;
-import dev.kiln.compiler.contraction.Product;
 import static dev.kiln.compiler.ir.Numbers.all;
 import static dev.kiln.compiler.ir.Numbers.atLeast;
 import static dev.kiln.compiler.ir.Numbers.either;
@@ -10,12 +7,15 @@ import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.times;
 
 import dev.kiln.compiler.analysis.Overlap;
+import dev.kiln.compiler.contraction.Axes;
+import dev.kiln.compiler.contraction.Product;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.RuntimeCalls;
 import dev.kiln.compiler.kernel.Group;
 import dev.kiln.compiler.kernel.Variant;
+import dev.kiln.compiler.parallel.Jam;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
@@ -46,8 +46,10 @@ public final class MatrixProducts {
         this.group = group;
         this.product = product;
         operands = Operands.of(host, group.unit(), "", product);
- axes = operands.axes();
-        sums = host.multiply(axes.batch().count(), host.multiply(axes.rows().count(), axes.columns().count()));
+        axes = operands.axes();
+        sums = host.multiply(
+                axes.batch().count(),
+                host.multiply(axes.rows().count(), axes.columns().count()));
     }
 
     public static List<Variant> variants(Group group, Emitter host) {
@@ -61,7 +63,8 @@ public final class MatrixProducts {
         if (!Numbers.known(tiled).orElse(true)) {
             return List.of();
         }
-        Value whole = either(host, atLeast(host, sums, FEW_SUMS), less(host, axes.depth().count(), SplitK.MIN_DEPTH));
+        Value whole = either(
+                host, atLeast(host, sums, FEW_SUMS), less(host, axes.depth().count(), SplitK.MIN_DEPTH));
         Value multiprocessors = multiprocessors(host);
         List<TileKernel> kernels = TileKernel.all(host, operands, multiprocessors);
         // Static sizes then need one tile size, which suits most of the chip's GPUs.
@@ -87,8 +90,13 @@ public final class MatrixProducts {
         return all(
                 host,
                 atLeast(host, axes.depth().count(), MIN_SIDE),
- either(host, atLeast(host, shorter, MIN_SIDE), hasFewVectors),
-                less(host, host.max(host.max(axes.rows().count(), axes.columns().count()), axes.depth().count()), Numbers.MAX_COUNT),
+                either(host, atLeast(host, shorter, MIN_SIDE), hasFewVectors),
+                less(
+                        host,
+                        host.max(
+                                host.max(axes.rows().count(), axes.columns().count()),
+                                axes.depth().count()),
+                        Numbers.MAX_COUNT),
                 atLeast(host, axes.batch().count(), 1),
                 less(host, axes.batch().count(), Numbers.MAX_COUNT),
                 less(host, sums, Numbers.MAX_COUNT * MIN_SIDE * MIN_SIDE),

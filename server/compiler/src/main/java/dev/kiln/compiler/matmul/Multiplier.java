@@ -5,6 +5,7 @@ import dev.kiln.compiler.contraction.Share;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.mlir.Value;
 import java.util.List;
+
 /** A thread's part in multiplying K tiles that lie in shared memory. */
 interface Multiplier {
     /** What it carries from K tile to K tile, at the start. */

@@ -1,9 +1,9 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.contraction.Operand;
 import dev.kiln.compiler.contraction.Axes;
 import dev.kiln.compiler.contraction.Epilogue;
 import dev.kiln.compiler.contraction.Factor;
+import dev.kiln.compiler.contraction.Operand;
 import dev.kiln.compiler.contraction.Product;
 import dev.kiln.compiler.contraction.Tiles;
 import dev.kiln.compiler.contraction.Wgmma;
@@ -14,6 +14,7 @@ import dev.kiln.compiler.kernel.NewKernel;
 import dev.kiln.internal.Chips.Chip;
 import dev.kiln.mlir.Value;
 import java.util.List;
+
 /**
  * What all the kernels of one product are made from.
  *

@@ -1,16 +1,16 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.contraction.Place;
-import dev.kiln.compiler.contraction.Piece;
-import dev.kiln.compiler.contraction.Pieces;
-import dev.kiln.compiler.contraction.Share;
-import dev.kiln.compiler.contraction.Tiles;
 import static dev.kiln.compiler.ir.Numbers.join;
 import static dev.kiln.compiler.ir.Numbers.modulo;
 import static dev.kiln.compiler.ir.Numbers.over;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.contraction.Piece;
+import dev.kiln.compiler.contraction.Pieces;
+import dev.kiln.compiler.contraction.Place;
+import dev.kiln.compiler.contraction.Share;
+import dev.kiln.compiler.contraction.Tiles;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Numbers;
@@ -181,7 +181,8 @@ final class RegisterKernel {
     }
 
     private void put(Emitter at, Piece piece, Value loaded, Value first) {
-        Value terms = at.convert(Arith.EXTF, piece.terms(at, loaded, piece.operand().term().value()), type.vector(shape.width));
+        Value terms = at.convert(
+                Arith.EXTF, piece.terms(at, loaded, piece.operand().term().value()), type.vector(shape.width));
         List<Value> parts = piece.operand().deepIsAdjacent() ? at.elements(terms) : List.of(terms);
         for (int i = 0; i < parts.size(); i++) {
             long elements = (long) (piece.deep() + i) * pitch() + piece.across();

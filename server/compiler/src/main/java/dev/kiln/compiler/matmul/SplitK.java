@@ -4,9 +4,9 @@ import dev.kiln.compiler.contraction.Axes;
 import dev.kiln.compiler.contraction.Epilogue;
 import dev.kiln.compiler.contraction.Product;
 import dev.kiln.compiler.contraction.Tiles;
-import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.ParallelLoop;
@@ -17,7 +17,6 @@ import dev.kiln.compiler.kernel.Variant;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.parallel.Columns;
 import dev.kiln.compiler.parallel.GridMapping;
-import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
@@ -35,9 +34,9 @@ final class SplitK {
     static final int MIN_DEPTH = 4096;
 
     /** From here on it is worth a trial. */
- private static final int MIN_TIMED_DEPTH = 1024;
+    private static final int MIN_TIMED_DEPTH = 1024;
 
-/** One K tile of the deepest kernel. */
+    /** One K tile of the deepest kernel. */
     private static final int MIN_PART = 64;
 
     /** Parts start at multiples of this, so that they are aligned if the whole is. */
@@ -46,21 +45,22 @@ final class SplitK {
     private final Group group;
     private final Product product;
     private final Axes axes;
- private final Epilogue epilogue;
+    private final Epilogue epilogue;
     private final Value partLength;
     private final Value parts;
 
     private SplitK(Group group, Operands operands, Value tiles, int multiprocessors, Emitter host) {
         this.group = group;
         product = operands.product();
- axes = operands.axes();
- epilogue = operands.epilogue();
+        axes = operands.axes();
+        epilogue = operands.epilogue();
         Value wanted = host.divideUp(host.index(multiprocessors), tiles);
         Value longest = host.max(
                 Numbers.times(host, Numbers.over(host, host.divide(axes.depth().count(), wanted), GRAIN), GRAIN),
                 host.index(MIN_PART));
         partLength = Constants.integer(longest)
-                .flatMap(most -> divisorNear(Constants.integer(axes.depth().count()).orElseThrow(), most))
+                .flatMap(most ->
+                        divisorNear(Constants.integer(axes.depth().count()).orElseThrow(), most))
                 .map(host::index)
                 .orElse(longest);
         parts = host.divide(axes.depth().count(), partLength);
@@ -77,8 +77,8 @@ final class SplitK {
     /** With dynamic sizes, which seldom turn out to need it, only the fastest of the small kernels is compiled for it. */
     static List<Variant> variants(Group group, Operands operands, List<TileKernel> kernels, Emitter host) {
         Product product = operands.product();
-        boolean isStatic =
-                product.loop().isStatic() && Constants.integer(operands.axes().depth().count()).isPresent();
+        boolean isStatic = product.loop().isStatic()
+                && Constants.integer(operands.axes().depth().count()).isPresent();
         return group.multiprocessors().filter(_ -> product.hasPlainMatrices()).stream()
                 .flatMap(multiprocessors -> kernels.stream()
                         .filter(kernel -> !kernel.isLarge())
@@ -91,16 +91,22 @@ final class SplitK {
     private static Variant variant(
             Group group, Operands operands, TileKernel kernel, int multiprocessors, Emitter host) {
         Axes axes = operands.axes();
- var tiles = new Tiles(axes, kernel.height(), kernel.width());
+        var tiles = new Tiles(axes, kernel.height(), kernel.width());
         Value pays = Numbers.all(
                 host,
                 Numbers.less(host, tiles.count(host), multiprocessors / 2 + 1),
-                Numbers.atLeast(host, axes.depth().count(), Numbers.times(host, axes.batch().count(), MIN_DEPTH)));
+                Numbers.atLeast(
+                        host,
+                        axes.depth().count(),
+                        Numbers.times(host, axes.batch().count(), MIN_DEPTH)));
         Value mayPay = Numbers.all(
                 host,
                 kernel.suits(),
                 Numbers.less(host, tiles.count(host), multiprocessors),
-                Numbers.atLeast(host, axes.depth().count(), Numbers.times(host, axes.batch().count(), MIN_TIMED_DEPTH)));
+                Numbers.atLeast(
+                        host,
+                        axes.depth().count(),
+                        Numbers.times(host, axes.batch().count(), MIN_TIMED_DEPTH)));
         return new Variant(
                 _ -> mayPay,
                 _ -> pays,
@@ -109,11 +115,22 @@ final class SplitK {
 
     private void launch(Emitter host, TileKernel kernel) {
         Value partials = host.allocate(
-                List.of(axes.batch().count(), parts, axes.rows().count(), axes.columns().count()), product.sumType());
+                List.of(
+                        axes.batch().count(),
+                        parts,
+                        axes.rows().count(),
+                        axes.columns().count()),
+                product.sumType());
         BiConsumer<Emitter, Value> multiply = (at, batch) -> {
             ParallelLoop stage = firstStage(at, batch, partials);
-            kernel.launch().accept(at,
-                    Operands.of(at, group.unit(), "_parts", Product.of(stage).orElseThrow()));
+            kernel.launch()
+                    .accept(
+                            at,
+                            Operands.of(
+                                    at,
+                                    group.unit(),
+                                    "_parts",
+                                    Product.of(stage).orElseThrow()));
             stage.op().erase();
         };
         if (!product.batch().isEmpty()) {
@@ -126,7 +143,8 @@ final class SplitK {
     }
 
     private ParallelLoop firstStage(Emitter host, Value batch, Value partials) {
-        List<Range> ranges = Stream.of(parts, axes.rows().count(), axes.columns().count())
+        List<Range> ranges = Stream.of(
+                        parts, axes.rows().count(), axes.columns().count())
                 .map(count -> Range.upTo(host, count))
                 .toList();
         List<Range> depth = List.of(Range.upTo(host, partLength));
@@ -157,8 +175,7 @@ final class SplitK {
                                             : Numbers.less(body, number, parts),
                                     List.of(product.sumType()),
                                     part -> List.of(part.load(
-                                            partials,
-                                            List.of(place.get(0), number, place.get(1), place.get(2)))),
+                                            partials, List.of(place.get(0), number, place.get(1), place.get(2)))),
                                     rest -> List.of(
                                             term(rest, iteration, rest.add(covered, rest.subtract(number, parts)))))
                             .getFirst());

@@ -1,6 +1,11 @@
 package dev.kiln.compiler.matmul;
 
-import java.util.Set;
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.less;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.contraction.Factor;
 import dev.kiln.compiler.contraction.Feed;
 import dev.kiln.compiler.contraction.SharedTile;
@@ -14,13 +19,9 @@ import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * A product on tensor cores whose own threads fetch the operands, so that they may be windows, be masked, have a prologue or lie
@@ -29,7 +30,7 @@ import static dev.kiln.compiler.ir.Numbers.all;
 final class StagedKernel {
     private static final int LARGE = 128;
     private static final int SMALL = 64;
- private static final Set<Integer> WITH_NATIVE_BYTE_FLOATS = Set.of(89, 120, 121);
+    private static final Set<Integer> WITH_NATIVE_BYTE_FLOATS = Set.of(89, 120, 121);
 
     /** The ring's K tiles. Pieces that pass through registers are fetched only one ahead. */
     private static final int STAGES = 4;
@@ -46,7 +47,11 @@ final class StagedKernel {
             int generation = operands.chip().generation();
             List<Integer> widths = IntStream.range(0, 2)
                     .mapToObj(side -> Feed.Route.widest(
-                                    host, operands.both().get(side), operands.factors().get(side), generation, test)
+                                    host,
+                                    operands.both().get(side),
+                                    operands.factors().get(side),
+                                    generation,
+                                    test)
                             .width())
                     .toList();
             return new Traffic(widths, test.test(operands.epilogue().isAligned(host, Warps.run(operands))), false);
@@ -66,10 +71,16 @@ final class StagedKernel {
             Value suits = routes(operands).stream()
                     .map(route -> route.suits(host))
                     .reduce(
-                            storesRuns ? operands.epilogue().isAligned(host, Warps.run(operands)) : Numbers.truth(host, true),
+                            storesRuns
+                                    ? operands.epilogue().isAligned(host, Warps.run(operands))
+                                    : Numbers.truth(host, true),
                             (a, b) -> all(host, a, b));
             return new TileKernel(
-                    height, width, isLarge, suits, (at, parts) -> new StagedKernel(parts, this, height, width).launch(at));
+                    height,
+                    width,
+                    isLarge,
+                    suits,
+                    (at, parts) -> new StagedKernel(parts, this, height, width).launch(at));
         }
     }
 
@@ -92,20 +103,22 @@ final class StagedKernel {
         threads = traffic.usesWgmma ? Warpgroups.THREADS : Warps.THREADS;
         var cut = new Tiles(operands.axes(), height, width);
         int blocks = traffic.usesWgmma && (width > SMALL || !hasFewPieces(routes)) ? 1 : 2;
-        block = TileBlock.start(operands.newKernel(traffic.usesWgmma ? "staged_wgmma" : "mma", cut, threads, blocks), cut);
+        block = TileBlock.start(
+                operands.newKernel(traffic.usesWgmma ? "staged_wgmma" : "mma", cut, threads, blocks), cut);
     }
 
     /** A large and a small one, for operands that lie as well as they may. */
     static List<TileKernel> tuned(Emitter host, Operands operands) {
         var traffic = Traffic.of(host, operands, Numbers::mayHold);
- if (operands.suitsWgmma() && traffic.routes(operands).stream().allMatch(StagedKernel::leavesRoomForWgmma)) {
- var wide = new Traffic(traffic.widths, traffic.storesRuns, true);
-        return List.of(
+        if (operands.suitsWgmma() && traffic.routes(operands).stream().allMatch(StagedKernel::leavesRoomForWgmma)) {
+            var wide = new Traffic(traffic.widths, traffic.storesRuns, true);
+            return List.of(
                     wide.kernel(host, operands, Warpgroups.HEIGHT, LARGE, true),
                     wide.kernel(host, operands, Warpgroups.HEIGHT, SMALL, false));
         }
-        boolean isSlim = Numbers.holds(less(host, operands.axes().columns().count(), SMALL + 1)) || isCrowded(operands, traffic);
-TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
+        boolean isSlim =
+                Numbers.holds(less(host, operands.axes().columns().count(), SMALL + 1)) || isCrowded(operands, traffic);
+        TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
         return hasFewPieces(traffic.routes(operands))
                 ? List.of(traffic.kernel(host, operands, LARGE, isSlim ? SMALL : LARGE, true), small)
                 : List.of(small);
@@ -118,7 +131,10 @@ TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
 
     /** A thread has twice the pieces for wgmma, too many if they are single bytes, or single elements of different windows. */
     private static boolean leavesRoomForWgmma(Feed.Route route) {
-        return route.width() > 1 || (route.pieceBytes() > 1 && (!route.operand().deepIsAdjacent() || route.operand().across().isStraight()));
+        return route.width() > 1
+                || (route.pieceBytes() > 1
+                        && (!route.operand().deepIsAdjacent()
+                                || route.operand().across().isStraight()));
     }
 
     /** Whether the sums of a square tile would not fit beside staged bytes, or beside 8-bit floats that ptxas widens. */
@@ -161,7 +177,12 @@ TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
         Multiplier multiplier = multiplier(at);
         List<Feed> feeds = IntStream.range(0, 2)
                 .mapToObj(side -> new Feed(
-                        at, routes.get(side), tiles.get(side), threads, block.thread(), block.corner().batch()))
+                        at,
+                        routes.get(side),
+                        tiles.get(side),
+                        threads,
+                        block.thread(),
+                        block.corner().batch()))
                 .toList();
         int ahead = stages - inUse();
         Numbers.loop(at, at.integer("i32", ahead), List.of(), (body, kTile, none) -> {
@@ -188,21 +209,30 @@ TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
         Feed.await(at, routes, 0);
         List<Value> sums = multiplier.finish(at, totals);
         operands.epilogue()
-                .emit(at, multiplier.first(at, block.corner()), multiplier.share().narrowedUnless(traffic.storesRuns), sums);
+                .emit(
+                        at,
+                        multiplier.first(at, block.corner()),
+                        multiplier.share().narrowedUnless(traffic.storesRuns),
+                        sums);
     }
 
     private Multiplier multiplier(Emitter at) {
         List<Factor> factors = operands.factors();
         return traffic.usesWgmma
                 ? new Warpgroups(
-                        new Wgmma(factors.getFirst().kind(), tiles.getFirst(), factors.getLast().kind(), tiles.getLast()),
+                        new Wgmma(
+                                factors.getFirst().kind(),
+                                tiles.getFirst(),
+                                factors.getLast().kind(),
+                                tiles.getLast()),
                         block.thread())
                 : new Warps(at, operands, tiles.getFirst(), tiles.getLast(), block.thread());
     }
 
     private List<Runnable> fetch(Emitter at, List<Feed> feeds, Value kTile) {
         List<Runnable> stores = IntStream.range(0, 2)
-                .mapToObj(side -> feeds.get(side).start(at, block.origin(at, side, kTile, depth), stage(at, kTile, side)))
+                .mapToObj(
+                        side -> feeds.get(side).start(at, block.origin(at, side, kTile, depth), stage(at, kTile, side)))
                 .toList();
         Feed.commit(at, routes);
         return stores;
@@ -211,6 +241,7 @@ TileKernel small = traffic.kernel(host, operands, SMALL, SMALL, false);
     /** Where the left or the right operand's part of a K tile lies. */
     private Value stage(Emitter at, Value kTile, int side) {
         Value start = Pointers.advance(at, block.shared(), times(at, modulo(at, kTile, stages), stageBytes()));
-        return Pointers.advance(at, start, at.index((long) side * tiles.getFirst().size()));
+        return Pointers.advance(
+                at, start, at.index((long) side * tiles.getFirst().size()));
     }
 }

@@ -1,5 +1,9 @@
 package dev.kiln.compiler.matmul;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+
 import dev.kiln.compiler.contraction.Operand;
 import dev.kiln.compiler.contraction.SharedTile;
 import dev.kiln.compiler.contraction.Walk;
@@ -17,9 +21,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * An operand or a result as the tensor copy engine sees it.
@@ -56,9 +57,11 @@ record TensorMap(Operand operand, int lines) {
 
     /** Makes the map on the host, and returns the kernel's parameter for it. */
     Value pass(Emitter host, NewKernel kernel, String name) {
-        var sizes = new ArrayList<>(List.of(operand.lines().axis().count(), operand.along().axis().count()));
+        var sizes = new ArrayList<>(
+                List.of(operand.lines().axis().count(), operand.along().axis().count()));
         var strides = new ArrayList<>(List.of(operand.lines().stride(), host.index(1)));
-        var box = new ArrayList<>(List.of(lines, SharedTile.SPAN / operand.load().bytes()));
+        var box =
+                new ArrayList<>(List.of(lines, SharedTile.SPAN / operand.load().bytes()));
         batchStride(operand).ifPresent(stride -> {
             sizes.addFirst(operand.batch().count());
             strides.addFirst(stride);

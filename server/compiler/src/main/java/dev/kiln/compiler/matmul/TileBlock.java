@@ -1,7 +1,9 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.contraction.Place;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.contraction.Corner;
+import dev.kiln.compiler.contraction.Place;
 import dev.kiln.compiler.contraction.Tiles;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
@@ -9,7 +11,6 @@ import dev.kiln.compiler.ir.SharedMemory;
 import dev.kiln.compiler.kernel.NewKernel;
 import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.mlir.Value;
-import static dev.kiln.compiler.ir.Numbers.times;
 
 /**
  * The start of a kernel that has a block for each tile, whose own threads fetch the operands.

@@ -6,6 +6,7 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+
 /**
  * One configuration of a product's kernel.
  *

@@ -1,5 +1,10 @@
 package dev.kiln.compiler.matmul;
 
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Patches;
 import dev.kiln.compiler.contraction.Share;
@@ -9,10 +14,6 @@ import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /** Multiplies by {@code wgmma}. Two warpgroups each take 64 rows, and one K tile is still being read when the next starts. */
 record Warpgroups(Wgmma wgmma, Value thread) implements Multiplier {
@@ -25,13 +26,14 @@ record Warpgroups(Wgmma wgmma, Value thread) implements Multiplier {
     @Override
     public List<Value> zeros(Emitter at) {
         return Collections.nCopies(
-                wgmma.right().breadth() / 2, Llvm.mlirZero(at, at.type(wgmma.leftKind().sumType())));
+                wgmma.right().breadth() / 2,
+                Llvm.mlirZero(at, at.type(wgmma.leftKind().sumType())));
     }
 
     @Override
     public List<Value> multiply(Emitter at, Value left, Value right, List<Value> carried, Runnable meanwhile) {
-        List<Value> sums =
-                wgmma.multiply(at, left, over(at, thread, Wgmma.THREADS), right, wgmma.left().depth(), carried);
+        List<Value> sums = wgmma.multiply(
+                at, left, over(at, thread, Wgmma.THREADS), right, wgmma.left().depth(), carried);
         meanwhile.run();
         Wgmma.await(at, 1);
         return sums;

@@ -1,5 +1,11 @@
 package dev.kiln.compiler.matmul;
 
+import static dev.kiln.compiler.ir.Numbers.join;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.over;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.contraction.Corner;
 import dev.kiln.compiler.contraction.Mma;
 import dev.kiln.compiler.contraction.Patches;
@@ -12,11 +18,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.over;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Numbers.join;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /** Multiplies by {@code mma.sync}. Four warps each take a quarter of the tile. */
 final class Warps implements Multiplier {
@@ -42,7 +43,10 @@ final class Warps implements Multiplier {
         this.operands = operands;
         this.left = left;
         this.right = right;
-        mma = new Mma(operands.factors().getFirst().kind(), operands.factors().getLast().kind(), operands.chip().generation());
+        mma = new Mma(
+                operands.factors().getFirst().kind(),
+                operands.factors().getLast().kind(),
+                operands.chip().generation());
         lane = modulo(at, thread, WARP);
         row = times(at, over(at, thread, 2 * WARP), left.breadth() / 2);
         column = times(at, modulo(at, over(at, thread, WARP), 2), right.breadth() / 2);
@@ -64,7 +68,9 @@ final class Warps implements Multiplier {
 
     @Override
     public List<Value> zeros(Emitter at) {
-        return Collections.nCopies(sums() + zeroPoints.count(), Llvm.mlirZero(at, operands.product().sumType()));
+        return Collections.nCopies(
+                sums() + zeroPoints.count(),
+                Llvm.mlirZero(at, operands.product().sumType()));
     }
 
     @Override
@@ -78,7 +84,10 @@ final class Warps implements Multiplier {
             }
             for (int i = 0; i < down * across; i++) {
                 mma.multiply(
-                        at, rows.get(i / across), columns.get(i % across), more.subList(i * Mma.SUMS, (i + 1) * Mma.SUMS));
+                        at,
+                        rows.get(i / across),
+                        columns.get(i % across),
+                        more.subList(i * Mma.SUMS, (i + 1) * Mma.SUMS));
             }
             zeroPoints.gather(at, rows, columns, more.subList(sums(), more.size()));
         }

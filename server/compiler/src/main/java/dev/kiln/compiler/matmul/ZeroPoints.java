@@ -1,12 +1,17 @@
 package dev.kiln.compiler.matmul;
 
-import dev.kiln.compiler.ops.Arith;
+import static dev.kiln.compiler.ir.Numbers.modulo;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+import static dev.kiln.compiler.ir.Threads.WARP;
+
 import dev.kiln.compiler.contraction.Factor;
 import dev.kiln.compiler.contraction.Mma;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Mapping;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Threads;
+import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Type;
@@ -16,10 +21,6 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.modulo;
-import static dev.kiln.compiler.ir.Threads.WARP;
 
 /**
  * Lets tensor cores multiply the raw bytes of a quantized product. The sum of (a + s)(b + t) over K terms is that of ab, plus t
@@ -46,7 +47,8 @@ record ZeroPoints(Operands operands, int down, int across) {
             int side = i < rowTotals() ? 0 : 1;
             List<Value> patch = side == 0 ? rows.get(i / 2) : columns.get((i - rowTotals()) / 2);
             Factor.Kind kind = operands.factors().get(side).kind();
-            totals.set(i, addBytes(at, kind, patch.get(i % 2 + 2), addBytes(at, kind, patch.get(i % 2), totals.get(i))));
+            totals.set(
+                    i, addBytes(at, kind, patch.get(i % 2 + 2), addBytes(at, kind, patch.get(i % 2), totals.get(i))));
         }
     }
 
@@ -63,12 +65,15 @@ record ZeroPoints(Operands operands, int down, int across) {
         if (parts.isEmpty()) {
             return raw;
         }
-        List<Value> totals = parts.stream().map(part -> Mma.overRow(at, Arith.ADDI, part)).toList();
+        List<Value> totals =
+                parts.stream().map(part -> Mma.overRow(at, Arith.ADDI, part)).toList();
         var sums = new ArrayList<>(raw);
         if (isShifted(1)) {
             Value shift = shift(at, 1);
             Value both = isShifted(0)
-                    ? at.multiply(shift(at, 0), Numbers.narrow(at, operands.axes().depth().count()))
+                    ? at.multiply(
+                            shift(at, 0),
+                            Numbers.narrow(at, operands.axes().depth().count()))
                     : at.integer("i32", 0);
             List<Value> ofRows = totals.subList(0, rowTotals()).stream()
                     .map(total -> at.multiply(shift, at.add(total, both)))
@@ -100,6 +105,9 @@ record ZeroPoints(Operands operands, int down, int across) {
     private Value shift(Emitter at, int side) {
         return new Mapping()
                 .put(operands.factors().get(side).goal(), at.integer("i8", 0))
-                .compute(operands.both().get(side).term().value(), operands.product().loop().op(), at);
+                .compute(
+                        operands.both().get(side).term().value(),
+                        operands.product().loop().op(),
+                        at);
     }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
+
 /**
  * A reduction or a sequential loop that is short enough to unroll.
  *
@@ -23,7 +24,8 @@ record InnerLoop(Operation op, List<Map<Value, Long>> sites) {
                 || !(op.is(Scf.FOR) || (op.is(Scf.PARALLEL) && new ParallelLoop(op).hasKnownReductions()))) {
             return Optional.empty();
         }
-        List<Value> indices = op.is(Scf.FOR) ? op.body().arguments().subList(0, 1) : op.body().arguments();
+        List<Value> indices =
+                op.is(Scf.FOR) ? op.body().arguments().subList(0, 1) : op.body().arguments();
         List<Map<Value, Long>> sites = List.of(Map.of());
         for (Value index : indices) {
             Optional<Range> range = Range.of(index).filter(_ -> index.type().isIndex());
@@ -34,7 +36,8 @@ record InnerLoop(Operation op, List<Map<Value, Long>> sites) {
             long lower = Constants.integer(range.orElseThrow().lower()).orElseThrow();
             long step = Constants.integer(range.get().step()).orElseThrow();
             sites = sites.stream()
-                    .flatMap(site -> LongStream.range(0, count).mapToObj(i -> Taps.join(site, Map.of(index, lower + i * step))))
+                    .flatMap(site ->
+                            LongStream.range(0, count).mapToObj(i -> Taps.join(site, Map.of(index, lower + i * step))))
                     .toList();
         }
         return Optional.of(new InnerLoop(op, sites));
@@ -47,7 +50,10 @@ record InnerLoop(Operation op, List<Map<Value, Long>> sites) {
     }
 
     List<Value> initial() {
-        return op.operands().subList(op.operands().size() - op.results().size(), op.operands().size());
+        return op.operands()
+                .subList(
+                        op.operands().size() - op.results().size(),
+                        op.operands().size());
     }
 
     /** The block arguments that carry values from iteration to iteration; a reduction has none. */

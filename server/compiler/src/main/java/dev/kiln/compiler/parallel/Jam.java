@@ -1,5 +1,8 @@
 package dev.kiln.compiler.parallel;
 
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.analysis.Indices;
 import dev.kiln.compiler.analysis.Reducer;
@@ -25,8 +28,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
 
 /**
  * Has one reduction loop do the work of several iterations, so that a matrix times a few vectors reads the matrix once, and
@@ -69,8 +70,12 @@ public final class Jam {
     public static List<Variant> variants(Group group, Emitter host) {
         return SplitReduction.match(group)
                 .filter(reducer -> reducer.inner().hasKnownReductions()
-                        && reducer.inner().body().stream().allMatch(op -> Traps.isHarmless(op) || Access.ofElement(op, group.loop()).isPresent())
-                        && group.loop().likelyCount(LIKELY_SIZE) * reducer.inner().likelyCount(LIKELY_SIZE) >= MIN_TERMS)
+                        && reducer.inner().body().stream()
+                                .allMatch(op -> Traps.isHarmless(op)
+                                        || Access.ofElement(op, group.loop()).isPresent())
+                        && group.loop().likelyCount(LIKELY_SIZE)
+                                        * reducer.inner().likelyCount(LIKELY_SIZE)
+                                >= MIN_TERMS)
                 .flatMap(reducer -> new Jam(group, reducer).variant(host))
                 .stream()
                 .toList();
@@ -81,12 +86,14 @@ public final class Jam {
         IntStream.range(0, sides.size())
                 .filter(this::countsVectors)
                 .findFirst()
-                .ifPresent(dimension ->
-                        sides.set(dimension, loop.ranges().get(dimension).staticCount().orElseThrow().intValue()));
+                .ifPresent(dimension -> sides.set(
+                        dimension,
+                        loop.ranges().get(dimension).staticCount().orElseThrow().intValue()));
         // A product of dynamic sizes has tiles for all but small ones, and takes long enough to compile.
-        Value isAligned = reducer.isAlongRows() || (!loop.isStatic() && Product.of(loop).isPresent())
-                ? Numbers.truth(host, true)
-                : widen(host);
+        Value isAligned =
+                reducer.isAlongRows() || (!loop.isStatic() && Product.of(loop).isPresent())
+                        ? Numbers.truth(host, true)
+                        : widen(host);
         return Optional.of(new Variant(_ -> isAligned, this::launch)).filter(_ -> copies() > 1);
     }
 
@@ -95,7 +102,9 @@ public final class Jam {
     }
 
     private boolean hasRoomFor(long times) {
-        double bytes = reducer.inner().initial().stream().mapToDouble(start -> Bytes.of(start.type())).sum();
+        double bytes = reducer.inner().initial().stream()
+                .mapToDouble(start -> Bytes.of(start.type()))
+                .sum();
         return times * copies() * bytes <= MAX_TOTAL_BYTES
                 && times * copies() * group.loop().op().walk().size() <= MAX_COPIED_OPS;
     }
@@ -110,30 +119,45 @@ public final class Jam {
                 && loads.stream()
                         .anyMatch(load -> !indices.uses(load, loop.indices().get(dimension))
                                 && IntStream.range(0, sides.size())
-                                        .anyMatch(other -> indices.uses(load, loop.indices().get(other))
-                                                && loop.ranges().get(other).staticCount().orElse(Long.MAX_VALUE) > MAX_VECTORS));
+                                        .anyMatch(other -> indices.uses(
+                                                        load, loop.indices().get(other))
+                                                && loop.ranges()
+                                                                .get(other)
+                                                                .staticCount()
+                                                                .orElse(Long.MAX_VALUE)
+                                                        > MAX_VECTORS));
     }
 
     /** Takes narrow columns several at a time, if they may be aligned for that. Gives the condition. */
     private Value widen(Emitter host) {
         int fastest = Layout.scalar(group.loop()).order().getFirst();
         Value column = group.loop().indices().get(fastest);
-        List<Access> along = loads.stream().filter(load -> indices.uses(load, column)).toList();
- if (!along.stream().allMatch(this::dependsOnIndicesAlone)) {
- return Numbers.truth(host, true);
-}
-        int bytes = along.stream().filter(Access::isPackable).mapToInt(Access::bytes).max().orElse(PIECE_BYTES);
+        List<Access> along =
+                loads.stream().filter(load -> indices.uses(load, column)).toList();
+        if (!along.stream().allMatch(this::dependsOnIndicesAlone)) {
+            return Numbers.truth(host, true);
+        }
+        int bytes = along.stream()
+                .filter(Access::isPackable)
+                .mapToInt(Access::bytes)
+                .max()
+                .orElse(PIECE_BYTES);
         int width = PIECE_BYTES / bytes;
         if (bytes >= Float.BYTES
                 || sides.get(fastest) > 1
                 || !hasRoomFor(width)
-                || !along.stream().allMatch(load -> load.isPackable() && indices.walksRow(load, fastest) && load.indices().getLast().equals(column))) {
+                || !along.stream()
+                        .allMatch(load -> load.isPackable()
+                                && indices.walksRow(load, fastest)
+                                && load.indices().getLast().equals(column))) {
             return Numbers.truth(host, true);
         }
-        var conditions = new ArrayList<>(List.of(Numbers.isMultiple(host, group.loop().ranges().get(fastest).upper(), width)));
+        var conditions = new ArrayList<>(List.of(
+                Numbers.isMultiple(host, group.loop().ranges().get(fastest).upper(), width)));
         for (Access load : along) {
             List<Value> layout = Layouts.of(host, load.memref());
-            conditions.add(Layouts.isAligned(host, load.memref(), width, layout.getFirst(), layout.subList(1, layout.size() - 1)));
+            conditions.add(Layouts.isAligned(
+                    host, load.memref(), width, layout.getFirst(), layout.subList(1, layout.size() - 1)));
         }
         Value isAligned = Numbers.all(host, conditions);
         if (!Numbers.mayHold(isAligned)) {
@@ -147,7 +171,8 @@ public final class Jam {
     private void launch(Emitter host) {
         ParallelLoop loop = group.loop();
         List<Range> ranges = IntStream.range(0, sides.size())
-                .mapToObj(i -> Range.upTo(host, Numbers.over(host, loop.ranges().get(i).count(host), sides.get(i))))
+                .mapToObj(i ->
+                        Range.upTo(host, Numbers.over(host, loop.ranges().get(i).count(host), sides.get(i))))
                 .toList();
         ParallelLoop jammed = ParallelLoop.emit(host, ranges, (at, tile) -> {
             List<Mapping> iterations = Taps.sites(loop.indices(), sides).stream()
@@ -192,7 +217,7 @@ public final class Jam {
     /** A load is made once for the iterations that differ only where it does not, or only in their lane of its vector. */
     private void copy(Emitter at, Operation op, List<Mapping> iterations) {
         Optional<Access> access = Access.of(op).filter(this::dependsOnIndicesAlone);
-List<Map<Value, Long>> sites = Taps.sites(group.loop().indices(), sides);
+        List<Map<Value, Long>> sites = Taps.sites(group.loop().indices(), sides);
         var made = new HashMap<Map<Value, Long>, Value>();
         for (int i = 0; i < iterations.size(); i++) {
             Mapping values = iterations.get(i);
@@ -205,13 +230,18 @@ List<Map<Value, Long>> sites = Taps.sites(group.loop().indices(), sides);
             site.keySet().removeIf(index -> !indices.uses(load, index));
             if (wide.contains(load)) {
                 long lane = Objects.requireNonNull(site.remove(load.indices().getLast()));
-                int width = sides.get(group.loop().indices().indexOf(load.indices().getLast()));
-                Value vector = made.computeIfAbsent(site, _ -> at.create(
-                                load.asVector(values.get(load.indices()), width, Optional.empty(), width * load.bytes()))
-                        .result());
+                int width =
+                        sides.get(group.loop().indices().indexOf(load.indices().getLast()));
+                Value vector = made.computeIfAbsent(
+                        site,
+                        _ -> at.create(load.asVector(
+                                        values.get(load.indices()), width, Optional.empty(), width * load.bytes()))
+                                .result());
                 values.put(load.value(), at.extract(vector, lane));
             } else {
-                values.put(load.value(), made.computeIfAbsent(site, _ -> values.copy(op, at).result()));
+                values.put(
+                        load.value(),
+                        made.computeIfAbsent(site, _ -> values.copy(op, at).result()));
             }
         }
     }

@@ -39,9 +39,9 @@ public final class SplitReduction {
     private static final int ROW_GRAIN = 16;
 
     /** Marks a loop that is made from one whose iterations were proved to be apart. */
- static final String SEPARATE = "kiln.separate";
+    static final String SEPARATE = "kiln.separate";
 
- private final Group group;
+    private final Group group;
     private final Reducer reducer;
     private final int dimension;
     private final Value length;
@@ -83,7 +83,8 @@ public final class SplitReduction {
                 .filter(reducer -> reducer.onlyReads()
                         && Stream.of(reducer.outer(), reducer.inner())
                                 .allMatch(loop -> loop.ranges().stream().allMatch(Range::countsUp))
-                        && (group.loop().op().hasAttribute(SEPARATE) || group.indices().separatesIterations()));
+                        && (group.loop().op().hasAttribute(SEPARATE)
+                                || group.indices().separatesIterations()));
     }
 
     private static boolean mayNeedParts(Reducer reducer) {

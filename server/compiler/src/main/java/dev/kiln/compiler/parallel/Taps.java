@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+
 /** The loads of a loop whose iterations each read a small window, with any inner loops unrolled. */
 final class Taps {
     /**
@@ -57,16 +58,22 @@ final class Taps {
     private boolean hasSumOfIndices() {
         return accesses.stream()
                 .flatMap(access -> access.indices().stream())
-                .anyMatch(index -> index.definition().isPresent() && indices.loop().op().defines(index));
+                .anyMatch(index ->
+                        index.definition().isPresent() && indices.loop().op().defines(index));
     }
 
     private boolean gather(List<Operation> ops, Map<Value, Long> site) {
         for (Operation op : ops) {
             Optional<InnerLoop> inner = InnerLoop.of(op, most);
             boolean isKnown = inner.isPresent()
-                    ? inner.get().sites().stream().allMatch(own -> gather(inner.get().body(), join(site, own)))
+                    ? inner.get().sites().stream()
+                            .allMatch(own -> gather(inner.get().body(), join(site, own)))
                     : (Traps.isHarmless(op) || addTap(op, site) || isPlainStore(op));
-            work += op.results().stream().allMatch(result -> result.type().isIndex() || result.type().toString().equals("i1")) ? 0 : 1;
+            work += op.results().stream()
+                            .allMatch(result -> result.type().isIndex()
+                                    || result.type().toString().equals("i1"))
+                    ? 0
+                    : 1;
             if (!isKnown || taps.size() > most) {
                 return false;
             }
@@ -77,11 +84,14 @@ final class Taps {
     private boolean addTap(Operation op, Map<Value, Long> site) {
         List<Value> variables = Stream.concat(indices.loop().indices().stream(), site.keySet().stream())
                 .toList();
-        Optional<Term> term = Optional.ofNullable(terms.get(op)).or(() -> Optional.of(op)
-                .filter(_ -> op.results().size() == 1 && op.walk().stream().allMatch(Repeats::onlyComputes))
-                .flatMap(_ -> Term.of(indices, op.result(), variables))
-                .filter(found -> !found.hasPrologue(op.result())
-                        && found.load().indices().stream().allMatch(index -> form(index).isPresent())));
+        Optional<Term> term = Optional.ofNullable(terms.get(op))
+                .or(() -> Optional.of(op)
+                        .filter(_ ->
+                                op.results().size() == 1 && op.walk().stream().allMatch(Repeats::onlyComputes))
+                        .flatMap(_ -> Term.of(indices, op.result(), variables))
+                        .filter(found -> !found.hasPrologue(op.result())
+                                && found.load().indices().stream()
+                                        .allMatch(index -> form(index).isPresent())));
         term.ifPresent(found -> {
             terms.put(op, found);
             taps.add(new Tap(found, site));
@@ -126,7 +136,8 @@ final class Taps {
     }
 
     boolean isStored(Value memref) {
-        return accesses.stream().anyMatch(access -> access.isStore() && access.memref().equals(memref));
+        return accesses.stream()
+                .anyMatch(access -> access.isStore() && access.memref().equals(memref));
     }
 
     boolean masksAlong(Value index) {
@@ -141,7 +152,8 @@ final class Taps {
             for (int i = 0; i < place.size(); i++) {
                 if (indices.sources(place.get(i)).contains(index)) {
                     Object own = key(place.get(i), tap.site);
-                    if (!seen.computeIfAbsent(List.of(tap.term.load().memref(), i), _ -> own).equals(own)) {
+                    if (!seen.computeIfAbsent(List.of(tap.term.load().memref(), i), _ -> own)
+                            .equals(own)) {
                         return true;
                     }
                 }
@@ -181,7 +193,9 @@ final class Taps {
                 .filter(_ -> indices.loop().op().defines(value))
                 .<Object>map(op -> List.of(
                         value,
-                        op.operands().stream().map(operand -> key(operand, site)).toList()))
+                        op.operands().stream()
+                                .map(operand -> key(operand, site))
+                                .toList()))
                 .orElse(value);
     }
 
@@ -196,7 +210,8 @@ final class Taps {
             Value variable = variables.get(i);
             int count = counts.get(i);
             sites = sites.stream()
-                    .flatMap(site -> LongStream.range(0, count).mapToObj(number -> join(site, Map.of(variable, number))))
+                    .flatMap(site ->
+                            LongStream.range(0, count).mapToObj(number -> join(site, Map.of(variable, number))))
                     .toList();
         }
         return sites;

@@ -1,5 +1,11 @@
 package dev.kiln.compiler.parallel;
 
+import static dev.kiln.compiler.ir.Numbers.all;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+import static dev.kiln.compiler.ir.Numbers.plus;
+import static dev.kiln.compiler.ir.Numbers.times;
+
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.contraction.Term;
 import dev.kiln.compiler.ir.Constants;
@@ -24,11 +30,6 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import static dev.kiln.compiler.ir.Numbers.plus;
-import static dev.kiln.compiler.ir.Numbers.times;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.all;
 
 /**
  * Emits a thread's tile for {@link Windows}. Each op is copied for all the tile's iterations before the next, so that a weight
@@ -73,7 +74,9 @@ final class WindowKernel {
                 .filter(access -> access.isPackable() && taps.indices().walksRow(access, order.getFirst()))
                 .toList();
         boolean pads = width == 1 && row.staticCount().orElse(Long.MAX_VALUE) >= MIN_PADDED_ROW;
-        grain = pads ? SECTOR_BYTES / along.stream().mapToInt(Access::bytes).min().orElse(SECTOR_BYTES) : 1;
+        grain = pads
+                ? SECTOR_BYTES / along.stream().mapToInt(Access::bytes).min().orElse(SECTOR_BYTES)
+                : 1;
         skew = along.stream()
                 .map(access -> (long) Math.floorMod(firstColumn(access, row), grain))
                 .collect(Collectors.groupingBy(Function.identity(), TreeMap::new, Collectors.counting()))
@@ -142,7 +145,8 @@ final class WindowKernel {
                     for (Value index : indices) {
                         long distance = site.getOrDefault(index, 0L);
                         values.put(index, plus(at, Objects.requireNonNull(corner.get(index)), distance));
-                        Optional.ofNullable(repeated.get(index)).ifPresent(count -> isOwn.add(less(at, count, distance + 1)));
+                        Optional.ofNullable(repeated.get(index))
+                                .ifPresent(count -> isOwn.add(less(at, count, distance + 1)));
                     }
                     return new Iteration(site, values, Numbers.all(at, isOwn));
                 })
@@ -153,7 +157,8 @@ final class WindowKernel {
     private void run(Emitter at, List<Operation> ops, List<Iteration> iterations) {
         for (Operation op : ops) {
             taps.termOf(op)
-                    .ifPresent(term -> iterations.forEach(iteration -> iteration.values.put(op.result(), load(at, term, iteration))));
+                    .ifPresent(term -> iterations.forEach(
+                            iteration -> iteration.values.put(op.result(), load(at, term, iteration))));
             InnerLoop.of(op, Integer.MAX_VALUE).ifPresent(inner -> unroll(at, inner, iterations));
         }
     }
@@ -189,16 +194,20 @@ final class WindowKernel {
             Value isRead = all(
                     at,
                     taps.isStored(access.memref()) ? iteration.isOwn : Numbers.truth(at, true),
-                    term.mask().map(mask -> compute(at, iteration, mask.condition())).orElseGet(() -> Numbers.truth(at, true)));
+                    term.mask()
+                            .map(mask -> compute(at, iteration, mask.condition()))
+                            .orElseGet(() -> Numbers.truth(at, true)));
             List<Value> place = compute(at, iteration, access.indices());
             Type type = isWide ? access.type().vector(width) : access.type();
             Function<Emitter, Value> load = here -> isWide
-                    ? here.create(access.asVector(place, width, Optional.empty(), width * access.bytes())).result()
+                    ? here.create(access.asVector(place, width, Optional.empty(), width * access.bytes()))
+                            .result()
                     : here.load(access.memref(), place);
             return term.mask()
                     .map(mask -> compute(at, iteration, mask.padding()))
                     .map(padding -> isWide ? at.vector(Collections.nCopies(width, padding)) : padding)
-                    .map(padding -> Numbers.choose(at, isRead, List.of(type), here -> List.of(load.apply(here)), _ -> List.of(padding))
+                    .map(padding -> Numbers.choose(
+                                    at, isRead, List.of(type), here -> List.of(load.apply(here)), _ -> List.of(padding))
                             .getFirst())
                     .orElseGet(() -> Masks.load(at, isRead, type, load));
         });

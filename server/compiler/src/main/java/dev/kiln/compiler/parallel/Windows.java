@@ -1,8 +1,11 @@
 package dev.kiln.compiler.parallel;
 
-import dev.kiln.compiler.ir.Bytes;
+import static dev.kiln.compiler.ir.Numbers.atLeast;
+import static dev.kiln.compiler.ir.Numbers.less;
+
 import dev.kiln.compiler.analysis.Access;
 import dev.kiln.compiler.analysis.Overlap;
+import dev.kiln.compiler.ir.Bytes;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Layouts;
 import dev.kiln.compiler.ir.Numbers;
@@ -18,8 +21,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import static dev.kiln.compiler.ir.Numbers.less;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
 
 /**
  * Gives a thread a tile of the iterations of a stencil, a pooling or a depthwise convolution. Their windows overlap, so it loads
@@ -33,7 +34,7 @@ public final class Windows {
     private static final int MAX_WIDTH = 4;
 
     private static final int MAX_TAPS = 128;
-    
+
     /** For all that a thread loads, not all of which is live at once. */
     private static final int MAX_REGISTERS = 224;
 
@@ -113,7 +114,8 @@ public final class Windows {
                     .skip(1)
                     .filter(dimension -> taps.slidesAlong(loop.indices().get(dimension)))
                     .filter(dimension ->
-                            loop.ranges().get(dimension).staticCount().orElse(Long.MAX_VALUE) >= 2L * smaller.get(dimension))
+                            loop.ranges().get(dimension).staticCount().orElse(Long.MAX_VALUE)
+                                    >= 2L * smaller.get(dimension))
                     .map(dimension -> with(smaller, dimension, 2 * smaller.get(dimension)))
                     .min(Comparator.comparingInt(this::loads))
                     .filter(larger -> loads(larger) < 2 * loads(smaller)
@@ -132,7 +134,11 @@ public final class Windows {
     }
 
     private int registers(List<Integer> tile) {
-        double bytes = taps.accesses().stream().filter(access -> !access.isStore()).mapToDouble(access -> Bytes.of(access.type())).max().orElseThrow();
+        double bytes = taps.accesses().stream()
+                .filter(access -> !access.isStore())
+                .mapToDouble(access -> Bytes.of(access.type()))
+                .max()
+                .orElseThrow();
         return loads(tile) * (int) Math.ceil(tile.get(order.getFirst()) * bytes / Integer.BYTES);
     }
 
@@ -157,10 +163,11 @@ public final class Windows {
     }
 
     private void launch(Emitter host, List<Integer> tile) {
-        String shape = tile.stream().filter(side -> side > 1).map(String::valueOf).collect(Collectors.joining("x"));
+        String shape =
+                tile.stream().filter(side -> side > 1).map(String::valueOf).collect(Collectors.joining("x"));
         var kernel = new NewKernel(group.unit(), loop.op(), "_windows_" + shape);
         kernel.excuseGuarded(loop);
- kernel.fit(registers(tile) <= FEW_REGISTERS ? 2 : 1);
+        kernel.fit(registers(tile) <= FEW_REGISTERS ? 2 : 1);
         var maker = new WindowKernel(taps, order, tile);
         maker.emit(kernel.body(), kernel.thread());
         kernel.launch(

@@ -76,6 +76,7 @@ public final class Tensors {
         unit.scope().load("bufferization");
         IndexCasts.spellOut(unit);
         unit.hostOps().forEach(Tensors::spellOut);
+        UnusedOutputs.drop(unit);
         PartialWrites.protect(unit);
         copyWrittenBuffers(unit);
         Tosa.lower(unit);
