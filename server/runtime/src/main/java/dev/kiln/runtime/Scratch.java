@@ -2,6 +2,7 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
+import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.RunError;
 import java.lang.foreign.Arena;
@@ -35,13 +36,15 @@ final class Scratch implements AutoCloseable {
     }
 
     /** For the stored memrefs of RUNTIME_CALL_CHOOSE. Empty if there is no room. */
-    static Optional<Scratch> of(Device device, Memory memory, Words words) {
+    static Optional<Scratch> of(Device device, Memory memory, Words words, Executable executable) {
         var scratch = new Scratch(device);
         try {
             for (long left = words.next(); left > 0; left--) {
                 long address = words.next();
-                int type = (int) words.next();
-                scratch.add(memory, address, type < 0 ? Optional.empty() : Optional.of(Scalar.values()[type]));
+                scratch.add(
+                        memory,
+                        address,
+                        Scalar.named(executable.getSites((int) words.next()).getMessage()));
             }
             return Optional.of(scratch);
         } catch (RunError e) {

@@ -102,7 +102,7 @@ final class Tuner implements AutoCloseable {
 
     private void start(Question question, Words outputs) {
         Optional<Scratch> scratch =
-                spent.compareTo(RUN_BUDGET) < 0 ? Scratch.of(device, memory, outputs) : Optional.empty();
+                spent.compareTo(RUN_BUDGET) < 0 ? Scratch.of(device, memory, outputs, executable) : Optional.empty();
         if (scratch.isEmpty()) {
             putOff.add(question);
             return;

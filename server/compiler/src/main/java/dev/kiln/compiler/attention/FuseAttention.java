@@ -147,7 +147,7 @@ public final class FuseAttention {
 
     /** Moves an allocation and its views into the branch that starts with {@code first}, if nothing else uses them. */
     private static void sink(Operation alloc, Operation first) {
-        Operation branch = first.parent();
+        Operation branch = first.block().owner();
         if (Aliasing.users(alloc.result()).stream()
                 .allMatch(user -> branch.contains(user) || user.is(Memref.DEALLOC))) {
             Aliasing.users(alloc.result()).stream()

@@ -41,7 +41,7 @@ final class Stores {
 
     /** The planned loop that holds an op. */
     Operation nestOf(Operation op) {
-        return op.block().equals(block) ? op : nestOf(op.parent());
+        return op.block().equals(block) ? op : nestOf(op.block().owner());
     }
 
     /** The store, if its value comes from some reduction, and each element is one iteration's. */

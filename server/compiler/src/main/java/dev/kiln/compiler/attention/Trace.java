@@ -42,7 +42,7 @@ final class Trace {
 
         Value emit(Emitter at) {
             return at.create(at.state(Builtin.UNREALIZED_CONVERSION_CAST)
-                            .attribute(KIND, at.i64(kind.ordinal()))
+                            .attribute(KIND, at.string(kind.name()))
                             .operands(start, term)
                             .results(start.type()))
                     .result();
@@ -52,7 +52,7 @@ final class Trace {
             return value.definition()
                     .flatMap(op -> op.findAttribute(KIND)
                             .map(kind -> new Total(
-                                    Reduction.values()[(int) kind.asLong()],
+                                    Reduction.valueOf(kind.asString()),
                                     op.operands().getFirst(),
                                     op.operands().getLast())));
         }
@@ -133,7 +133,7 @@ final class Trace {
     private Value total(ParallelLoop pass, int result, Operation nest, Mapping values) {
         var indices = new Indices(loop, sizes);
         List<Value> ofRow = loop.indices().subList(0, loop.indices().size() - 1);
-        if (!pass.op().parent().equals(nest)
+        if (!nest.equals(pass.op().parent())
                 || !pass.hasKnownReductions()
                 || pass.indices().size() != 1
                 || !indices.form(pass.ranges().getFirst())

@@ -3,6 +3,7 @@ package dev.kiln.compiler.device;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Pointers;
+import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.mlir.Operation;
@@ -11,6 +12,8 @@ import dev.kiln.mlir.Value;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Numbers shared memory from zero, as a GPU does, for kernels that pack its addresses into wgmma's descriptors. Each variable
@@ -30,8 +33,32 @@ final class CpuSharedAddresses {
                 .filter(global -> global.attribute("addr_space").asLong() == 3)
                 .sorted(Comparator.comparing(CpuSharedAddresses::isDynamic))
                 .toList();
-        List<Operation> toPointers = module.walk(Llvm.INTTOPTR);
-        for (Operation op : module.walk(Llvm.PTRTOINT)) {
+        List<Operation> functions = module.body().operations().stream()
+                .filter(op -> Symbols.isFunction(op) && !op.blocks().isEmpty())
+                .toList();
+        functions.forEach(function -> renumber(function, seenBy(function, variables)));
+    }
+
+    /** A kernel that calls no function of its module numbers only its own, since a descriptor has no room for those of many kernels. */
+    private static List<Operation> seenBy(Operation function, List<Operation> variables) {
+        List<Operation> ops = function.walk();
+        if (!Symbols.isKernel(function)
+                || Symbols.reachableOps(function).stream()
+                        .anyMatch(op -> op.is(Llvm.RETURN) && !function.contains(op))) {
+            return variables;
+        }
+        Set<String> used = ops.stream()
+                .filter(op -> op.is(Llvm.MLIR_ADDRESSOF))
+                .map(op -> op.attribute("global_name").asSymbolPath().getFirst())
+                .collect(Collectors.toSet());
+        return variables.stream()
+                .filter(variable -> used.contains(variable.symbol()))
+                .toList();
+    }
+
+    private static void renumber(Operation function, List<Operation> variables) {
+        List<Operation> toPointers = function.walk(Llvm.INTTOPTR);
+        for (Operation op : function.walk(Llvm.PTRTOINT)) {
             if (op.operand(0).type().toString().equals(SHARED)) {
                 Emitter at = Emitter.before(op);
                 Value address = Pointers.base(at, op.operand(0));

@@ -50,7 +50,7 @@ final class Contest {
     }
 
     private static void repeat(Group group, Emitter host, List<Variant> variants, List<Value> choice) {
-        List<Value> words = Stream.of(choice, sizes(host, group.loop()), outputs(host, group.loop()))
+        List<Value> words = Stream.of(choice, sizes(host, group.loop()), outputs(host, group))
                 .flatMap(List::stream)
                 .toList();
         Operation loop = host.create(host.state(Scf.WHILE).regions(2));
@@ -81,18 +81,22 @@ final class Contest {
         return sizes;
     }
 
-    /** Their number, and for each memref that is stored, its address and its type, or -1 if its contents mean nothing. */
-    private static List<Value> outputs(Emitter host, ParallelLoop loop) {
-        var types = new LinkedHashMap<Value, Integer>();
-        for (Access access : Access.within(loop.op())) {
-            if (access.isStore()) {
-                int type =
-                        Scalar.named(access.type().toString()).orElse(Scalar.I8).ordinal();
-                types.merge(access.memref(), access.op().hasAttribute(Group.SCRATCH) ? -1 : type, Math::max);
+    /** Their number, and for each memref that is stored, its address and a site that names its type. */
+    private static List<Value> outputs(Emitter host, Group group) {
+        var types = new LinkedHashMap<Value, String>();
+        for (Access access : Access.within(group.loop().op())) {
+            if (access.isStore() && access.op().hasAttribute(Group.SCRATCH)) {
+                types.putIfAbsent(access.memref(), "");
+            } else if (access.isStore()) {
+                types.put(
+                        access.memref(),
+                        Scalar.named(access.type().toString()).orElse(Scalar.I8).mlirName());
             }
         }
         var words = new ArrayList<>(List.of(host.index(types.size())));
-        types.forEach((memref, type) -> words.addAll(List.of(Pointers.base(host, memref), host.index(type))));
+        types.forEach((memref, type) -> words.addAll(List.of(
+                Pointers.base(host, memref),
+                host.index(group.unit().addSite(group.loop().op(), type)))));
         return words;
     }
 }
