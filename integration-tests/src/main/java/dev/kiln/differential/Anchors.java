@@ -44,10 +44,6 @@ final class Anchors {
                 .get());
     }
 
-    private static List<Size> fixed(Integer... sizes) {
-        return Stream.of(sizes).map(Size::fixed).toList();
-    }
-
     private Array convolution() {
         String type = draft.of("f16", "f16", "bf16", "i8", "f32");
         boolean isQuantized = type.equals("i8") && draft.oneIn(2);
