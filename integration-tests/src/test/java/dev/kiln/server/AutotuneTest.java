@@ -2,6 +2,7 @@ package dev.kiln.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kiln.internal.Nanos;
 import dev.kiln.sdk.Call;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.Program;
@@ -116,8 +117,8 @@ class AutotuneTest {
         assertThat(tuning.getLocation().getLine()).isEqualTo(2);
         assertThat(tuning.getSizeClassList()).containsExactly(128L, 128L, 64L);
         assertThat(tuning.getTrialsList())
-                .map(trial -> trial.getKernelsList() + " "
-                        + trial.getDeviceTime().getNanos() / 1_000_000 + " " + trial.getAgrees())
+                .map(trial -> trial.getKernelsList() + " " + Nanos.of(trial.getDeviceTime()) / 1_000_000 + " "
+                        + trial.getAgrees())
                 .containsExactly("[" + SMALL + "] 6 true", "[" + LARGE + "] 2 true");
         Tuning kept = tuning.toBuilder().clearTimedNow().build();
         assertThat(kiln.run(call(128, TUNED)).profile().getTuningsList()).containsExactly(kept);

@@ -1,6 +1,7 @@
 package dev.kiln.cli;
 
 import com.google.protobuf.util.Durations;
+import dev.kiln.internal.Nanos;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.KilnException;
 import dev.kiln.sdk.Program;
@@ -94,8 +95,7 @@ final class ProfileTable {
             System.out.printf(
                     Locale.ROOT,
                     "  %10.1f us  %s%s%n",
-                    trial.getDeviceTime().getSeconds() * 1e6
-                            + trial.getDeviceTime().getNanos() / 1e3,
+                    Nanos.of(trial.getDeviceTime()) / 1e3,
                     String.join(" + ", trial.getKernelsList()),
                     i == tuning.getChosen() ? " (chosen)" : trial.getAgrees() ? "" : " (its results differ)");
         }

@@ -99,13 +99,10 @@ final class Contest implements AutoCloseable {
         int chosen = IntStream.range(0, trials.size())
                 .filter(i -> trials.get(i).getAgrees())
                 .boxed()
-                .min(Comparator.comparingDouble(i -> seconds(trials.get(i)) * (i == 0 ? CLEARLY_FASTER : 1)))
+                .min(Comparator.comparingDouble(
+                        i -> Nanos.of(trials.get(i).getDeviceTime()) * (i == 0 ? CLEARLY_FASTER : 1)))
                 .orElseThrow();
         return Tuning.newBuilder().addAllTrials(trials).setChosen(chosen);
-    }
-
-    private static double seconds(Tuning.Trial trial) {
-        return trial.getDeviceTime().getSeconds() + trial.getDeviceTime().getNanos() / 1e9;
     }
 
     @Override

@@ -93,6 +93,6 @@ class ClientsPlanTest {
                 launched.addAll(outcome.launches().keySet());
             }
         }
-        assertThat(launched).anyMatch(name -> name.contains("wgmma")).anyMatch(name -> name.contains("product"));
+        assertThat(launched).anyMatch(name -> name.contains("wgmma")).anyMatch(name -> name.contains("_mma_"));
     }
 }

@@ -43,7 +43,7 @@ class KernelChoiceTest {
         "sm_90a, 132, 1000, 776, 328, main_wgmma_128x64",
         "sm_90a, 1, 136, 264, 328, main_wgmma_128x256",
         "sm_90a, 1, 41, 32, 80, main_wgmma_128x64",
-        "sm_90a, 1, 136, 264, 327, main_product_64x64",
+        "sm_90a, 1, 136, 264, 327, main_mma_64x64",
         "sm_90a, 1, 136, 8, 328, main_columns_1",
         "sm_90a, 1, 16, 16, 5000, main_wgmma_128x64_parts main_columns",
         "sm_80, 108, 2048, 2048, 64, main_mma_128x128",
