@@ -211,6 +211,9 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <kiln.fork>fork-${surefire.forkNumber}</kiln.fork>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>

@@ -23,7 +23,7 @@ enum Network {
     TRANSFORMER;
 
     /** A size, or a float constant. */
-    private static final Pattern NUMBER = Pattern.compile("(?<=[<x\\[ ])[\\d.e-]+(?=[x,\\]]| : f32)");
+    private static final Pattern NUMBER = Pattern.compile("(?<!vector<)(?<=[<x\\[ ])[\\d.e-]+(?=[x,\\]]| : f32)");
 
     private static final int HEAD_WIDTH = 64;
 

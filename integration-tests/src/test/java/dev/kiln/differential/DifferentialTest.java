@@ -33,7 +33,7 @@ class DifferentialTest {
     @Test
     void shrink_aFaultOfOneOp_leavesASmallValidProgramWithThatOp() {
         Function<RandomProgram, Optional<Differential.Failure>> attempt = program -> Optional.of(program)
-                .filter(each -> each.text().contains("tensor.pad"))
+                .filter(each -> each.text().contains("low[0, 1] high[0, 2]"))
                 .map(each -> new Differential.Failure(each, "", Trial.ALL.getFirst(), "WRONG: it pads"));
         Differential.Failure large = LongStream.range(0, 1000)
                 .mapToObj(seed -> RandomProgram.of(seed, Set.of()))
