@@ -25,6 +25,7 @@
     <quarkus.version>3.33.2</quarkus.version>
     <javapoet.version>0.23.0</javapoet.version>
     <opentelemetry.version>1.57.0</opentelemetry.version>
+    <arrow.version>18.3.0</arrow.version>
     <jcuda.version>12.6.0</jcuda.version>
     <kiln.root>${maven.multiModuleProjectDirectory}</kiln.root>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.flags>

@@ -64,6 +64,8 @@
       </activation>
       <modules>
         <module>dialects</module>
+        <module>arrow</module>
+        <module>../examples/tpch</module>
         <module>tests</module>
       </modules>
     </profile>

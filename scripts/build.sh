@@ -53,5 +53,5 @@ build_with_licences() {
 
 build_and_test() {
   say "building, checking and testing"
-  locked maven -Pchecks verify
+  locked maven --threads 2 -Pchecks verify
 }

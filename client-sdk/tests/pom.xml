@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>kiln-sdk-tests</artifactId>
-  <description>Both SDK jars against the packaged server.</description>
+  <description>The SDK's jars against the packaged server.</description>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
@@ -33,6 +33,31 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-examples-tpch</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-memory-unsafe</artifactId>
+      <version>${arrow.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- TPC-H's data, and the peer that its queries are checked and timed against. -->
+    <dependency>
+      <groupId>io.trino.tpch</groupId>
+      <artifactId>tpch</artifactId>
+      <version>1.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>1.5.6.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -44,8 +69,26 @@
         </configuration>
       </plugin>
       <plugin>
+        <!-- For the benchmark of queries, which the launcher starts. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/classpath</outputFile>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <kiln.version>${project.version}</kiln.version>
             <kiln.maven>${maven.home}/bin/mvn</kiln.maven>

@@ -46,6 +46,7 @@
               <arguments>
                 <argument>${project.build.directory}/generated-resources/dev/kiln/internal/catalog</argument>
                 <argument>${project.build.directory}/catalog.stamp</argument>
+                <argument>${project.basedir}/src/main/tablegen</argument>
                 <argument>${project.basedir}/../catalog-generator/src/main</argument>
                 <argument>${project.basedir}/../api/src/main/protobuf/kiln/internal/v1/catalog.proto</argument>
               </arguments>

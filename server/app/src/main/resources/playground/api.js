@@ -8,7 +8,8 @@ import {byId, field} from './dom.js';
  *     notes?: Diagnostic[]}} Diagnostic
  * @typedef {{mlir: string, elementType?: string, shape?: string[]}} TypeInfo
  * @typedef {{name: string, arguments?: TypeInfo[]}} FunctionInfo
- * @typedef {{elementType: string, shape?: (string | number)[], floatValues?: (string | number)[], intValues?: string[]}} Tensor
+ * @typedef {{elementType: string, shape?: (string | number)[], floatValues?: (string | number)[], intValues?: string[],
+ *     data?: string}} Tensor
  */
 
 /** What the server calls a program's own text. */

@@ -62,7 +62,7 @@ function showTensor(name, tensor) {
  * @param {Tensor} tensor
  * @returns {{text: (i: number) => string, number: (i: number) => number}}
  */
-function elementsOf({elementType, floatValues = [], intValues}) {
+function elementsOf({elementType, floatValues = [], data, intValues = data ? wideIntegers(data) : undefined}) {
   if (intValues) {
     const text = (/** @type {number} */ i) => elementType === 'ui64' ? String(BigInt.asUintN(64, BigInt(intValues[i]))) : intValues[i];
     return {text, number: i => Number(text(i))};
@@ -72,6 +72,13 @@ function elementsOf({elementType, floatValues = [], intValues}) {
   return elementType.startsWith('complex')
       ? {text: i => `(${text(2 * i)}, ${text(2 * i + 1)})`, number: i => Math.hypot(real(2 * i), real(2 * i + 1))}
       : {text, number: real};
+}
+
+/** @param {string} data i128s in base64, as they come if any is too large for a plain value */
+function wideIntegers(data) {
+  const bytes = new DataView(Uint8Array.from(atob(data), letter => letter.charCodeAt(0)).buffer);
+  return Array.from({length: bytes.byteLength / 16},
+      (_, i) => String(bytes.getBigInt64(16 * i + 8, true) << 64n | bytes.getBigUint64(16 * i, true)));
 }
 
 /** @param {number} single an f32, whose double has more digits than tell it from its neighbours */

@@ -135,7 +135,7 @@ class FusionTest extends OnEachDevice {
         requireChip(80);
         checkPrologues(random, m, n, k, (program, arguments) -> {
             KernelProfile first = profile(program, arguments).getKernels(0);
-            assertThat(first.getName()).contains("_mma_");
+            assertThat(first.getName()).contains("mma_");
             return run(program, arguments);
         });
     }

@@ -87,7 +87,7 @@ class MatmulTest extends OnEachDevice {
         assertThat(Kiln.CLIENT.compile(BIAS_AND_RELU, chip).getModules(0).getKernelsList())
                 .filteredOn(kernel ->
                         kernel.getName().contains("mma") && !kernel.getName().endsWith("_parts"))
-                .hasSize(2)
+                .hasSize(3)
                 .allSatisfy(kernel -> assertThat(kernel.getParametersList())
                         .as("the bias comes in, and the f32 sums never go out")
                         .anyMatch(parameter -> parameter.getArgumentType().equals("memref<?xf32>"))

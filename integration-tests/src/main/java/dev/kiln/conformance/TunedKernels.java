@@ -165,7 +165,7 @@ public final class TunedKernels {
                 tile.chip,
                 List.of("main_" + tile.name()),
                 launch -> Convolution.of("conv_1d_nwc_wcf f16 f32 w=251 c=8 f=72 k=5 padding=2 n="
-                                + (launch.multiprocessors / 2 + 3))
+                                + (launch.multiprocessors * 3 / 4 + 3))
                         .check(launch.random, launch));
     }
 

@@ -19,7 +19,7 @@ import java.util.TreeSet;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** For each chip, runs every kernel that Compile gives for a program of each generator, under the sanitizer. */
+/** For each kind of chip, runs every kernel that Compile gives for a program of each generator, under the sanitizer. */
 class EveryChipTest {
     private static final Program PRODUCT = mlir("""
         func.func @main(%a: memref<?x?xf16>, %b: memref<?x?xf16>, %c: memref<?x?xf32>) {
@@ -48,9 +48,14 @@ class EveryChipTest {
         return Chips.names();
     }
 
+    /** The others have the kernels of one of these, in other numbers. */
+    static List<String> families() {
+        return List.of("sm_75", "sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120");
+    }
+
     /** Ragged sizes for the general kernels, long sums, the small tiles, and so many large tiles that the chip takes those. */
     @ParameterizedTest
-    @MethodSource("chips")
+    @MethodSource("families")
     void matrixKernels_areClean(String chip) {
         int tiles = Chips.require(chip).usualMultiprocessors() * (chip.equals("sm_90a") ? 2 : 1);
         for (int[] mnk : new int[][] {
@@ -83,7 +88,7 @@ class EveryChipTest {
 
     /** Rows get a block each, then a warp each, and then several blocks. */
     @ParameterizedTest
-    @MethodSource("chips")
+    @MethodSource("families")
     void loopKernels_areClean(String chip) {
         for (int[] sizes : new int[][] {{1028, 36}, {37, 2051}, {8200, 2}}) {
             run(

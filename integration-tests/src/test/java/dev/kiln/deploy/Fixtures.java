@@ -26,7 +26,8 @@ final class Fixtures {
 
     /** An empty directory, which the JVMs that run other tests meanwhile do not use. */
     static Path fresh(String name) {
-        Path directory = TestServer.root().resolve("integration-tests/target/deploy", System.getProperty("kiln.fork", "alone"), name);
+        Path directory = TestServer.root()
+                .resolve("integration-tests/target/deploy", System.getProperty("kiln.fork", "alone"), name);
         run("rm", "-rf", "--one-file-system", directory);
         run("mkdir", "-p", directory);
         return directory;

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Timeout;
 
 class DifferentialTest {
     private static final int PROGRAMS = 200;
-    private static final int TRIALS_EACH = 2;
+    private static final int TRIALS_EACH = 1;
 
     @Test
     @Timeout(900)

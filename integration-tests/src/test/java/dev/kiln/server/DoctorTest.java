@@ -57,7 +57,7 @@ class DoctorTest {
         var node = SharedClient.KILN.capabilities();
         assumeTrue(node.getDevicesCount() == 1 && node.getGpuProblemsCount() == 0, "this machine has a GPU");
 
-        Shell.Ended ended = shell.run("./kiln doctor", Map.of("KILN_MIN_GPUS", "1"));
+        Shell.Ended ended = shell.run("./kiln doctor", Map.of("KILN_MIN_GPUS", "1", "KILN_WARM_UP", "false"));
 
         assertThat(ended.code()).as(ended.output()).isEqualTo(3);
         assertThat(ended.output()).contains("shows neither an NVIDIA GPU nor its driver", "--device cpu");
@@ -79,7 +79,13 @@ class DoctorTest {
         Shell.Ended hidden = kiln("doctor");
         Shell.Ended granted = shell.run(
                 "./kiln doctor --only Node.,launch_func",
-                Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_WORKER_READABLE_PATHS", elsewhere.toString()));
+                Map.of(
+                        "LD_LIBRARY_PATH",
+                        driver.toString(),
+                        "KILN_WORKER_READABLE_PATHS",
+                        elsewhere.toString(),
+                        "KILN_WARM_UP",
+                        "false"));
 
         assertThat(hidden.code()).as(hidden.output()).isEqualTo(3);
         assertThat(hidden.output())

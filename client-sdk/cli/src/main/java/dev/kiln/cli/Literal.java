@@ -80,8 +80,7 @@ final class Literal {
                     .as(type);
         }
         return Tensor.of(
-                type,
-                numbers.stream().mapToLong(number -> integer(number, type)).toArray());
+                type, numbers.stream().map(number -> integer(number, type)).toArray(BigInteger[]::new));
     }
 
     private static double real(String number) {
@@ -93,10 +92,13 @@ final class Literal {
     }
 
     /** Not by way of a double, which would round one above 2^53. */
-    private static long integer(String number, Type type) {
+    private static BigInteger integer(String number, Type type) {
         try {
             BigInteger value = new BigDecimal(number).toBigIntegerExact();
-            return type.equals(Type.ui64) ? Long.parseUnsignedLong(value.toString()) : value.longValueExact();
+            if (!Elements.fitsExact(Scalar.named(type.toString()).orElseThrow(), value)) {
+                throw new ArithmeticException("out of range");
+            }
+            return value;
         } catch (ArithmeticException | NumberFormatException e) {
             throw new IllegalArgumentException(number + " is not an integer that " + type + " holds", e);
         }

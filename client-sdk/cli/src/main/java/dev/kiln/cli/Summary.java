@@ -30,8 +30,7 @@ final class Summary {
 
     private static String element(Scalar type, ByteBuffer bytes) {
         if (!Elements.isFloating(type)) {
-            long number = Elements.getInt(type, bytes);
-            return type == Scalar.UI64 ? Long.toUnsignedString(number) : Long.toString(number);
+            return Elements.getExact(type, bytes).toString();
         }
         String real = real(type, bytes);
         return Elements.parts(type) == 1 ? real : "(" + real + "," + real(type, bytes) + ")";

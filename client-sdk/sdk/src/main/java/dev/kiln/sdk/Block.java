@@ -2,19 +2,18 @@ package dev.kiln.sdk;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.sdk.dialect.affine.Affine;
-import dev.kiln.sdk.dialect.affine.ParallelOp;
 import dev.kiln.sdk.dialect.arith.Arith;
 import dev.kiln.sdk.dialect.arith.AtomicRMWKind;
 import dev.kiln.sdk.dialect.func.Func;
+import dev.kiln.sdk.dialect.gpu.Gpu;
 import dev.kiln.sdk.dialect.memref.Memref;
 import dev.kiln.sdk.dialect.scf.Scf;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +66,7 @@ public final class Block {
             throw new IllegalStateException(
                     op.fields + " comes after " + ops.get(position - 1).fields + ", which ends its block");
         }
+        region.noteAdding(this);
         op.enter(this);
         // Entering may have added constants.
         ops.add(position(), op);
@@ -202,52 +202,77 @@ public final class Block {
                 .get(0);
     }
 
-    /** An {@code affine.parallel} from 0 to {@code size}. In a host function, it runs on the device. */
+    /** An {@code scf.if} with a value. Only one branch runs. */
+    public Value choose(Value condition, Function<Block, Value> then, Function<Block, Value> otherwise) {
+        return Loops.choose(this, condition, requireNonNull(then, "then"), requireNonNull(otherwise, "otherwise"));
+    }
+
+    /** An {@code scf.while}: replaces some values by the next for as long as the condition holds, and returns the last. */
+    public List<Value> whileLoop(
+            List<Value> initial,
+            BiFunction<Block, List<Value>, Value> condition,
+            BiFunction<Block, List<Value>, List<Value>> next) {
+        return Loops.whileLoop(this, initial, requireNonNull(condition, "condition"), requireNonNull(next, "next"));
+    }
+
+    /** A {@code memref.alloc} of these sizes. */
+    public Value allocate(Type element, Value... sizes) {
+        long[] shape =
+                LongStream.generate(() -> Type.DYNAMIC).limit(sizes.length).toArray();
+        return add(Memref.alloc(Type.memref(element, shape)).dynamicSizes(sizes));
+    }
+
+    /** In a kernel, an array that a block's threads share. */
+    public Value shared(Type element, long... shape) {
+        return add(Memref.alloc(Type.memref(element, shape).inWorkgroupMemory()));
+    }
+
+    /** In a kernel, waits for all threads of the block. */
+    public void barrier() {
+        add(Gpu.barrier());
+    }
+
+    /** The rows from 0 to {@code count}, to filter, reduce, scan, sort, group or join. */
+    public Rows rows(Value count) {
+        return new Rows(requireNonNull(count, "count"), List.of());
+    }
+
+    /**
+     * A parallel loop from 0 to {@code size}. In a host function, it runs on the device. It is an {@code affine.parallel} if the
+     * size is one that MLIR allows there, and else an {@code scf.parallel}.
+     */
     public void parallel(Value size, BiConsumer<Block, Value> body) {
         requireNonNull(body, "body");
         parallel(List.of(size), (block, indices) -> body.accept(block, indices.get(0)));
     }
 
-    /** An {@code affine.parallel} over two dimensions. */
+    /** The same over two dimensions. */
     public void parallel(Value rows, Value columns, GridBody body) {
         requireNonNull(body, "body");
         parallel(List.of(rows, columns), (block, indices) -> body.build(block, indices.get(0), indices.get(1)));
     }
 
-    /** An {@code affine.parallel} over any number of dimensions. */
+    /** The same over any number of dimensions. */
     public void parallel(List<Value> sizes, BiConsumer<Block, List<Value>> body) {
-        add(parallelOp(sizes, requireNonNull(body, "body")));
+        Loops.parallel(this, sizes, requireNonNull(body, "body"));
     }
 
-    /** An {@code affine.parallel} from 0 to {@code size} that combines the values, of this type, that its body returns. */
+    /** A parallel loop from 0 to {@code size} that combines the values, of this type, that its body returns. */
     public Value reduce(AtomicRMWKind kind, Type type, Value size, BiFunction<Block, Value, Value> body) {
         requireNonNull(body, "body");
-        BiConsumer<Block, List<Value>> yielding =
-                (block, indices) -> block.add(Affine.yieldOp().operands(body.apply(block, indices.get(0))));
-        return add(parallelOp(List.of(size), yielding, kind).results(type))
-                .results()
+        return Loops.reduce(
+                        this,
+                        List.of(kind),
+                        List.of(size),
+                        List.of(type),
+                        (block, indices) -> List.of(body.apply(block, indices.get(0))))
                 .get(0);
     }
 
-    private static ParallelOp.Builder parallelOp(
-            List<Value> sizes, BiConsumer<Block, List<Value>> body, AtomicRMWKind... reductions) {
-        int rank = sizes.size();
-        long[] ones = LongStream.generate(() -> 1).limit(rank).toArray();
-        return Affine.parallel()
-                .reductions(reductions)
-                .lowerBoundsMap(AffineMap.of(0, 0, Collections.nCopies(rank, AffineExpr.constant(0))))
-                .lowerBoundsGroups(ones)
-                // Dimensions, not symbols, so that a size may be an outer loop's index.
-                .upperBoundsMap(AffineMap.identity(rank))
-                .upperBoundsGroups(ones)
-                .steps(ones)
-                .region(block -> {
-                    for (int i = 0; i < rank; i++) {
-                        block.addArgument(Type.index);
-                    }
-                    body.accept(block, List.copyOf(block.arguments));
-                })
-                .mapOperands(sizes);
+    /** The same over any number of dimensions, with a result for each kind. */
+    public List<Value> reduce(
+            List<AtomicRMWKind> kinds, List<Value> sizes, BiFunction<Block, List<Value>, List<Value>> body) {
+        return Loops.reduce(this, kinds, sizes, List.of(), requireNonNull(body, "body"));
     }
 
     boolean isTerminated() {
@@ -273,7 +298,7 @@ public final class Block {
         region.state = before == Region.State.CLOSED ? Region.State.OPEN : before;
         cursor = anchor;
         try {
-            code.accept(this);
+            region.fill(this, code);
         } finally {
             region.state = before;
             cursor = outerCursor;

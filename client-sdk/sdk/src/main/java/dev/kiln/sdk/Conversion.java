@@ -30,7 +30,7 @@ final class Conversion {
                 putReal(Elements.getFloat(from, source));
                 imaginary = Elements.parts(from) == 2 ? Elements.getFloat(from, source) : 0;
             } else {
-                putInteger(Elements.getInt(from, source));
+                putInteger(Elements.getExact(from, source));
             }
             if (Elements.parts(to) == 2) {
                 putReal(imaginary);
@@ -52,8 +52,7 @@ final class Conversion {
         }
     }
 
-    private void putInteger(long bits) {
-        BigInteger value = from == Scalar.UI64 ? new BigInteger(Long.toUnsignedString(bits)) : BigInteger.valueOf(bits);
+    private void putInteger(BigInteger value) {
         if (!Elements.isFloating(to)) {
             putExactly(value);
             return;
@@ -65,13 +64,10 @@ final class Conversion {
     }
 
     private void putExactly(BigInteger value) {
-        boolean fits = to == Scalar.UI64
-                ? value.signum() >= 0 && value.bitLength() <= Long.SIZE
-                : value.bitLength() < Long.SIZE && Elements.fitsInt(to, value.longValue());
-        if (!fits) {
+        if (!Elements.fitsExact(to, value)) {
             throw refusal(value, "has no room for");
         }
-        Elements.putInt(to, target, value.longValue());
+        Elements.putExact(to, target, value);
     }
 
     /** Writes a number of a floating type, and returns what it became. */

@@ -56,10 +56,10 @@ public final class Npy {
         }
     }
 
-    /** Writes a tensor. NumPy has no {@code index}, {@code bf16} or 8-bit floats, so those become int64 and float32. */
+    /** Writes a tensor. NumPy has no {@code index}, {@code i128}, {@code bf16} or 8-bit floats, so those become int64, if they fit, and float32. */
     public static void write(Tensor tensor, Path file) throws IOException {
         Tensor plain = switch (Tensor.scalarOf(tensor.elementType())) {
-            case INDEX -> tensor.as(Type.i64);
+            case INDEX, I128 -> tensor.as(Type.i64);
             case BF16, F8E5M2, F8E4M3FN -> tensor.as(Type.f32);
             default -> tensor;
         };

@@ -280,6 +280,15 @@ public abstract class Op<R> {
         opResults().forEach(result -> result.region = target == null ? null : target.region);
     }
 
+    /** Gives an op that is in a block its one list of results, whose types its regions have decided. */
+    final List<Value> giveResults(List<Type> types) {
+        fields.results.put(
+                0, types.stream().map(type -> fields.newResult(0, type)).toList());
+        opResults().forEach(result -> result.op = this);
+        placeIn(block);
+        return opResults();
+    }
+
     /** This op, then those inside it. */
     final Stream<Op<?>> walk() {
         return regions.isEmpty()
@@ -312,7 +321,7 @@ public abstract class Op<R> {
             outer.state = Region.State.WAITING;
         }
         try {
-            body.accept(region.newBlock());
+            region.fill(region.newBlock(), body);
         } finally {
             region.state = Region.State.CLOSED;
             outer.state = before;

@@ -3,6 +3,7 @@ package dev.kiln.sdk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,10 @@ public final class Region {
     private final @Nullable Op<?> owner;
 
     State state;
+
+    /** Of a program's top level: the innermost block whose code is running. */
+    @Nullable
+    Block filling;
 
     Region(@Nullable Op<?> owner, State state) {
         this.owner = owner;
@@ -81,7 +86,32 @@ public final class Region {
         return owner == null || owner.block == null ? null : owner.block.region;
     }
 
-    private Region root() {
+    /** Runs the code that fills one of this region's blocks. */
+    void fill(Block block, Consumer<Block> code) {
+        Region root = root();
+        Block outer = root.filling;
+        root.filling = block;
+        try {
+            code.accept(block);
+        } finally {
+            root.filling = outer;
+        }
+    }
+
+    /** Formulas follow the code of a region from block to block. */
+    void noteAdding(Block block) {
+        Region root = root();
+        if (root.filling != null && root.filling.region.equals(this)) {
+            root.filling = block;
+        }
+    }
+
+    /** The op that holds this region; empty at a program's top level. */
+    Optional<Op<?>> owner() {
+        return Optional.ofNullable(owner);
+    }
+
+    Region root() {
         Region parent = parent();
         return parent == null ? this : parent.root();
     }

@@ -9,6 +9,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.TensorCodec;
 import dev.kiln.internal.TensorCodec.Dense;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -97,6 +98,20 @@ public final class Tensor extends Argument {
                     throw outOfRange(i, values[i], elementType);
                 }
                 Elements.putInt(type, to, values[i]);
+            }
+        });
+    }
+
+    /** The same, for values of up to 128 bits. */
+    public static Tensor of(Type elementType, BigInteger[] values) {
+        Scalar type = scalarOf(elementType);
+        require(!Elements.isFloating(type), elementType + " takes doubles, not integers");
+        return filled(type, values.length, to -> {
+            for (int i = 0; i < values.length; i++) {
+                if (!Elements.fitsExact(type, values[i])) {
+                    throw outOfRange(i, values[i], elementType);
+                }
+                Elements.putExact(type, to, values[i]);
             }
         });
     }
@@ -236,12 +251,26 @@ public final class Tensor extends Argument {
         return values;
     }
 
-    /** The elements of any integer type or of {@code index}. A {@code ui64} keeps its bits. */
+    /** The elements of an integer type of up to 64 bits, or of {@code index}. A {@code ui64} keeps its bits. */
     public long[] toLongArray() {
-        ByteBuffer from = bytesAs("long", !Elements.isFloating(dense.type()));
+        ByteBuffer from = bytesAs("long", !Elements.isFloating(dense.type()) && dense.type() != Scalar.I128);
         long[] values = new long[size()];
         Arrays.setAll(values, i -> Elements.getInt(dense.type(), from));
         return values;
+    }
+
+    /** The elements of any integer type or of {@code index}. */
+    public BigInteger[] toBigIntegerArray() {
+        ByteBuffer from = bytesAs("BigInteger", !Elements.isFloating(dense.type()));
+        BigInteger[] values = new BigInteger[size()];
+        Arrays.setAll(values, i -> Elements.getExact(dense.type(), from));
+        return values;
+    }
+
+    /** The only number of an integer tensor of any width. */
+    public BigInteger toBigInteger() {
+        requireOneNumber();
+        return toBigIntegerArray()[0];
     }
 
     /** The only number of a floating-point tensor. */

@@ -17,6 +17,7 @@ public final class Type extends Spelled {
     public static final Type i16 = mlir("i16");
     public static final Type i32 = mlir("i32");
     public static final Type i64 = mlir("i64");
+    public static final Type i128 = mlir("i128");
     public static final Type ui8 = mlir("ui8");
     public static final Type ui16 = mlir("ui16");
     public static final Type ui32 = mlir("ui32");

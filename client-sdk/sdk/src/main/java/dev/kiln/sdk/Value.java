@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An op's result or a block's argument. It can be used in the region that defines it, and in regions inside that. */
-public final class Value {
+public final class Value extends Formula {
     private final @Nullable Type type;
     private final Location location;
 
@@ -21,6 +21,10 @@ public final class Value {
     @Nullable
     Region region;
 
+    /** The type that {@link Types} has found, which is never sent. */
+    @Nullable
+    Type inferred;
+
     Value(@Nullable Type type, Location location) {
         this.type = type;
         this.location = location;
@@ -29,6 +33,15 @@ public final class Value {
     /** The type. Empty for a result whose type is left for the server to infer. */
     public Optional<Type> type() {
         return Optional.ofNullable(type);
+    }
+
+    @Override
+    public Block block() {
+        Block filling = region == null ? null : region.root().filling;
+        if (filling == null) {
+            throw new IllegalStateException("a formula uses " + this + ", but no block of its program is being filled");
+        }
+        return filling;
     }
 
     /** The op whose result this is. Empty for a block's argument. */

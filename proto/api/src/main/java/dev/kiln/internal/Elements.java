@@ -1,5 +1,6 @@
 package dev.kiln.internal;
 
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 
 /** Reads and writes one number at a little-endian buffer's position. A complex element is two numbers. */
@@ -77,11 +78,12 @@ public final class Elements {
             case I16, UI16 -> to.putShort((short) value);
             case I32, UI32 -> to.putInt((int) value);
             case I64, UI64, INDEX -> to.putLong(value);
+            case I128 -> to.putLong(value).putLong(value >> (Long.SIZE - 1));
             default -> throw new IllegalArgumentException(type.mlirName() + " is not an integer type");
         }
     }
 
-    /** Reads a number of an integer type. Signless types read as signed, but i1 as 0 or 1. */
+    /** Reads a number of an integer type. Signless types read as signed, but i1 as 0 or 1. An i128 must fit. */
     public static long getInt(Scalar type, ByteBuffer from) {
         return switch (type) {
             case I1 -> from.get() & 1;
@@ -92,7 +94,37 @@ public final class Elements {
             case UI16 -> Short.toUnsignedLong(from.getShort());
             case UI32 -> Integer.toUnsignedLong(from.getInt());
             case I64, UI64, INDEX -> from.getLong();
+            case I128 -> getExact(type, from).longValueExact();
             default -> throw new IllegalArgumentException(type.mlirName() + " is not an integer type");
         };
+    }
+
+    /** Reads a number of any integer type. */
+    public static BigInteger getExact(Scalar type, ByteBuffer from) {
+        return switch (type) {
+            case UI64 -> new BigInteger(Long.toUnsignedString(from.getLong()));
+            case I128 ->
+                getExact(Scalar.UI64, from)
+                        .or(BigInteger.valueOf(from.getLong()).shiftLeft(Long.SIZE));
+            default -> BigInteger.valueOf(getInt(type, from));
+        };
+    }
+
+    /** Whether {@link #getExact} reads the value back unchanged. */
+    public static boolean fitsExact(Scalar type, BigInteger value) {
+        return switch (type) {
+            case UI64 -> value.signum() >= 0 && value.bitLength() <= Long.SIZE;
+            case I128 -> value.bitLength() < 2 * Long.SIZE;
+            default -> value.bitLength() < Long.SIZE && fitsInt(type, value.longValue());
+        };
+    }
+
+    /** Writes the value's low bits as any integer type. */
+    public static void putExact(Scalar type, ByteBuffer to, BigInteger value) {
+        if (type == Scalar.I128) {
+            to.putLong(value.longValue()).putLong(value.shiftRight(Long.SIZE).longValue());
+        } else {
+            putInt(type, to, value.longValue());
+        }
     }
 }

@@ -62,12 +62,12 @@ public final class TensorCodec {
                                         .toList()));
     }
 
-    /** The message for these elements, with plain values or with {@code data}. */
+    /** The message for these elements, with plain values if asked for and they fit, and else with {@code data}. */
     public static Tensor encode(Dense dense, boolean plain) {
         Scalar type = dense.type();
         Tensor.Builder tensor =
                 Tensor.newBuilder().setElementType(type.mlirName()).addAllShape(dense.shape());
-        if (!plain) {
+        if (!plain || !fitsPlainValues(dense)) {
             return tensor.setData(dense.data()).build();
         }
         ByteBuffer from = dense.data().asReadOnlyByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
@@ -99,6 +99,16 @@ public final class TensorCodec {
             bytes *= Math.max(size, 1);
         }
         return shape.contains(0L) ? 0 : bytes;
+    }
+
+    private static boolean fitsPlainValues(Dense dense) {
+        ByteBuffer from = dense.data().asReadOnlyByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+        while (dense.type() == Scalar.I128 && from.hasRemaining()) {
+            if (!Elements.fitsExact(Scalar.I64, Elements.getExact(Scalar.I128, from))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static ByteString pack(Tensor tensor, Scalar type, int bytes, String place) {

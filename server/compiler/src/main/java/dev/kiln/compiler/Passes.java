@@ -14,9 +14,11 @@ import dev.kiln.compiler.host.NameBuffers;
 import dev.kiln.compiler.host.NotePoisonStores;
 import dev.kiln.compiler.host.PlaceMemory;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.plan.InlineCalls;
 import dev.kiln.compiler.plan.LoopBounds;
 import dev.kiln.compiler.plan.Parallelize;
 import dev.kiln.compiler.plan.Planner;
+import dev.kiln.compiler.primitives.Primitives;
 import dev.kiln.compiler.rewrite.AssumeAlignment;
 import dev.kiln.compiler.rewrite.DropUnused;
 import dev.kiln.compiler.rewrite.ExpandAtomics;
@@ -49,6 +51,7 @@ final class Passes {
             pass("check-matrix-shapes", MatrixShapes::check),
             pass("check-source", CheckSupport::ofSource),
             pass("inline-async", InlineAsync::run),
+            pass("expand-kiln-scalars", Primitives::expandScalars),
             pass("lower-globals", Globals::run),
             pass("expand-splat-globals", Splats::ofGlobals),
             pass("find-tensors", Tensors::find),
@@ -69,6 +72,8 @@ final class Passes {
     /** Replaces the host's parallel loops and sparse ops by kernels and their launches. */
     static final List<Pass> KERNELS = List.of(
             pass("check-addresses", CheckAddresses::run).when(Passes::isRun),
+            pass("inline-calls", InlineCalls::run),
+            pass("generate-primitives", Primitives::generate),
             pass("choose-loops", Parallelize::choose),
             pass("mark-divisions", CheckDivisions::mark).when(Passes::isRun),
             pass("check-bounds", LoopBounds::run).when(Passes::isRun),

@@ -191,6 +191,12 @@ public final class Attribute extends Handle {
                 (long) MlirC.mlirDenseI32ArrayGetElement.integer(array, i));
     }
 
+    public List<Boolean> asBooleans() {
+        long array = as(MlirC.mlirAttributeIsADenseBoolArray);
+        return list(
+                MlirC.mlirDenseArrayGetNumElements.call(array), i -> MlirC.mlirDenseBoolArrayGetElement.test(array, i));
+    }
+
     private long as(CFunction isOfKind) {
         if (!isOfKind.test(raw())) {
             throw new IllegalStateException(this + " fails " + isOfKind);

@@ -32,6 +32,7 @@ public final class Context implements AutoCloseable {
     public Context(List<String> dialects) {
         long registry = MlirC.mlirDialectRegistryCreate.call();
         MlirC.mlirRegisterAllDialects.call(registry);
+        MlirC.kilnRegisterDialect.call(registry);
         pointer = MlirC.mlirContextCreateWithRegistry.call(registry, /* threads */ 0);
         MlirC.mlirDialectRegistryDestroy.call(registry);
         MlirC.mlirRegisterAllLLVMTranslations.call(pointer);

@@ -50,6 +50,14 @@ final class DeviceLog {
                 Diagnostic site = sites.get((int) failed - 1);
                 throw Failure.at(Reason.PROGRAM_FAILED, site, site.getMessage());
             }
+            long rowAndSite = ~header.getAtIndex(JAVA_LONG, KernelLog.FAILED_ROW);
+            if (rowAndSite != -1) {
+                Diagnostic site = sites.get((int) (rowAndSite & ((1 << KernelLog.SITE_BITS) - 1)));
+                throw Failure.at(
+                        Reason.PROGRAM_FAILED,
+                        site,
+                        site.getMessage() + KernelLog.describeRow(rowAndSite >>> KernelLog.SITE_BITS));
+            }
             if (used > KernelLog.CAPACITY) {
                 throw new RunError(
                         Reason.RESPONSE_TOO_LARGE,

@@ -1,6 +1,7 @@
 package dev.kiln.runtime;
 
 import dev.kiln.internal.Failure;
+import dev.kiln.internal.KernelLog;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
@@ -134,6 +135,10 @@ final class Dispatcher implements HostCall.Server {
             case RUNTIME_CALL_FAIL ->
                 throw new RunError(
                         Reason.PROGRAM_FAILED, executable.getSites(site).getMessage());
+            case RUNTIME_CALL_FAIL_ROW ->
+                throw new RunError(
+                        Reason.PROGRAM_FAILED,
+                        executable.getSites(site).getMessage() + KernelLog.describeRow(words.next()));
             case RUNTIME_CALL_OUT_OF_BOUNDS -> outOfBounds(site, words);
             case RUNTIME_CALL_UNSPECIFIED, UNRECOGNIZED -> throw new IllegalArgumentException(call.toString());
         }

@@ -64,7 +64,7 @@ final class MemrefPrinter {
                 "(" + Output.plain(Elements.getFloat(element, bytes)) + ","
                         + Output.plain(Elements.getFloat(element, bytes)) + ")";
             case UI64, INDEX -> Long.toUnsignedString(Elements.getInt(element, bytes));
-            default -> Long.toString(Elements.getInt(element, bytes));
+            default -> Elements.getExact(element, bytes).toString();
         };
     }
 }

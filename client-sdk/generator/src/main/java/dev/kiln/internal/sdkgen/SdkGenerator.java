@@ -18,7 +18,7 @@ import java.util.Set;
 public final class SdkGenerator {
     /** The dialects of kiln-sdk. Moving one out would break its users; the rest are in kiln-sdk-dialects. */
     private static final Set<String> EVERYDAY = Set.of(
-            "affine", "arith", "builtin", "cf", "func", "gpu", "index", "llvm", "math", "memref", "scf", "ub",
+            "affine", "arith", "builtin", "cf", "func", "gpu", "index", "kiln", "llvm", "math", "memref", "scf", "ub",
             "vector");
 
     private SdkGenerator() {}

@@ -2,6 +2,7 @@ package dev.kiln.compiler.analysis;
 
 import dev.kiln.compiler.ir.Buffers;
 import dev.kiln.compiler.ops.Cf;
+import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
@@ -20,7 +21,7 @@ public record Footprint(Set<Value> reads, Set<Value> writes, boolean isOpaque) {
     /** Marks a branch that only ends the run if a check fails. */
     public static final String CHECK = "kiln.check";
 
-    private static final Set<String> HARMLESS = Set.of(Memref.ALLOC, Memref.ALLOCA, Cf.ASSERT);
+    private static final Set<String> HARMLESS = Set.of(Memref.ALLOC, Memref.ALLOCA, Cf.ASSERT, Kiln.FAIL);
 
     public static Footprint of(Operation op) {
         var reads = new LinkedHashSet<Value>();

@@ -27,7 +27,7 @@ public final class CheckSupport {
     /** The dialects that Kiln lowers to LLVM. */
     public static final Set<String> DIALECTS = Set.of(
             "builtin", "func", "arith", "math", "index", "cf", "scf", "affine", "memref", "vector", "gpu", "llvm", "ub",
-            "complex");
+            "complex", "kiln");
 
     private static final Set<String> HIGH_LEVEL =
             Set.of("async", "bufferization", "linalg", "ml_program", "sparse_tensor", "tensor", "tosa");

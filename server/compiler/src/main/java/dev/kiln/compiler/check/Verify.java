@@ -40,6 +40,7 @@ public final class Verify {
         });
         unit.module().verify();
         AfterVerifier.check(unit);
+        CheckKilnOps.check(unit);
         for (Map.Entry<Operation, Attribute> loop : loops.entrySet()) {
             loop.getKey().setAttribute(REDUCTIONS, loop.getValue());
             checkReductions(unit, loop.getKey());

@@ -45,7 +45,8 @@ final class ExpandWarpOps {
         if (type.toString().equals("i32") || type.toString().equals("f32")) {
             return;
         }
-        if (type.element().width() > Long.SIZE || (type.isVector() && type.rank() != 1)) {
+        if ((type.element().isFloat() && type.element().width() > Double.SIZE)
+                || (type.isVector() && type.rank() != 1)) {
             throw unit.unsupported(op, "cannot move " + type);
         }
         Emitter at = Emitter.before(op);
@@ -63,7 +64,7 @@ final class ExpandWarpOps {
         op.replaceWith(List.of(moved, pieces.getFirst().results().getLast()));
     }
 
-    /** Moves a scalar as one or two words, each by a copy of {@code model}, which goes into {@code pieces}. */
+    /** Moves a scalar as words, each by a copy of {@code model}, which goes into {@code pieces}. */
     private static Value shuffle(Emitter at, Operation model, Value scalar, List<Operation> pieces) {
         Type type = scalar.type();
         Type bits = at.type("i" + type.width());

@@ -4,12 +4,15 @@ import dev.kiln.compiler.ir.Assertions;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
 import dev.kiln.compiler.ir.Launch;
+import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Pointers;
 import dev.kiln.compiler.ir.Printing;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
+import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Cf;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.compiler.ops.Vector;
@@ -30,10 +33,6 @@ public final class KernelOutput {
     /** The global with the log's address. */
     static final String GLOBAL = "kiln.log";
 
-    private static final int ATOMIC_ADD = 1;
-    private static final int ATOMIC_MAX = 7;
-    private static final int MONOTONIC = 2;
-
     private KernelOutput() {}
 
     public static void run(Unit unit) {
@@ -51,6 +50,8 @@ public final class KernelOutput {
             for (Operation op : writers) {
                 if (op.is(Cf.ASSERT)) {
                     check(unit, op);
+                } else if (op.is(Kiln.FAIL)) {
+                    fail(unit, Kiln.Fail.of(op));
                 } else {
                     print(unit, op);
                 }
@@ -63,7 +64,7 @@ public final class KernelOutput {
     }
 
     private static boolean writes(Operation op) {
-        return op.is(Cf.ASSERT) || op.is(Gpu.PRINTF) || op.is(Vector.PRINT);
+        return op.is(Cf.ASSERT) || op.is(Kiln.FAIL) || op.is(Gpu.PRINTF) || op.is(Vector.PRINT);
     }
 
     private static void declareGlobal(Operation module) {
@@ -109,7 +110,8 @@ public final class KernelOutput {
         var words = new ArrayList<>(printing.words());
         words.addFirst(at.integer("i64", unit.addSite(op, printing.format())));
         Value log = log(at);
-        Value start = atomic(at, ATOMIC_ADD, Pointers.word(at, log, KernelLog.USED), words.size());
+        Value start = atomic(
+                at, Llvm.AtomicBinOp.ADD, Pointers.word(at, log, KernelLog.USED), at.integer("i64", words.size()));
         at.when(at.compare(Compare.LESS, start, at.integer("i64", KernelLog.CAPACITY - words.size() + 1)), fits -> {
             Value record = Pointers.element(fits, log, start.type(), start);
             for (int i = 0; i < words.size(); i++) {
@@ -120,9 +122,26 @@ public final class KernelOutput {
 
     private static void check(Unit unit, Operation op) {
         Assertions.onFailure(unit, op, (failing, site) -> {
-            atomic(failing, ATOMIC_MAX, Pointers.word(failing, log(failing), KernelLog.FAILED), site + 1L);
+            atomic(
+                    failing,
+                    Llvm.AtomicBinOp.MAX,
+                    Pointers.word(failing, log(failing), KernelLog.FAILED),
+                    failing.integer("i64", site + 1L));
             failing.create(failing.state(Nvvm.EXIT).attribute(WatchCalls.OWN, Attribute.unit(unit.scope())));
         });
+    }
+
+    private static void fail(Unit unit, Kiln.Fail fail) {
+        Emitter at = Emitter.before(fail.operation());
+        Value none = at.index(KernelLog.NO_ROW);
+        Value row = fail.row().map(given -> Arith.minui(at, given, none)).orElse(none);
+        Value word = Numbers.join(
+                at, row, 1L << KernelLog.SITE_BITS, at.index(unit.addSite(fail.operation(), fail.message())));
+        atomic(
+                at,
+                Llvm.AtomicBinOp.UMAX,
+                Pointers.word(at, log(at), KernelLog.FAILED_ROW),
+                Numbers.cast(at, at.xor(word, at.index(-1)), "i64"));
     }
 
     private static Value log(Emitter at) {
@@ -130,12 +149,7 @@ public final class KernelOutput {
         return own(at.op(Llvm.INTTOPTR, at.type("!llvm.ptr<1>"), address));
     }
 
-    private static Value atomic(Emitter at, int kind, Value pointer, long number) {
-        return at.create(at.state(Llvm.ATOMICRMW)
-                        .attribute("bin_op", at.i64(kind))
-                        .attribute("ordering", at.i64(MONOTONIC))
-                        .operands(pointer, at.integer("i64", number))
-                        .results(at.type("i64")))
-                .result();
+    private static Value atomic(Emitter at, Llvm.AtomicBinOp kind, Value pointer, Value number) {
+        return Llvm.atomicrmw(at, kind, Llvm.AtomicOrdering.MONOTONIC, pointer, number);
     }
 }

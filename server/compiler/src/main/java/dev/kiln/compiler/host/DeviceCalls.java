@@ -10,6 +10,7 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Cf;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.rewrite.AsyncOps;
 import dev.kiln.compiler.sparse.SparseCalls;
@@ -38,6 +39,7 @@ final class DeviceCalls {
                 case Gpu.HOST_REGISTER, Gpu.HOST_UNREGISTER -> op.erase();
                 case Gpu.WAIT -> {}
                 case Cf.ASSERT -> check(unit, op);
+                case Kiln.FAIL -> fail(unit, Kiln.Fail.of(op));
                 default -> {
                     if (op.name().startsWith("gpu.")) {
                         SparseCalls.lower(unit, op, kernels::number);
@@ -151,6 +153,17 @@ final class DeviceCalls {
                 unit,
                 op,
                 (failing, site) -> RuntimeCalls.emit(failing, RuntimeCall.RUNTIME_CALL_FAIL, site, List.of()));
+        op.erase();
+    }
+
+    private static void fail(Unit unit, Kiln.Fail fail) {
+        Operation op = fail.operation();
+        Emitter at = Emitter.before(op);
+        RuntimeCalls.emit(
+                at,
+                RuntimeCall.RUNTIME_CALL_FAIL_ROW,
+                unit.addSite(op, fail.message()),
+                List.of(fail.row().orElseGet(() -> at.index(-1))));
         op.erase();
     }
 }

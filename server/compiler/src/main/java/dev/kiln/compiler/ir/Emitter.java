@@ -17,6 +17,7 @@ import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongBinaryOperator;
@@ -32,7 +33,9 @@ public final class Emitter implements InsertionPoint {
         EQUAL(0),
         NOT_EQUAL(1),
         LESS(2),
-        GREATER_OR_EQUAL(5);
+        GREATER_OR_EQUAL(5),
+        /** Unsigned. */
+        BELOW(6);
 
         private final int number;
 
@@ -316,6 +319,18 @@ public final class Emitter implements InsertionPoint {
             iteration.accept(body, index);
             return carried;
         });
+    }
+
+    /** An {@code scf.while} that runs at least once. An iteration gives whether another follows, and then what it carries. */
+    public List<Value> doWhile(List<Value> initial, BiFunction<Emitter, List<Value>, List<Value>> iteration) {
+        List<Type> carried = types(initial);
+        Operation loop =
+                create(state(Scf.WHILE).operands(initial).results(carried).regions(2));
+        Emitter body = inNewBlock(loop, 0, carried);
+        body.statement(Scf.CONDITION, iteration.apply(body, body.block.arguments()));
+        Emitter back = inNewBlock(loop, 1, carried);
+        back.statement(Scf.YIELD, back.block.arguments());
+        return loop.results();
     }
 
     public void when(Value condition, Consumer<Emitter> then) {

@@ -2,6 +2,7 @@ package dev.kiln.compiler.ir;
 
 import dev.kiln.compiler.ops.Cf;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Attribute;
@@ -126,7 +127,7 @@ public final class GeneratedKernels {
 
     /** An error names such an op by its location, which a shared kernel has for its first launch only. */
     private static boolean mayBeBlamed(Operation op) {
-        return op.is(Cf.ASSERT) || (Traps.mayTrap(op) && op.hasAttribute(CHECKED_DIVISION));
+        return op.is(Cf.ASSERT) || op.is(Kiln.FAIL) || (Traps.mayTrap(op) && op.hasAttribute(CHECKED_DIVISION));
     }
 
     /** It may leave the {@code references} of the added kernel pointing at the earlier one's globals. */

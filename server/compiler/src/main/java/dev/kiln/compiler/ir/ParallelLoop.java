@@ -268,7 +268,9 @@ public record ParallelLoop(Operation op) {
     /** Whether threads can each start a part of every reduction, and then {@link #combine} those. */
     public boolean hasSharableReductions() {
         return (hasKnownReductions() || op.hasAttribute(FLAGGED))
-                && initial().stream().allMatch(value -> value.type().part().width() <= Long.SIZE);
+                && initial().stream()
+                        .allMatch(value -> value.type().part().width() <= Long.SIZE
+                                || Integer.bitCount(value.type().part().width()) == 1);
     }
 
     /** What a part of each reduction starts from: its identity, or else a zero that the flag disowns. */

@@ -38,6 +38,10 @@ public record Group(Unit unit, ParallelLoop loop, boolean isTuned, EqualSizes.Vi
      * so that sums are split alike on all its GPUs. A profile is read for what it says of a GPU.
      */
     public Optional<Integer> multiprocessors() {
+        return multiprocessors(unit);
+    }
+
+    public static Optional<Integer> multiprocessors(Unit unit) {
         return unit.tuning()
                 .chip()
                 .map(Chip::usualMultiprocessors)

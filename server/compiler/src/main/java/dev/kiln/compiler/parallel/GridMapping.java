@@ -13,6 +13,11 @@ public final class GridMapping {
     /** {@code how} says, for a kernel's description, what these many threads get. */
     record Share(Value threads, List<Value> parts, String how) {}
 
+    /** A loop of so few ops needs at most the 64 registers that leave room for so many blocks. */
+    private static final int MAX_LIGHT_OPS = 48;
+
+    private static final int LIGHT_BLOCKS = 4;
+
     private GridMapping() {}
 
     public static List<Variant> variants(Group group, Emitter host) {
@@ -38,6 +43,10 @@ public final class GridMapping {
         ParallelLoop loop = group.loop();
         kernel.excuseGuarded(loop);
         if (group.isTuned() && Teams.suit(loop)) {
+            // Left to itself, ptxas spills a few registers of such a loop to fit one more block.
+            if (loop.op().walk().size() <= MAX_LIGHT_OPS) {
+                kernel.fit(LIGHT_BLOCKS);
+            }
             var spread = new Spread(loop, Layout.scalar(loop));
             Value iterations = spread.size(host);
             return new Share(

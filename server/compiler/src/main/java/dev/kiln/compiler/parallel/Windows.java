@@ -167,7 +167,9 @@ public final class Windows {
                 tile.stream().filter(side -> side > 1).map(String::valueOf).collect(Collectors.joining("x"));
         var kernel = new NewKernel(group.unit(), loop.op(), "_windows_" + shape);
         kernel.excuseGuarded(loop);
-        kernel.fit(registers(tile) <= FEW_REGISTERS ? 2 : 1);
+        // Narrow elements may be widened to a register each, and each iteration has a sum.
+        int widened = loads(tile) * tile.get(order.getFirst());
+        kernel.fit(Math.max(registers(tile), widened) + iterations(tile) <= FEW_REGISTERS ? 2 : 1);
         var maker = new WindowKernel(taps, order, tile);
         maker.emit(kernel.body(), kernel.thread());
         kernel.launch(

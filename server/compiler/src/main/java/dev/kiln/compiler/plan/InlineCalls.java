@@ -1,31 +1,43 @@
 package dev.kiln.compiler.plan;
 
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Mapping;
-import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Func;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Memref;
 import dev.kiln.compiler.ops.Scf;
+import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Inlines the calls in the host's parallel loops, and no others: MLIR's inliner would let callees' frames pile up in loops. */
-final class InlineCalls {
+/** Inlines the calls in the host's parallel loops and kiln ops, and no others: MLIR's inliner would let callees' frames pile up in loops. */
+public final class InlineCalls {
     /** Calls that nest can double a loop at each level. */
     private static final int MAX_OPS = 100_000;
 
     private InlineCalls() {}
 
-    static void run(Unit unit) {
-        List<Operation> outermost = unit.hostOps(Scf.PARALLEL).stream()
-                .filter(loop ->
-                        !ParallelLoop.encloses(loop) && !loop.walk(Func.CALL).isEmpty())
+    public static void run(Unit unit) {
+        List<Operation> outermost = unit.hostOps(Func.CALL).stream()
+                .flatMap(call -> loopsAround(call).reduce((_, outer) -> outer).stream())
+                .distinct()
                 .toList();
         outermost.forEach(InlineCalls::within);
+    }
+
+    /** From the innermost. */
+    private static Stream<Operation> loopsAround(Operation op) {
+        return Stream.iterate(op.parent(), Objects::nonNull, Operation::parent).filter(InlineCalls::isLoop);
+    }
+
+    private static boolean isLoop(Operation op) {
+        return op.is(Scf.PARALLEL) || KilnOps.hasRows(op);
     }
 
     private static void within(Operation loop) {
@@ -54,16 +66,19 @@ final class InlineCalls {
 
     /** The callee's frame becomes part of the iteration's. */
     private static void inline(Operation call, Operation function) {
-        Operation iteration = ParallelLoop.around(call).orElseThrow();
+        Block iteration = Stream.iterate(call.block(), block -> block.owner().block())
+                .filter(block -> isLoop(block.owner()))
+                .findFirst()
+                .orElseThrow();
         var values = new Mapping().putAll(function.body().arguments(), call.operands());
         List<Operation> ops = function.body().operations();
         for (Operation op : ops.subList(0, ops.size() - 1)) {
             Operation copy = values.copy(op, Emitter.before(call));
             copy.walk(Memref.ALLOCA).stream()
-                    .filter(alloca -> copy.walk(Scf.PARALLEL).stream().noneMatch(inner -> inner.contains(alloca)))
+                    .filter(alloca -> loopsAround(alloca).noneMatch(copy::contains))
                     .toList()
                     .forEach(alloca ->
-                            Emitter.atStart(iteration.body(), alloca.location()).move(alloca));
+                            Emitter.atStart(iteration, alloca.location()).move(alloca));
         }
         call.replaceWith(values.get(ops.getLast().operands()));
     }

@@ -30,11 +30,11 @@ public final class LoopBounds {
 
     public static void run(Unit unit) {
         var sizes = new EqualSizes();
-        Parallelize.chosen(unit).forEach(loop -> check(unit, new Indices(loop, sizes.at(loop.op()))));
+        Parallelize.chosen(unit).forEach(loop -> check(unit, loop, sizes));
     }
 
-    private static void check(Unit unit, Indices indices) {
-        ParallelLoop loop = indices.loop();
+    public static void check(Unit unit, ParallelLoop loop, EqualSizes sizes) {
+        var indices = new Indices(loop, sizes.at(loop.op()));
         List<Access> accesses = loop.body().stream()
                 .flatMap(op -> Access.of(op).stream())
                 .filter(access -> access.isSingle()

@@ -25,6 +25,7 @@ record Obstacle(Operation op, String reason) {
     /** It leaves room for the parameters that the mapping adds. */
     private static final int MAX_PARAMETER_BYTES = LaunchLimits.MAX_LARGE_PARAMETER_BYTES - 2048;
 
+    private static final int MAX_SCALAR_BITS = 128;
     private static final int MAX_VECTOR_BITS = 8 * 1024;
 
     /** A GPU sets a stack aside for each of the some 250,000 threads that it can hold. */
@@ -34,11 +35,16 @@ record Obstacle(Operation op, String reason) {
         if (!loop.hasSharableReductions()) {
             return Optional.of(new Obstacle(loop.op(), "has a reduction that threads cannot share"));
         }
-        double stack = 0;
         // Each reduction has a buffer for its blocks' totals.
-        double parameters = (double) loop.initial().size() * Long.BYTES;
+        return within(loop.op(), loop.initial().size());
+    }
+
+    /** For any op whose regions are to become a kernel, which takes so many buffers of Kiln's own. */
+    static Optional<Obstacle> within(Operation loop, int buffers) {
+        double stack = 0;
+        double parameters = (double) buffers * Long.BYTES;
         var passed = new HashSet<Value>();
-        for (Operation op : loop.op().walk()) {
+        for (Operation op : loop.walk()) {
             Optional<String> reason = whyNotOnDevice(op).or(() -> whyNotPassable(op, loop));
             if (reason.isPresent()) {
                 return Optional.of(new Obstacle(op, reason.get()));
@@ -90,9 +96,9 @@ record Obstacle(Operation op, String reason) {
                 : null;
     }
 
-    private static Stream<Value> outerValues(Operation op, ParallelLoop loop) {
+    private static Stream<Value> outerValues(Operation op, Operation loop) {
         return op.operands().stream()
-                .filter(value -> !loop.op().defines(value)
+                .filter(value -> !loop.defines(value)
                         && value.definition().filter(Constants::isConstant).isEmpty());
     }
 
@@ -100,7 +106,11 @@ record Obstacle(Operation op, String reason) {
     private static double parameterBytes(Value value) {
         Type type = value.type();
         if (!type.isMemRef()) {
-            return type.isVector() ? 4 * Bytes.of(type) + Long.BYTES : Math.max(Bytes.of(type), Long.BYTES);
+            return type.isVector()
+                    ? 4 * Bytes.of(type) + Long.BYTES
+                    : type.part().width() > Long.SIZE
+                            ? 2 * Bytes.of(type) + Long.BYTES
+                            : Math.max(Bytes.of(type), Long.BYTES);
         }
         Type.Layout layout = type.layout().orElseThrow();
         long open = Stream.of(List.of(layout.offset()), type.shape(), layout.strides())
@@ -110,7 +120,7 @@ record Obstacle(Operation op, String reason) {
         return (1.0 + open) * Long.BYTES;
     }
 
-    private static Optional<String> whyNotPassable(Operation op, ParallelLoop loop) {
+    private static Optional<String> whyNotPassable(Operation op, Operation loop) {
         return outerValues(op, loop)
                 .map(Value::type)
                 .filter(type -> !isPassable(type))
@@ -126,6 +136,6 @@ record Obstacle(Operation op, String reason) {
             return Pointers.isPackable(type.element())
                     && type.elementCount() * type.element().width() <= MAX_VECTOR_BITS;
         }
-        return type.part().isScalar() && type.part().width() <= Long.SIZE;
+        return type.part().isScalar() && type.part().width() <= MAX_SCALAR_BITS;
     }
 }

@@ -33,7 +33,7 @@ public final class Parallelize {
         for (Operation op : unit.hostOps()) {
             Stream.of(CHOSEN, GENERAL, Group.SCRATCH, Footprint.CHECK).forEach(op::removeAttribute);
         }
-        InlineCalls.run(unit);
+
         if (Tensors.wereFound(unit)) {
             Planner.inlineWithinIterations(unit);
         }
@@ -45,6 +45,13 @@ public final class Parallelize {
             }
         }
         chosen.forEach(op -> markChosen(Flatten.run(new ParallelLoop(op)).op()));
+    }
+
+    /** For an op whose regions can only run in a kernel. */
+    public static void requireDeviceCode(Unit unit, Operation op) {
+        Obstacle.within(op, 0).ifPresent(obstacle -> {
+            throw unit.unsupported(obstacle.op(), obstacle.reason() + ", so it cannot stand in " + op.name());
+        });
     }
 
     public static List<ParallelLoop> chosen(Unit unit) {

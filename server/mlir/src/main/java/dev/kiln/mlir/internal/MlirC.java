@@ -2,7 +2,7 @@ package dev.kiln.mlir.internal;
 
 import java.lang.foreign.MemorySegment;
 
-/** The functions of MLIR's C API, and of extras.cpp that Kiln calls. The link script reads this list: keep one name to a line. */
+/** The functions of MLIR's C API, and of Kiln's own C++, that Kiln calls. The link script reads this list: keep one name to a line. */
 @SuppressWarnings("ImmutableEnumChecker") // The segment is only an address.
 public enum MlirC implements CFunction {
     kilnContextShortenDiagnostics,
@@ -14,6 +14,7 @@ public enum MlirC implements CFunction {
     kilnOperationIsPure,
     kilnOperationSetProperty,
     kilnOperationWalk,
+    kilnRegisterDialect,
     mlirAffineDimExprGetPosition,
     mlirAffineExprIsADim,
     mlirAffineExprIsFunctionOfDim,
@@ -31,6 +32,7 @@ public enum MlirC implements CFunction {
     mlirAttributeIsAAffineMap,
     mlirAttributeIsAArray,
     mlirAttributeIsADenseElements,
+    mlirAttributeIsADenseBoolArray,
     mlirAttributeIsADenseI32Array,
     mlirAttributeIsADenseI64Array,
     mlirAttributeIsADenseIntElements,
@@ -59,6 +61,7 @@ public enum MlirC implements CFunction {
     mlirContextDestroy,
     mlirContextGetOrLoadDialect,
     mlirDenseArrayGetNumElements,
+    mlirDenseBoolArrayGetElement,
     mlirDenseElementsAttrGet,
     mlirDenseElementsAttrGetInt32Value,
     mlirDenseElementsAttrGetSplatValue,

@@ -14,7 +14,7 @@ import java.util.TreeMap;
 
 /** Writes one {@link DialectSpec} for each dialect, and the list of their names. */
 public final class CatalogGenerator {
-    /** A dialect, and a glob for the files under {@code include/mlir} that define its ops. */
+    /** A dialect, and a glob for the files that define its ops, under {@code include/mlir} or among Kiln's own. */
     private record Source(String dialect, String files) {}
 
     /** dlti is not here because it has only attributes. */
@@ -35,6 +35,7 @@ public final class CatalogGenerator {
             new Source("gpu", "Dialect/GPU/IR/GPUOps.td"),
             new Source("index", "Dialect/Index/IR/IndexOps.td"),
             new Source("irdl", "Dialect/IRDL/IR/IRDLOps.td"),
+            new Source("kiln", "KilnOps.td"),
             new Source("linalg", "Dialect/Linalg/IR/Linalg{,Structured,Relayout}Ops.td"),
             new Source("llvm", "Dialect/LLVMIR/LLVM{,Intrinsic}Ops.td"),
             new Source("math", "Dialect/Math/IR/MathOps.td"),
@@ -57,9 +58,10 @@ public final class CatalogGenerator {
 
     private CatalogGenerator() {}
 
-    /** Takes the output directory, a stamp file, and the paths whose changes call for a new catalog. */
+    /** Takes the output directory, a stamp file, the directory of Kiln's own ops, and other paths whose changes call for a new catalog. */
     public static void main(String[] args) throws IOException {
-        TableGen tableGen = new TableGen(Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22")));
+        TableGen tableGen = new TableGen(
+                Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22")), Path.of(args[2]));
         List<Path> inputs = new ArrayList<>(tableGen.tools());
         Arrays.stream(args).skip(2).map(Path::of).forEach(inputs::add);
         Regeneration.ifChanged(inputs, Path.of(args[1]), Path.of(args[0]), output -> {

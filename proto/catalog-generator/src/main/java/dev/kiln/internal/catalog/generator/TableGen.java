@@ -15,16 +15,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Runs the TableGen tools of one LLVM installation on its own {@code .td} files. */
+/** Runs the TableGen tools of one LLVM installation on its {@code .td} files, and on Kiln's own. */
 final class TableGen {
     private static final Pattern INFERRING_CLASS =
             Pattern.compile("class (\\w+) : public ::mlir::Op<.*::mlir::InferTypeOpInterface::Trait");
 
     private final Path include;
+    private final Path own;
     private final Path llvmTool;
     private final Path mlirTool;
 
-    TableGen(Path llvmHome) {
+    TableGen(Path llvmHome, Path own) {
+        this.own = own;
         include = llvmHome.resolve("include");
         llvmTool = llvmHome.resolve("bin/llvm-tblgen");
         mlirTool = llvmHome.resolve("bin/mlir-tblgen");
@@ -40,9 +42,14 @@ final class TableGen {
         return List.of(llvmTool, mlirTool);
     }
 
-    /** The files under {@code include/mlir} that match a glob. */
+    /** The files that match a glob, under {@code include/mlir} or among Kiln's own. */
     List<Path> files(String glob) {
-        Path root = include.resolve("mlir");
+        return Stream.of(include.resolve("mlir"), own)
+                .flatMap(root -> files(root, glob).stream())
+                .toList();
+    }
+
+    private static List<Path> files(Path root, String glob) {
         PathMatcher matcher = root.getFileSystem().getPathMatcher("glob:" + glob);
         try (Stream<Path> paths = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
             return paths.filter(path -> matcher.matches(root.relativize(path)))

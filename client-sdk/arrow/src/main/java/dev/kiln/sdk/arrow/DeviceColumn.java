@@ -1,0 +1,117 @@
+package dev.kiln.sdk.arrow;
+
+import dev.kiln.sdk.DeviceBuffer;
+import dev.kiln.sdk.Progress;
+import dev.kiln.sdk.Type;
+import dev.kiln.sdk.Workspace;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.BitVectorHelper;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.jspecify.annotations.Nullable;
+
+/** One vector's buffers in a workspace, with those of its dictionary. */
+final class DeviceColumn {
+    /** A ByteBuffer holds less than 2 GiB. */
+    private static final int WINDOW_BYTES = 1 << 30;
+
+    private interface Transfer {
+        void move(long offset, ByteBuffer window, Progress progress);
+    }
+
+    private final Layout layout;
+    private final Map<Layout.Part, DeviceBuffer> buffers = new EnumMap<>(Layout.Part.class);
+    private @Nullable DeviceColumn dictionary;
+
+    DeviceColumn(Layout layout) {
+        this.layout = layout;
+    }
+
+    /** Makes buffers of zeros, and uploads the dictionary. */
+    void allocate(Workspace workspace, long rows, long stringBytes, DictionaryProvider dictionaries) {
+        for (Layout.Part part : layout.parts()) {
+            buffers.put(part, workspace.allocate(layout.type(part), layout.length(part, rows, stringBytes)));
+        }
+        if (layout.dictionary().isPresent()) {
+            FieldVector words = Layout.lookUp(layout.field(), dictionaries).getVector();
+            dictionary = new DeviceColumn(layout.dictionary().get());
+            dictionary.upload(workspace, words, words.getValueCount(), dictionaries);
+        }
+    }
+
+    void upload(Workspace workspace, FieldVector vector, int rows, DictionaryProvider dictionaries) {
+        if (vector.getValueCount() != rows) {
+            throw new IllegalArgumentException("the column '" + vector.getName() + "' has " + vector.getValueCount()
+                    + " values, but its batch has " + rows + " rows");
+        }
+        if (!layout.field().isNullable() && vector.getNullCount() > 0) {
+            throw new IllegalArgumentException("the column '" + vector.getName() + "' has " + vector.getNullCount()
+                    + " nulls, but its field is not nullable");
+        }
+        // Arrow fills in the offsets of trailing nulls only here.
+        List<ArrowBuf> sources = vector.getFieldBuffers();
+        long stringBytes = rows > 0 && layout.offset().isPresent() ? offset(sources.get(1), rows) : 0;
+        allocate(workspace, rows, stringBytes, dictionaries);
+        if (rows > 0) {
+            buffers.forEach((part, buffer) -> {
+                ArrowBuf source = sources.get(Math.min(part.ordinal(), sources.size() - 1));
+                transfer(source, buffer.byteSize(), buffer::upload);
+            });
+        }
+    }
+
+    /** Replaces a vector's contents by the first rows. */
+    void download(FieldVector vector, int rows) {
+        List<ArrowBuf> parts = new ArrayList<>();
+        try {
+            // With no validity bitmap and no nulls, Arrow makes one that is all set.
+            parts.add(vector.getAllocator().getEmpty());
+            for (Map.Entry<Layout.Part, DeviceBuffer> entry : buffers.entrySet()) {
+                boolean isStrings =
+                        entry.getKey() == Layout.Part.VALUES && layout.offset().isPresent();
+                long bytes = layout.bytes(entry.getKey(), rows, isStrings ? offset(parts.get(1), rows) : 0);
+                if (bytes < 0 || bytes > entry.getValue().byteSize()) {
+                    throw new IllegalStateException("the strings of the column '" + vector.getName() + "' take " + bytes
+                            + " bytes, but it has room for " + entry.getValue().byteSize());
+                }
+                ArrowBuf target = vector.getAllocator().buffer(bytes).writerIndex(bytes);
+                if (entry.getKey() == Layout.Part.VALIDITY) {
+                    parts.set(0, target);
+                } else {
+                    parts.add(target);
+                }
+                transfer(target, bytes, entry.getValue()::download);
+            }
+            int nulls = layout.field().isNullable() ? BitVectorHelper.getNullCount(parts.get(0), rows) : 0;
+            vector.loadFieldBuffers(new ArrowFieldNode(rows, nulls), parts);
+        } finally {
+            parts.forEach(ArrowBuf::close);
+        }
+    }
+
+    private long offset(ArrowBuf offsets, long row) {
+        return layout.offset().orElseThrow().equals(Type.i32)
+                ? offsets.getInt(row * Integer.BYTES)
+                : offsets.getLong(row * Long.BYTES);
+    }
+
+    private static void transfer(ArrowBuf memory, long bytes, Transfer transfer) {
+        for (long offset = 0; offset < bytes; offset += WINDOW_BYTES) {
+            transfer.move(
+                    offset, memory.nioBuffer(offset, (int) Math.min(WINDOW_BYTES, bytes - offset)), Progress.NONE);
+        }
+    }
+
+    /** In the order in which {@link Column} declares them. */
+    Stream<DeviceBuffer> buffers() {
+        return Stream.concat(
+                buffers.values().stream(), Stream.ofNullable(dictionary).flatMap(DeviceColumn::buffers));
+    }
+}
