@@ -51,6 +51,16 @@ build_with_licences() {
     -Dlicense.excludedScopes=test,provided -Dlicense.excludedGroups=dev.kiln
 }
 
+# The benchmark of queries is among the SDK's tests, since Arrow and DuckDB would not fit the bundle.
+build_with_tests() { locked package -Dmaven.test.skip=false -Pall-dialects -DskipTests; }
+
+bench_queries() {
+  local built=$root/client-sdk/tests/target
+  "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
+    --add-opens=java.base/java.nio=ALL-UNNAMED -Dkiln.root="$root" \
+    -cp "$built/test-classes:$(<"$built/classpath")" dev.kiln.sdk.served.QueryBench
+}
+
 build_and_test() {
   say "building, checking and testing"
   locked maven --threads 2 -Pchecks verify

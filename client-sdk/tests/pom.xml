@@ -16,6 +16,13 @@
 
   <dependencies>
     <dependency>
+      <!-- TPC-H's generator needs more than the Android edition, which later jars' manifests name. -->
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.5.0-jre</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.kiln</groupId>
       <artifactId>kiln-sdk-dialects</artifactId>
       <version>${project.version}</version>

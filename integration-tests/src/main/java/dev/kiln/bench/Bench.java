@@ -68,6 +68,7 @@ final class Bench {
                 new ProgramSize(own.kiln(), own.server().process()).report();
             }
         });
+        parts.put("queries", () -> System.out.println("\nQueries: only a clone measures these, before all else"));
         parts.put("gpu", () -> GpuTable.report(client));
         parts.put("networks", () -> NetworkTable.report(client));
         return parts;

@@ -50,6 +50,12 @@ public final class GpuTable {
             rows.add(matmul(type, 1000, 776, 328, shrink, 0.8));
         }
         rows.add(matmul("f32", 4096, 4096, 4096, shrink, 0.8));
+        rows.addAll(List.of(
+                new Row("Scan, 2^26 integers", () -> Queries.scan(floats), new Peers.Copy(), 0.85),
+                new Row("Compaction, half of 2^26 integers", () -> Queries.compaction(floats), new Peers.Copy(), 0.85),
+                new Row("Sort, 2^26 32-bit keys", () -> Queries.sort(floats), new Peers.Torch("sort"), 0.8),
+                new Row("TPC-H Q1, 2^24 rows", () -> Queries.q1(floats / 4), new Peers.Copy(), 0.8),
+                new Row("TPC-H Q6, 2^24 rows", () -> Queries.q6(floats / 4), new Peers.Copy(), 0.8)));
         rows.addAll(layers(shrink));
         return rows;
     }

@@ -8,24 +8,20 @@ import static dev.kiln.conformance.Data.size;
 import static dev.kiln.conformance.Data.table;
 import static dev.kiln.conformance.Data.tensor;
 import static dev.kiln.conformance.Data.whole;
-import static dev.kiln.examples.FilterSum.Expression.column;
-import static dev.kiln.examples.FilterSum.Expression.literal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.kiln.examples.BatchedProducts;
-import dev.kiln.examples.FilterSum;
 import dev.kiln.examples.Jacobi;
+import dev.kiln.examples.MonteCarlo;
 import dev.kiln.examples.RowSoftmax;
-import dev.kiln.sdk.RunResult;
 import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
 import java.util.Arrays;
-import java.util.DoubleSummaryStatistics;
-import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples that are whole algorithms, against plain Java. */
 class ExamplesTest extends OnEachDevice {
@@ -80,28 +76,29 @@ class ExamplesTest extends OnEachDevice {
         assertValues(BatchedProducts.multiply(Kiln.CLIENT, m, k, n, a, b), expected);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 3, 100_003})
-    void filterSum_overATable_matchesAStream(int rows) {
-        double[] price = random.doubles(rows, 1, 1000).toArray();
-        double[] discount = random.doubles(rows, 0, 0.1).toArray();
-        double[] quantity = random.ints(rows, 1, 51).asDoubleStream().toArray();
-        Tensor[] table = {Tensor.of(price), Tensor.of(discount), Tensor.of(quantity)};
-        var query = new FilterSum(
-                List.of("price", "discount", "quantity"),
-                column("price").times(column("discount")),
-                column("discount").atLeast(literal(0.05)).and(column("quantity").lessThan(literal(24))));
-        DoubleSummaryStatistics expected = IntStream.range(0, rows)
-                .filter(i -> discount[i] >= 0.05 && quantity[i] < 24)
-                .mapToDouble(i -> price[i] * discount[i])
-                .summaryStatistics();
+    /** The logarithm of a geometric mean is normal, so the exact price is one integral. */
+    @Test
+    void monteCarlo_callOnAGeometricMean_isWithinItsErrorOfTheExactPrice() {
+        int n = 12;
+        var option = new MonteCarlo(100, 105, 0.05, 0.3, n);
+        double mean = (0.05 - 0.3 * 0.3 / 2) * (n + 1) / (2 * n);
+        double deviation = 0.3 * Math.sqrt((n + 1.0) * (2 * n + 1) / (6 * n * n));
+        double exact = IntStream.range(-80_000, 80_000)
+                .mapToDouble(step -> step / 1e4)
+                .map(z -> Math.max(100 * Math.exp(mean + deviation * z) - 105, 0)
+                        * Math.exp(-0.05 - z * z / 2)
+                        / Math.sqrt(Math.TAU)
+                        / 1e4)
+                .sum();
 
-        RunResult run = runOffloaded(query.program(), table);
-        FilterSum.Answer answer = query.run(Kiln.CLIENT, table);
+        MonteCarlo.Price price = option.run(Kiln.CLIENT, 1, 400_000);
 
-        assertValues(run.result(0), (double) expected.getCount());
-        assertClose(run.result(1), new double[] {expected.getSum()}, 1e-12);
-        assertThat(answer.count()).isEqualTo(expected.getCount());
-        assertThat(answer.sum()).isCloseTo(expected.getSum(), within(1e-5));
+        assertThat(price.error()).isBetween(0.01, 0.02);
+        assertThat(price.value()).isCloseTo(exact, within(4 * price.error()));
+        assertClose(
+                runOffloaded(option.program(), Tensor.scalar(Type.i64, 1), size(2000))
+                        .result(0),
+                new double[] {2000 * option.run(Kiln.CLIENT, 1, 2000).value()},
+                1e-10);
     }
 }

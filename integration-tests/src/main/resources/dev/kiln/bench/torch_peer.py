@@ -47,10 +47,17 @@ def of_floats(operation: Callable[[Tensor], Tensor]) -> None:
     report([lambda: operation(data)], operation(data.cpu().double()), rtol=2e-3, atol=2e-3)
 
 
+def sort() -> None:
+    """PyTorch always sorts the keys' positions along with them."""
+    keys: Tensor = torch.randint(-(2**31), 2**31 - 1, sizes, dtype=torch.int32, device=device)
+    report([lambda: keys.sort().values], keys.cpu().sort().values.double(), rtol=0.0, atol=0.0)
+
+
 peers: dict[str, Callable[[], None]] = {
     "sum": partial(of_floats, lambda x: x.sum()),
     "row_sums": partial(of_floats, lambda x: x.sum(dim=1)),
     "transpose": partial(of_floats, lambda x: x.t().contiguous()),
+    "sort": sort,
     "convolution": convolution,
     "attention": attention,
     "causal_attention": attention,

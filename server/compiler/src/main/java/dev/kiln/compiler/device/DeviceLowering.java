@@ -2,6 +2,7 @@ package dev.kiln.compiler.device;
 
 import com.google.protobuf.ByteString;
 import dev.kiln.compiler.check.Remedies;
+import dev.kiln.compiler.ir.GeneratedKernels;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Func;
@@ -107,10 +108,12 @@ public final class DeviceLowering {
     }
 
     private static Set<String> atomic(List<Operation> ops, List<Operation> kernels) {
-        Predicate<Operation> isAtomic = op -> op.is(Llvm.ATOMICRMW) || op.is(Llvm.CMPXCHG);
+        Predicate<Operation> isAtomic =
+                op -> (op.is(Llvm.ATOMICRMW) || op.is(Llvm.CMPXCHG)) && !op.hasAttribute(GeneratedKernels.ANY_ORDER);
         return ops.stream().noneMatch(isAtomic)
                 ? Set.of()
                 : kernels.stream()
+                        .filter(kernel -> !kernel.hasAttribute(GeneratedKernels.ANY_ORDER))
                         .filter(kernel -> Symbols.reachableOps(kernel).stream().anyMatch(isAtomic))
                         .map(Operation::symbol)
                         .collect(Collectors.toSet());

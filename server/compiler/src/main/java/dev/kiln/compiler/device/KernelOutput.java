@@ -3,6 +3,7 @@ package dev.kiln.compiler.device;
 import dev.kiln.compiler.ir.Assertions;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Emitter.Compare;
+import dev.kiln.compiler.ir.GeneratedKernels;
 import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Pointers;
@@ -138,10 +139,13 @@ public final class KernelOutput {
         Value word = Numbers.join(
                 at, row, 1L << KernelLog.SITE_BITS, at.index(unit.addSite(fail.operation(), fail.message())));
         atomic(
-                at,
-                Llvm.AtomicBinOp.UMAX,
-                Pointers.word(at, log(at), KernelLog.FAILED_ROW),
-                Numbers.cast(at, at.xor(word, at.index(-1)), "i64"));
+                        at,
+                        Llvm.AtomicBinOp.UMAX,
+                        Pointers.word(at, log(at), KernelLog.FAILED_ROW),
+                        Numbers.cast(at, at.xor(word, at.index(-1)), "i64"))
+                .definition()
+                .orElseThrow()
+                .setAttribute(GeneratedKernels.ANY_ORDER, Attribute.unit(at.scope()));
     }
 
     private static Value log(Emitter at) {

@@ -20,6 +20,9 @@ public final class GeneratedKernels {
     /** Marks a division of the program's own, which a run checks. */
     public static final String CHECKED_DIVISION = "kiln.division";
 
+    /** Marks an atomic op, or a kernel of such ops, whose blocks the CPU device may still share among its threads. */
+    public static final String ANY_ORDER = "kiln.any_order";
+
     private static final String NAME = "sym_name";
 
     /** The ops that name a global, and the attribute by which each does. */

@@ -33,6 +33,10 @@ public final class Threads {
 
     /** A {@code gpu.shuffle} among the first {@code lanes} lanes; gives the value, and whether its source was one. */
     public static List<Value> shuffle(Emitter at, String mode, Value value, Value offset, Value lanes) {
+        if (value.type().isIndex()) {
+            List<Value> moved = shuffle(at, mode, Numbers.cast(at, value, "i64"), offset, lanes);
+            return List.of(Numbers.widen(at, moved.getFirst()), moved.getLast());
+        }
         return at.create(at.state(Gpu.SHUFFLE)
                         .attribute("mode", at.scope().attribute("#gpu<shuffle_mode " + mode + ">"))
                         .operands(value, offset, lanes)

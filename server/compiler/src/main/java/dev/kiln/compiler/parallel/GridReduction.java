@@ -16,6 +16,7 @@ import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 
 /**
  * Spreads a lone reduction over the whole grid. Each block writes its totals, and a second kernel of one block combines
@@ -28,6 +29,12 @@ public final class GridReduction {
 
     /** A block's combining costs more than an iteration does, so each thread gets at least this many. */
     private static final int MIN_ITERATIONS = 4;
+
+    /** On the CPU device, runs are short enough to share among its threads, and for a sum of floats to round little. */
+    private static final int MIN_RUNS = 1024;
+
+    private static final int MAX_RUN = 512;
+    private static final int RUNS_PER_BLOCK = 8;
 
     private final Group group;
     private final Reducer reducer;
@@ -49,10 +56,50 @@ public final class GridReduction {
     }
 
     private void launch(Emitter host) {
+        if (group.isTuned()
+                && group.multiprocessors().isEmpty()
+                && inner.ranges().size() == 1
+                && !Teams.suit(inner)) {
+            launchInRuns(host);
+            return;
+        }
         List<Value> partials = inner.initial().stream()
                 .map(start -> host.allocate(Memref.ALLOC, MAX_BLOCKS, start.type()))
                 .toList();
         launchTotal(host, partials, launchParts(host, partials));
+        partials.forEach(host::free);
+    }
+
+    /**
+     * For the CPU device, where threads that wait for each other are slow, and so is a stride of a whole grid. Each thread takes a
+     * run of adjacent iterations, and writes its own totals.
+     */
+    private void launchInRuns(Emitter host) {
+        Range range = inner.ranges().getFirst();
+        Value count = range.count(host);
+        Value length = host.min(host.max(Numbers.over(host, count, MIN_RUNS), host.index(1)), host.index(MAX_RUN));
+        Value runs = host.divideUp(count, length);
+        List<Value> partials = inner.initial().stream()
+                .map(start -> host.allocate(List.of(runs), start.type()))
+                .toList();
+        var kernel = new NewKernel(group.unit(), inner.op(), "_parallel", RUNS_PER_BLOCK);
+        Value run = kernel.thread();
+        kernel.body().when(Numbers.less(kernel.body(), run, runs), at -> {
+            Value first = at.multiply(run, length);
+            Value lower = range.value(at, first);
+            Value isLast = Numbers.atLeast(at, at.add(first, length), count);
+            Value upper = at.select(isLast, range.upper(), range.value(at, at.add(first, length)));
+            ParallelLoop loop = reducer.part(at, start(at), List.of(new Range(lower, upper, range.step())));
+            kernel.excuseGuarded(loop);
+            List<Value> totals = new Spread(loop, Layout.scalar(loop)).emit(at, at.index(0), at.index(1));
+            loop.op().erase();
+            IntStream.range(0, totals.size()).forEach(i -> at.store(totals.get(i), partials.get(i), List.of(run)));
+        });
+        kernel.launch(
+                host,
+                host.divideUp(runs, host.index(RUNS_PER_BLOCK)),
+                "Runs a parallel loop, with a thread for each run of iterations.");
+        launchTotal(host, partials, runs);
         partials.forEach(host::free);
     }
 

@@ -27,10 +27,6 @@ final class Digits {
     /** The rows that a thread has of each tile. */
     static final int ITEMS = 12;
 
-    private static final int BLOCKS_PER_MULTIPROCESSOR = 4;
-    /** Enough to share among the CPU device's threads, and each worth a table of counts. */
-    private static final int SERIAL_BLOCKS = 16;
-
     private static final int SERIAL_TILE = 1 << 14;
 
     /** Emits a row's digit as an index. A greater number leaves the row out. */
@@ -51,8 +47,7 @@ final class Digits {
         Emitter host = job.host();
         Value tile = host.index(job.isSerial() ? SERIAL_TILE : (long) ITEMS * job.threads());
         Value tiles = host.max(host.divideUp(count, tile), host.index(1));
-        Value most =
-                host.index(job.isSerial() ? SERIAL_BLOCKS : (long) BLOCKS_PER_MULTIPROCESSOR * job.multiprocessors());
+        Value most = host.index(job.blocks());
         Value tilesEach = host.divideUp(tiles, most);
         blocks = host.divideUp(tiles, tilesEach);
         blockRows = host.multiply(tilesEach, tile);
@@ -96,7 +91,7 @@ final class Digits {
         BlockKernel kernel = job.kernel("_count");
         Emitter at = kernel.body();
         int items = job.isSerial() ? 1 : ITEMS;
-        Atomics atomics = job.isSerial() ? Atomics.NONE : Atomics.BLOCK;
+        Atomics atomics = job.blockAtomics();
         Value counts = kernel.shared(RADIX, at.type("i32"));
         kernel.striped(
                 at, RADIX / job.threads(), (body, digit) -> body.store(body.integer("i32", 0), counts, List.of(digit)));

@@ -5,10 +5,12 @@ import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
 import dev.kiln.compiler.ir.Emitter;
+import dev.kiln.compiler.ir.GeneratedKernels;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +25,7 @@ final class GroupBy {
     /** A thread takes this many rows between looks at whether the global table has overflowed. */
     private static final int ROWS_PER_LOOK = 16;
 
-    private static final int BLOCKS_PER_MULTIPROCESSOR = 4;
+    private static final int SERIAL_ROWS_PER_LOOK = 4096;
 
     private final Job job;
     private final Keys keys;
@@ -54,7 +56,7 @@ final class GroupBy {
         Value shift = Keys.shift(host, plus(host, times(host, room, 4), -1));
         var table = new GroupTable(
                 layout,
-                job.isSerial() ? Atomics.NONE : Atomics.DEVICE,
+                Atomics.DEVICE,
                 job.zeros(plus(host, Arith.shrui(host, host.index(-1), shift), 1), "i64"),
                 host.allocate(List.of(times(host, room, layout.words())), host.type("i64")),
                 job.zeros(host.index(1), "i64"),
@@ -98,15 +100,12 @@ final class GroupBy {
                     });
         });
         Emitter host = job.host();
-        if (job.isSerial()) {
-            kernel.launch(host, host.index(1), "Aggregates rows by their keys. Launch one block.");
-            return;
-        }
+        kernel.kernel().function().setAttribute(GeneratedKernels.ANY_ORDER, Attribute.unit(at.scope()));
         kernel.kernel().fit(2);
         Value tiles = host.divideUp(job.rows(), host.index(tileRows()));
         kernel.launch(
                 host,
-                host.min(tiles, host.index((long) BLOCKS_PER_MULTIPROCESSOR * job.multiprocessors())),
+                host.min(tiles, host.index(job.blocks())),
                 "Aggregates rows by their keys, on any number of blocks.");
     }
 
@@ -147,13 +146,13 @@ final class GroupBy {
     }
 
     private long tileRows() {
-        return (long) job.threads() * ROWS_PER_LOOK;
+        return job.isSerial() ? SERIAL_ROWS_PER_LOOK : (long) job.threads() * ROWS_PER_LOOK;
     }
 
-    /** None for a lone thread, which needs no atomics on the global table, or for entries so wide that few would fit. */
+    /** None for entries so wide that few would fit. */
     private Optional<GroupTable> sharedTable(BlockKernel kernel) {
         int room = Integer.highestOneBit(Job.SHARED_BYTES / (Long.BYTES * layout.words() + 2 * Integer.BYTES));
-        if (job.isSerial() || room < 2) {
+        if (room < 2) {
             return Optional.empty();
         }
         Emitter at = kernel.body();
@@ -168,7 +167,7 @@ final class GroupBy {
         kernel.barrier(at);
         return Optional.of(new GroupTable(
                 layout,
-                Atomics.BLOCK,
+                job.blockAtomics(),
                 slots,
                 kernel.shared(room * layout.words(), at.type("i64")),
                 count,

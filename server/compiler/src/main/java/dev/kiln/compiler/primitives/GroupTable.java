@@ -102,7 +102,7 @@ record GroupTable(Layout layout, Atomics atomics, Value slots, Value entries, Va
             });
         };
         // A block's table is often full for most of its rows.
-        Value mayFit = atomics == Atomics.BLOCK ? less(at, count(at), room) : Numbers.truth(at, true);
+        Value mayFit = atomics != Atomics.DEVICE ? less(at, count(at), room) : Numbers.truth(at, true);
         return Lists.replaceIf(at, mayFit, List.of(at.index(FULL)), attempt).getFirst();
     }
 

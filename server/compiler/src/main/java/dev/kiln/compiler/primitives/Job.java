@@ -24,6 +24,9 @@ record Job(Unit unit, Operation op, Emitter host, Value rows, int threads, int m
     /** What a kernel's arrays in shared memory may take, besides a few values for each warp. */
     static final int SHARED_BYTES = 40 << 10;
 
+    private static final int BLOCKS_PER_MULTIPROCESSOR = 4;
+    private static final int SERIAL_BLOCKS = 32;
+
     static Job of(Unit unit, Operation op) {
         Emitter host = Emitter.before(op);
         Optional<Integer> multiprocessors = Group.multiprocessors(unit);
@@ -43,6 +46,16 @@ record Job(Unit unit, Operation op, Emitter host, Value rows, int threads, int m
 
     boolean isSerial() {
         return threads == 1;
+    }
+
+    /** Enough to keep the device busy, for kernels whose blocks each have a cost of their own. */
+    int blocks() {
+        return isSerial() ? SERIAL_BLOCKS : BLOCKS_PER_MULTIPROCESSOR * multiprocessors;
+    }
+
+    /** For shared memory. */
+    Atomics blockAtomics() {
+        return isSerial() ? Atomics.NONE : Atomics.BLOCK;
     }
 
     Row row(Value... indices) {
