@@ -6,7 +6,9 @@ import static dev.kiln.conformance.Columns.longs;
 import static dev.kiln.conformance.Data.assertValues;
 import static dev.kiln.conformance.Data.elements;
 import static dev.kiln.conformance.Data.poisoned;
+import static dev.kiln.conformance.Data.reals;
 import static dev.kiln.conformance.Data.table;
+import static dev.kiln.conformance.Data.tensor;
 import static dev.kiln.conformance.Data.whole;
 import static dev.kiln.conformance.Kiln.mlir;
 import static dev.kiln.conformance.Kiln.refused;
@@ -38,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BinaryOperator;
+import java.util.function.DoubleUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -266,5 +269,85 @@ class SqlNumbersTest extends OnRows {
             assertThat(result.argument(2).toLongArray())
                     .isEqualTo(longs(IntStream.range(0, bytes.length).mapToLong(i -> bytes[i]), room));
         }
+    }
+
+    /** The last two forms are TOSA's, in which the first NaN wins. */
+    @ParameterizedTest
+    @CsvSource({
+        "f32, cmpf ogt, 1, 30000",
+        "f64, cmpf olt, 7, 300",
+        "i16, cmpi ult, 3, 5000",
+        "i64, cmpi sgt, 2, 0",
+        "f16, cmpf ugt, 40, 70",
+        "f32, cmpf ult, 3, 900"
+    })
+    void linalgArgmax_withTiesAndNans_isSharedAndAgreesWithALoop(String type, String test, int rows, int columns) {
+        boolean nanWins = test.startsWith("cmpf u");
+        Program program = mlir(
+                """
+                #row = affine_map<(i, j) -> (i)>
+                func.func @main(%x: memref<?x$Nx$T>, %best: memref<?x$T>, %where: memref<?xindex>) {
+                  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, #row, #row], iterator_types = ["parallel", "reduction"]}
+                      ins(%x : memref<?x$Nx$T>) outs(%best, %where : memref<?x$T>, memref<?xindex>) {
+                  ^bb0(%term: $T, %so_far: $T, %place: index):
+                    %j = linalg.index 1 : index
+                    $WINS
+                    %value = arith.select %wins, %term, %so_far : $T
+                    %position = arith.select %wins, %j, %place : index
+                    linalg.yield %value, %position : $T, index
+                  }
+                  return
+                }""",
+                "WINS",
+                nanWins ? """
+                    %better = arith.$COMPARE, %term, %so_far : $T
+                    %open = arith.cmpf ord, %so_far, %so_far : $T
+                    %wins = arith.andi %better, %open : i1""" : "%wins = arith.$COMPARE, %term, %so_far : $T",
+                "COMPARE",
+                test,
+                "N",
+                columns > 1000 ? columns : "?",
+                "T",
+                type);
+        double[] x = table(
+                rows * columns,
+                _ -> Data.isFloat(type) && random.nextInt(columns) == 0 ? Double.NaN : random.nextInt(-99, 99));
+        double[] first = table(rows, row -> row == 1 ? 98 : random.nextInt(1, 50));
+        DoubleUnaryOperator merit = number -> Double.isNaN(number)
+                ? (nanWins ? 1e9 : -1e9)
+                : (test.endsWith("gt") ? 1 : -1) * (test.equals("cmpi ult") ? (int) number & 0xFFFF : number);
+        double[] expected = table(
+                rows,
+                row -> IntStream.range(0, columns)
+                        .reduce(
+                                -1,
+                                (best, j) -> merit.applyAsDouble(x[row * columns + j])
+                                                > merit.applyAsDouble(best < 0 ? first[row] : x[row * columns + best])
+                                        ? j
+                                        : best));
+        Tensor[] arguments = {tensor(type, x, rows, columns), tensor(type, first), tensor("index", table(rows, _ -> -1))
+        };
+
+        runBoth(program, arguments).forEach(result -> assertValues(result.argument(2), expected));
+        assertThat(Kiln.ptx(program, "sm_80")).contains("shfl.sync");
+    }
+
+    @Test
+    void tosaArgmax_ofOneLongRow_isSpreadAndHasAPlan() {
+        Program program = mlir("""
+                func.func @main(%x: tensor<50000xf32>) -> tensor<i32> {
+                  %best = tosa.argmax %x {axis = 0 : i32} : (tensor<50000xf32>) -> tensor<i32>
+                  return %best : tensor<i32>
+                }""");
+        Tensor x = reals(random, "f32", 50000);
+        double[] values = elements(x);
+
+        assertValues(
+                runOffloaded(program, x).result(0),
+                IntStream.range(0, x.size())
+                        .reduce((a, b) -> values[b] > values[a] ? b : a)
+                        .orElseThrow());
+        assertThat(profile(program, x).getKernels(0).getBlocks()).isGreaterThan(1);
+        assertThat(Kiln.CLIENT.compile(program).getPlansList()).hasSize(1);
     }
 }

@@ -82,6 +82,8 @@ record RandomProgram(long seed, Set<String> skipped, List<String> steps, String 
             new Layers(scope, tensors).write();
         } else if (scope.depth == 0 && tensors && draft.oneIn(16)) {
             new Anchors(scope).write();
+        } else if (draft.oneIn(40)) {
+            new Queries(scope).write();
         } else if (kind < 5 && mix.sparse) {
             new SparseOps(scope).write();
         } else if (kind == 2 && mix.tensors && mix.memrefs) {

@@ -18,8 +18,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,6 +33,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class DeviceBuffer extends Argument implements AutoCloseable {
     private static final int CHUNK_BYTES = 1 << 20;
     private static final int CHUNKS_IN_FLIGHT = 8;
+    private static final int SMALL_BYTES = 64 << 10;
 
     private interface Sender<E extends Exception> {
         WorkspaceCommand.Builder command(long offset, int bytes) throws E;
@@ -124,6 +127,24 @@ public final class DeviceBuffer extends Argument implements AutoCloseable {
     public void download(long offset, ByteBuffer to, Progress progress) {
         ByteBuffer target = to.slice();
         transfer(offset, target.limit(), progress, this::downloadCommand, data -> data.copyTo(target));
+    }
+
+    /**
+     * Fills what remains of each target with the first bytes of its buffer. Small ones travel together, which is far quicker than
+     * one after another. No position moves.
+     */
+    public static void download(Map<DeviceBuffer, ByteBuffer> targets) {
+        List<Runnable> arrivals = new ArrayList<>();
+        targets.forEach((buffer, to) -> {
+            if (to.remaining() > SMALL_BYTES) {
+                arrivals.add(() -> buffer.download(0, to, Progress.NONE));
+                return;
+            }
+            CompletableFuture<WorkspaceAnswer> answer =
+                    buffer.workspace.send(buffer.downloadCommand(0, to.remaining()));
+            arrivals.add(() -> buffer.workspace.await(answer).getData().copyTo(to.slice()));
+        });
+        arrivals.forEach(Runnable::run);
     }
 
     /** Writes the whole buffer to a channel, such as a file's. */

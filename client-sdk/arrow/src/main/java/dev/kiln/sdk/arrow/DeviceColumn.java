@@ -5,10 +5,10 @@ import dev.kiln.sdk.Progress;
 import dev.kiln.sdk.Type;
 import dev.kiln.sdk.Workspace;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BitVectorHelper;
@@ -67,32 +67,54 @@ final class DeviceColumn {
         }
     }
 
-    /** Replaces a vector's contents by the first rows. */
-    void download(FieldVector vector, int rows) {
-        List<ArrowBuf> parts = new ArrayList<>();
-        try {
+    /** A download of the first rows, into new memory that a vector then takes over. */
+    final class Download implements AutoCloseable {
+        private final FieldVector vector;
+        private final int rows;
+        private final Map<Layout.Part, ArrowBuf> parts = new EnumMap<>(Layout.Part.class);
+
+        Download(FieldVector vector, int rows) {
+            this.vector = vector;
+            this.rows = rows;
             // With no validity bitmap and no nulls, Arrow makes one that is all set.
-            parts.add(vector.getAllocator().getEmpty());
-            for (Map.Entry<Layout.Part, DeviceBuffer> entry : buffers.entrySet()) {
-                boolean isStrings =
-                        entry.getKey() == Layout.Part.VALUES && layout.offset().isPresent();
-                long bytes = layout.bytes(entry.getKey(), rows, isStrings ? offset(parts.get(1), rows) : 0);
-                if (bytes < 0 || bytes > entry.getValue().byteSize()) {
+            parts.put(Layout.Part.VALIDITY, vector.getAllocator().getEmpty());
+        }
+
+        /** Adds to {@code targets} either the bytes of strings, whose offsets must have arrived, or all else. */
+        void request(boolean stringBytes, Map<DeviceBuffer, ByteBuffer> targets) {
+            buffers.forEach((part, buffer) -> {
+                if (stringBytes
+                        != (part == Layout.Part.VALUES && layout.offset().isPresent())) {
+                    return;
+                }
+                long bytes = layout.bytes(part, rows, stringBytes ? offset(part(Layout.Part.OFFSETS), rows) : 0);
+                if (bytes < 0 || bytes > buffer.byteSize()) {
                     throw new IllegalStateException("the strings of the column '" + vector.getName() + "' take " + bytes
-                            + " bytes, but it has room for " + entry.getValue().byteSize());
+                            + " bytes, but it has room for " + buffer.byteSize());
                 }
                 ArrowBuf target = vector.getAllocator().buffer(bytes).writerIndex(bytes);
-                if (entry.getKey() == Layout.Part.VALIDITY) {
-                    parts.set(0, target);
+                parts.put(part, target);
+                if (bytes > WINDOW_BYTES) {
+                    transfer(target, bytes, buffer::download);
                 } else {
-                    parts.add(target);
+                    targets.put(buffer, target.nioBuffer(0, (int) bytes));
                 }
-                transfer(target, bytes, entry.getValue()::download);
-            }
-            int nulls = layout.field().isNullable() ? BitVectorHelper.getNullCount(parts.get(0), rows) : 0;
-            vector.loadFieldBuffers(new ArrowFieldNode(rows, nulls), parts);
-        } finally {
-            parts.forEach(ArrowBuf::close);
+            });
+        }
+
+        void finish() {
+            int nulls =
+                    layout.field().isNullable() ? BitVectorHelper.getNullCount(part(Layout.Part.VALIDITY), rows) : 0;
+            vector.loadFieldBuffers(new ArrowFieldNode(rows, nulls), List.copyOf(parts.values()));
+        }
+
+        private ArrowBuf part(Layout.Part part) {
+            return Objects.requireNonNull(parts.get(part));
+        }
+
+        @Override
+        public void close() {
+            parts.values().forEach(ArrowBuf::close);
         }
     }
 

@@ -5,7 +5,10 @@ import dev.kiln.sdk.DeviceBuffer;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.sdk.Workspace;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -93,14 +96,23 @@ public final class DeviceTable implements AutoCloseable {
                     + ", and a batch for fewer than 2^31");
         }
         VectorSchemaRoot batch = VectorSchemaRoot.create(schema, allocator);
+        List<DeviceColumn.Download> downloads = IntStream.range(0, columns.size())
+                .mapToObj(i -> columns.get(i).new Download(batch.getVector(i), (int) firstRows))
+                .toList();
         try {
-            IntStream.range(0, columns.size())
-                    .forEach(i -> columns.get(i).download(batch.getVector(i), (int) firstRows));
+            for (boolean stringBytes : List.of(false, true)) {
+                Map<DeviceBuffer, ByteBuffer> targets = new LinkedHashMap<>();
+                downloads.forEach(each -> each.request(stringBytes, targets));
+                DeviceBuffer.download(targets);
+            }
+            downloads.forEach(DeviceColumn.Download::finish);
             batch.setRowCount((int) firstRows);
             return batch;
         } catch (RuntimeException e) {
             batch.close();
             throw e;
+        } finally {
+            downloads.forEach(DeviceColumn.Download::close);
         }
     }
 

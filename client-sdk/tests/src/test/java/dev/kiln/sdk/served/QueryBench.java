@@ -6,6 +6,7 @@ import dev.kiln.examples.tpch.Q1;
 import dev.kiln.examples.tpch.Q3;
 import dev.kiln.examples.tpch.Q6;
 import dev.kiln.sdk.Attribute;
+import dev.kiln.sdk.Call;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.ModuleBuilder;
 import dev.kiln.sdk.Program;
@@ -19,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** The part "queries" of {@code kiln bench}: TPC-H at scale factor 1 on the CPU device, beside plain Java and DuckDB. A wrong result fails it. */
@@ -56,20 +58,20 @@ final class QueryBench {
                     "Q1",
                     q1,
                     Tpch.Q1_SQL,
-                    () -> bench.rows(summary, cpu.run(q1, DeviceTable.arguments(items, summary))),
+                    call -> bench.rows(summary, cpu.run(call.withArguments(DeviceTable.arguments(items, summary)))),
                     java::q1);
             bench.report(
                     "Q3",
                     q3,
                     Tpch.Q3_SQL,
-                    () -> bench.rows(best, cpu.run(q3, DeviceTable.arguments(customer, orders, items, best))),
+                    call -> bench.rows(
+                            best, cpu.run(call.withArguments(DeviceTable.arguments(customer, orders, items, best)))),
                     java::q3);
             bench.report(
                     "Q6",
                     q6,
                     Tpch.Q6_SQL,
-                    () -> List.of(List.of(Tpch.number(new BigDecimal(
-                            cpu.run(q6, DeviceTable.arguments(items)).result(0).toBigInteger(), 4)))),
+                    call -> revenue(cpu.run(call.withArguments(DeviceTable.arguments(items)))),
                     java::q6);
         }
     }
@@ -78,10 +80,15 @@ final class QueryBench {
         return Tpch.rows(output.download(data.allocator, run.result(0).toLong()));
     }
 
-    private void report(String name, Program program, String sql, Callable<?> inKiln, Callable<?> inJava)
+    private static List<List<BigDecimal>> revenue(RunResult run) {
+        return List.of(List.of(Tpch.number(new BigDecimal(run.result(0).toBigInteger(), 4))));
+    }
+
+    private void report(String name, Program program, String sql, Function<Call, ?> inKiln, Callable<?> inJava)
             throws Exception {
         Object expected = data.ask(sql);
-        List<Callable<?>> ways = List.of(inKiln, inJava, () -> data.ask(sql));
+        Call call = Call.forArtifact(kiln.compile(program).getArtifactId());
+        List<Callable<?>> ways = List.of(() -> inKiln.apply(call), inJava, () -> data.ask(sql));
         double[][] times = new double[ways.size()][ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
             for (int way = 0; way < ways.size(); way++) {

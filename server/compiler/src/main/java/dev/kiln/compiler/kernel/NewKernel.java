@@ -8,6 +8,7 @@ import dev.kiln.compiler.ir.Launch;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Templates;
+import dev.kiln.compiler.ir.Traps;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.compiler.ops.Memref;
@@ -154,14 +155,17 @@ public final class NewKernel {
         }
     }
 
-    /** Constants, memrefs' sizes and some views are made again in the kernel; any other value is passed. */
+    /** Constants, arithmetic on constant floats, memrefs' sizes and some views are made again in the kernel; any other value is passed. */
     private Value bring(Value value, Emitter start) {
         Value known = inside.get(value);
         if (known != null) {
             return known;
         }
         Optional<Operation> cheap = value.definition()
-                .filter(op -> Constants.isConstant(op) || isSizeOfMemref(op) || op.hasAttribute(REMADE));
+                .filter(op -> Constants.isConstant(op)
+                        || isSizeOfMemref(op)
+                        || isFormulaOfFloats(op)
+                        || op.hasAttribute(REMADE));
         Value brought;
         if (cheap.isPresent()) {
             cheap.get().operands().forEach(operand -> bring(operand, start));
@@ -174,6 +178,18 @@ public final class NewKernel {
         }
         inside.put(value, brought);
         return brought;
+    }
+
+    /** A launch plan could not compute it. */
+    private static boolean isFormulaOfFloats(Operation op) {
+        return op.results().size() == 1
+                && op.operands().stream().anyMatch(operand -> operand.type().isFloat())
+                && Traps.isHarmless(op)
+                && op.name().startsWith("arith.")
+                && op.operands().stream()
+                        .allMatch(operand -> operand.definition()
+                                .filter(Constants::isConstant)
+                                .isPresent());
     }
 
     /** The size of a memref that the kernel does not use is passed, or the whole memref would go to the device. */

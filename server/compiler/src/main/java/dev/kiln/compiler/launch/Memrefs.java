@@ -99,7 +99,7 @@ final class Memrefs {
         if (element.isVector() && element.rank() == 1 && Pointers.isPackable(element.element())) {
             return Long.highestOneBit(2 * (long) Bytes.of(element) - 1);
         }
-        if (!Bindings.fitsAWord(element.part())) {
+        if (!Bindings.fitsAWord(element.part()) && !(element.isInteger() && Integer.bitCount(element.width()) == 1)) {
             throw new NoPlan(op, "has elements of " + element + ", whose size plans do not know");
         }
         return Long.highestOneBit(2 * (long) Bytes.of(element) - 1);

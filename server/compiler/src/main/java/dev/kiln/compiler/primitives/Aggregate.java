@@ -1,5 +1,6 @@
 package dev.kiln.compiler.primitives;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Reduction;

@@ -7,6 +7,7 @@ import static dev.kiln.compiler.ir.Numbers.over;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Arith;

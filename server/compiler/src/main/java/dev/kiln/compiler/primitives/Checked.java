@@ -4,6 +4,7 @@ import static dev.kiln.compiler.ir.Numbers.all;
 import static dev.kiln.compiler.ir.Numbers.either;
 import static dev.kiln.compiler.ir.Numbers.less;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;

@@ -4,12 +4,14 @@ import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.GeneratedKernels;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Value;
 import java.util.List;
@@ -26,6 +28,8 @@ final class GroupBy {
     private static final int ROWS_PER_LOOK = 16;
 
     private static final int SERIAL_ROWS_PER_LOOK = 4096;
+
+    private static final int PREFETCH_ROWS = 64;
 
     private final Job job;
     private final Keys keys;
@@ -130,6 +134,9 @@ final class GroupBy {
                             before,
                             (body, index, state) -> {
                                 Row row = job.row(index);
+                                if (job.isSerial()) {
+                                    prefetch(body, index);
+                                }
                                 return Lists.replaceIf(body, row.passes(body), state, then -> {
                                     List<Value> key = keys.encode(then, row.keys(then));
                                     return cache.add(
@@ -143,6 +150,16 @@ final class GroupBy {
                                 });
                             });
                 });
+    }
+
+    /** The table's branches and stores keep a CPU from reading far enough ahead by itself. */
+    private void prefetch(Emitter at, Value row) {
+        Memref.Load.in(job.op()).stream()
+                .map(load -> Row.column(job.op(), load.result()))
+                .flatMap(Optional::stream)
+                .distinct()
+                .filter(column -> column.type().element().width() >= Long.SIZE)
+                .forEach(column -> Memref.prefetch(at, false, 3, true, column, List.of(plus(at, row, PREFETCH_ROWS))));
     }
 
     private long tileRows() {

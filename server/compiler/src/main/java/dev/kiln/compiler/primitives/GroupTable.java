@@ -5,6 +5,7 @@ import static dev.kiln.compiler.ir.Numbers.join;
 import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.plus;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Reduction;

@@ -6,6 +6,7 @@ import static dev.kiln.compiler.ir.Numbers.join;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;

@@ -1,18 +1,15 @@
 package dev.kiln.compiler.primitives;
 
-import static dev.kiln.compiler.ir.Numbers.all;
-import static dev.kiln.compiler.ir.Numbers.atLeast;
-import static dev.kiln.compiler.ir.Numbers.less;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
-import dev.kiln.compiler.ir.Reduction;
+import dev.kiln.compiler.ir.OrderedBits;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.MathOps;
-import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
@@ -33,14 +30,18 @@ record Keys(List<Type> types, List<Boolean> descending) {
 
     List<Value> encode(Emitter at, List<Value> keys) {
         return Bits.toWords(
-                at, reverse(at, keys.stream().map(key -> ordered(at, key)).toList()));
+                at,
+                reverse(at, keys.stream().map(key -> OrderedBits.of(at, key)).toList()));
     }
 
     /** Floats come back with one zero and one NaN. */
     List<Value> decode(Emitter at, List<Value> words) {
         List<Type> bits =
                 types.stream().map(type -> at.type("i" + type.width())).toList();
-        return Lists.zip(reverse(at, Bits.fromWords(at, words, bits)), types, (key, type) -> original(at, key, type));
+        return Lists.zip(
+                reverse(at, Bits.fromWords(at, words, bits)),
+                types,
+                (key, type) -> OrderedBits.original(at, key, type));
     }
 
     /** The number of a slot among 2^(64 - {@code shift}). */
@@ -62,38 +63,5 @@ record Keys(List<Type> types, List<Boolean> descending) {
 
     private List<Value> reverse(Emitter at, List<Value> keys) {
         return Lists.zip(keys, descending, (key, falls) -> falls ? Bits.not(at, key) : key);
-    }
-
-    private static Value ordered(Emitter at, Value key) {
-        Type type = key.type();
-        Value bits = Bits.of(at, key);
-        if (!type.isFloat()) {
-            return isSigned(type) ? at.xor(bits, sign(at, bits)) : bits;
-        }
-        Value size = Arith.andi(at, bits, Bits.not(at, sign(at, bits)));
-        Value infinity = Bits.of(at, at.constant(Attribute.floating(type, Double.POSITIVE_INFINITY)));
-        Value number = at.select(
-                all(at, less(at, bits, 0), atLeast(at, size, 1)),
-                Bits.not(at, bits),
-                Arith.ori(at, size, sign(at, bits)));
-        return at.select(less(at, infinity, size), Numbers.like(at, bits, -1), number);
-    }
-
-    private static Value original(Emitter at, Value bits, Type type) {
-        Value flipped = at.xor(bits, sign(at, bits));
-        return Bits.as(
-                at,
-                type.isFloat()
-                        ? at.select(less(at, bits, 0), flipped, Bits.not(at, bits))
-                        : isSigned(type) ? flipped : bits,
-                type);
-    }
-
-    private static boolean isSigned(Type type) {
-        return !type.isUnsigned() && type.width() > 1;
-    }
-
-    private static Value sign(Emitter at, Value bits) {
-        return at.constant(Reduction.MAXS.identity(bits.type()));
     }
 }

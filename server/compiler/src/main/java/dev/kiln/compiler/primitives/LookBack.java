@@ -8,6 +8,7 @@ import static dev.kiln.compiler.ir.Numbers.modulo;
 import static dev.kiln.compiler.ir.Numbers.over;
 import static dev.kiln.compiler.ir.Numbers.plus;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.Reduction;

@@ -3,6 +3,7 @@ package dev.kiln.compiler.primitives;
 import static dev.kiln.compiler.ir.Numbers.plus;
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Kiln;

@@ -2,6 +2,7 @@ package dev.kiln.compiler.primitives;
 
 import static dev.kiln.compiler.ir.Numbers.all;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.ParallelLoop;

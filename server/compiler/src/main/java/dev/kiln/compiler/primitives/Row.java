@@ -12,6 +12,7 @@ import dev.kiln.mlir.Value;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Emits an op's regions for one row. What an earlier region has loaded is not loaded again, so each must be emitted after or within the code of the last. */
 final class Row {
@@ -65,5 +66,14 @@ final class Row {
             }
         }
         return values.get(ops.getLast().operands());
+    }
+
+    /** The memref from outside the op, if a value is its element at the row of one of the op's regions. */
+    static Optional<Value> column(Operation op, Value element) {
+        return Memref.Load.defining(element)
+                .filter(load -> element.block().owner().equals(op)
+                        && load.indices().equals(element.block().arguments()))
+                .map(Memref.Load::memref)
+                .filter(memref -> !op.defines(memref));
     }
 }

@@ -2,6 +2,7 @@ package dev.kiln.compiler.primitives;
 
 import static dev.kiln.compiler.ir.Numbers.either;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;

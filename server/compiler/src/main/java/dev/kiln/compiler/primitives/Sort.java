@@ -2,11 +2,11 @@ package dev.kiln.compiler.primitives;
 
 import static dev.kiln.compiler.ir.Numbers.times;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Kiln;
-import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.ArrayList;
@@ -148,15 +148,7 @@ final class Sort {
 
     /** Whether both are a column's element at their regions' row. A float key has lost the sign of its zero. */
     private boolean areSameInteger(Value value, Value key) {
-        return !value.type().isFloat()
-                && column(value).isPresent()
-                && column(value).equals(column(key));
-    }
-
-    private Optional<Value> column(Value element) {
-        return Memref.Load.defining(element)
-                .filter(load -> job.op().defines(element)
-                        && load.indices().equals(element.block().arguments()))
-                .map(Memref.Load::memref);
+        Optional<Value> column = Row.column(job.op(), value);
+        return !value.type().isFloat() && column.isPresent() && column.equals(Row.column(job.op(), key));
     }
 }

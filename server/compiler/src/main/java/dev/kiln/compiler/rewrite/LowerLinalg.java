@@ -1,7 +1,9 @@
 package dev.kiln.compiler.rewrite;
 
+import dev.kiln.compiler.ir.Constants;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Mapping;
+import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ir.ParallelLoop;
 import dev.kiln.compiler.ir.ParallelLoop.Range;
 import dev.kiln.compiler.ir.Reduction;
@@ -29,6 +31,9 @@ import java.util.stream.IntStream;
  */
 public final class LowerLinalg {
     private static final String GENERIC = Linalg.GENERIC;
+
+    /** An argmax of fewer terms is quicker in one thread. */
+    private static final int MIN_CONTEST = 32;
 
     private final Operation op;
     private final List<Value> operands;
@@ -70,7 +75,9 @@ public final class LowerLinalg {
             reduce(at, reductions.get());
         } else {
             loop(at, parallel, List.of(), List.of(), body -> {
-                reductions.ifPresentOrElse(known -> reduce(body, known), () -> inOrder(body, reduced));
+                reductions.ifPresentOrElse(
+                        known -> reduce(body, known),
+                        () -> winner().ifPresentOrElse(winner -> pick(body, winner), () -> inOrder(body, reduced)));
                 return List.of();
             });
         }
@@ -167,6 +174,29 @@ public final class LowerLinalg {
                 .forEach(i -> at.store(totals.get(i), operands.get(inputs + i), places.get(i)));
     }
 
+    private Optional<Winner> winner() {
+        boolean suits = reduced.size() == 1
+                && Constants.integer(size(reduced.getFirst())).orElse(Long.MAX_VALUE) >= MIN_CONTEST
+                && maps.subList(inputs, operands.size()).stream().noneMatch(map -> map.uses(reduced.getFirst()))
+                && operands.stream().distinct().count() == operands.size();
+        return suits ? Winner.of(op.body(), op.body().arguments().subList(inputs, operands.size())) : Optional.empty();
+    }
+
+    /** Finds the winner, and then runs the body for it. */
+    private void pick(Emitter at, Winner winner) {
+        int dimension = reduced.getFirst();
+        Type ranks = winner.ranks(size(dimension));
+        Value best = loop(at, reduced, List.of(Reduction.MAXU), List.of(Reduction.MAXU.identity(at, ranks)), body -> {
+                    Value term = bind(body, inputs).compute(winner.term(), op, body);
+                    return List.of(winner.rank(body, term, index(dimension), ranks));
+                })
+                .getFirst();
+        Numbers.when(at, Numbers.atLeast(at, size(dimension), 1), some -> {
+            indices.put(dimension, Winner.position(some, best));
+            inOrder(some, List.of());
+        });
+    }
+
     private void inOrder(Emitter at, List<Integer> dimensions) {
         if (!dimensions.isEmpty()) {
             at.repeat(size(dimensions.getFirst()), (body, index) -> {
@@ -201,19 +231,28 @@ public final class LowerLinalg {
                 .results();
     }
 
-    /** Loads those of the first {@code loaded} operands that the body uses, and copies its ops but the {@code skipped}. */
-    private Mapping copyBody(Emitter at, int loaded, List<Operation> skipped) {
+    /** Loads those of the first {@code loaded} operands that the body uses, and gives it its indices. */
+    private Mapping bind(Emitter at, int loaded) {
         var values = new Mapping();
         List<Value> arguments = op.body().arguments();
         IntStream.range(0, loaded)
                 .filter(operand -> !arguments.get(operand).uses().isEmpty())
                 .forEach(operand -> values.put(arguments.get(operand), load(at, operand)));
-        for (Operation index : op.walk(Linalg.INDEX)) {
-            index.replaceWith(List.of(index((int) index.attribute("dim").asLong())));
-        }
+        op.walk(Linalg.INDEX)
+                .forEach(index -> values.put(
+                        index.result(), index((int) index.attribute("dim").asLong())));
+        return values;
+    }
+
+    /** Then copies the body's ops, but the {@code skipped}. */
+    private Mapping copyBody(Emitter at, int loaded, List<Operation> skipped) {
+        Mapping values = bind(at, loaded);
         op.body().operations().stream()
-                .filter(inner -> inner.next() != null && !skipped.contains(inner))
-                .forEach(inner -> values.copy(inner, at));
+                .filter(inner -> inner.next() != null && !skipped.contains(inner) && !inner.is(Linalg.INDEX))
+                .forEach(inner -> values.copy(inner, at)
+                        .walk(Linalg.INDEX)
+                        .forEach(nested -> nested.replaceWith(
+                                List.of(index((int) nested.attribute("dim").asLong())))));
         return values;
     }
 

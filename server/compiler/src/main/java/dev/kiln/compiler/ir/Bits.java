@@ -1,7 +1,5 @@
-package dev.kiln.compiler.primitives;
+package dev.kiln.compiler.ir;
 
-import dev.kiln.compiler.ir.Emitter;
-import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.mlir.Scope;
 import dev.kiln.mlir.Type;
@@ -11,10 +9,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Turns scalars into integers, and packs several into one. */
-final class Bits {
+public final class Bits {
     private Bits() {}
 
-    static Value of(Emitter at, Value scalar) {
+    public static Value of(Emitter at, Value scalar) {
         Type type = scalar.type();
         Type bits = at.type("i" + type.width());
         return type.isFloat()
@@ -23,7 +21,7 @@ final class Bits {
     }
 
     /** The scalar that has the lowest of these bits. */
-    static Value as(Emitter at, Value integer, Type type) {
+    public static Value as(Emitter at, Value integer, Type type) {
         Value bits = resize(at, integer, type.width());
         return type.isFloat()
                 ? Arith.bitcast(at, type, bits)
@@ -31,28 +29,28 @@ final class Bits {
     }
 
     /** Adds zeros in front, or drops the highest bits. */
-    static Value resize(Emitter at, Value integer, int width) {
+    public static Value resize(Emitter at, Value integer, int width) {
         return at.convert(integer.type().width() < width ? Arith.EXTUI : Arith.TRUNCI, integer, at.type("i" + width));
     }
 
-    static Value left(Emitter at, Value integer, int places) {
+    public static Value left(Emitter at, Value integer, int places) {
         return places == 0 ? integer : Arith.shli(at, integer, Numbers.like(at, integer, places));
     }
 
-    static Value right(Emitter at, Value integer, int places) {
+    public static Value right(Emitter at, Value integer, int places) {
         return places == 0 ? integer : Arith.shrui(at, integer, Numbers.like(at, integer, places));
     }
 
-    static Value not(Emitter at, Value integer) {
+    public static Value not(Emitter at, Value integer) {
         return Arith.xori(at, integer, Numbers.like(at, integer, -1));
     }
 
-    static int width(List<Type> types) {
+    public static int width(List<Type> types) {
         return types.stream().mapToInt(Type::width).sum();
     }
 
     /** The last scalar gets the lowest bits. */
-    static Value pack(Emitter at, List<Value> scalars, int width) {
+    public static Value pack(Emitter at, List<Value> scalars, int width) {
         Value packed = resize(at, of(at, scalars.getFirst()), width);
         for (Value scalar : scalars.subList(1, scalars.size())) {
             packed = Arith.ori(at, left(at, packed, scalar.type().width()), resize(at, of(at, scalar), width));
@@ -60,29 +58,29 @@ final class Bits {
         return packed;
     }
 
-    static List<Value> unpack(Emitter at, Value packed, List<Type> types) {
+    public static List<Value> unpack(Emitter at, Value packed, List<Type> types) {
         return IntStream.range(0, types.size())
                 .mapToObj(i -> as(at, right(at, packed, width(types.subList(i + 1, types.size()))), types.get(i)))
                 .toList();
     }
 
     /** The words that hold scalars of these types: one i32 if that is enough, and else i64s. */
-    static List<Type> wordsFor(Scope scope, List<Type> types) {
+    public static List<Type> wordsFor(Scope scope, List<Type> types) {
         int width = width(types);
         return Collections.nCopies(Math.ceilDiv(width, Long.SIZE), scope.type(width <= Integer.SIZE ? "i32" : "i64"));
     }
 
     /** The most significant word comes first. */
-    static List<Value> toWords(Emitter at, List<Value> scalars) {
+    public static List<Value> toWords(Emitter at, List<Value> scalars) {
         List<Type> words = wordsFor(at.scope(), Emitter.types(scalars));
         return scalars.isEmpty() ? scalars : unpack(at, pack(at, scalars, width(words)), words);
     }
 
-    static List<Value> fromWords(Emitter at, List<Value> words, List<Type> types) {
+    public static List<Value> fromWords(Emitter at, List<Value> words, List<Type> types) {
         return types.isEmpty() ? List.of() : unpack(at, join(at, words), types);
     }
 
-    static Value join(Emitter at, List<Value> words) {
+    public static Value join(Emitter at, List<Value> words) {
         return pack(at, words, width(Emitter.types(words)));
     }
 }
