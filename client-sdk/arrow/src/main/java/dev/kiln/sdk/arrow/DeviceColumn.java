@@ -61,7 +61,12 @@ final class DeviceColumn {
         allocate(workspace, rows, stringBytes, dictionaries);
         if (rows > 0) {
             buffers.forEach((part, buffer) -> {
-                ArrowBuf source = sources.get(Math.min(part.ordinal(), sources.size() - 1));
+                ArrowBuf source = sources.get(
+                        switch (part) {
+                            case VALIDITY -> 0;
+                            case OFFSETS -> 1;
+                            case VALUES -> sources.size() - 1;
+                        });
                 transfer(source, buffer.byteSize(), buffer::upload);
             });
         }

@@ -56,7 +56,7 @@ final class CheckKilnOps {
             requireYield(predicate, List.of(op.scope().type("i1")));
         }
         checkRegion(KilnOps.KEYS, row);
-        checkRegion(KilnOps.VALUES, op.is(Kiln.HASH_JOIN) ? List.of(index, index) : row);
+        checkRegion(KilnOps.VALUES, op.is(Kiln.HASH_JOIN) ? Collections.nCopies(2, index) : row);
         List<Type> values = KilnOps.types(op, KilnOps.VALUES);
         checkRegion(
                 KilnOps.COMBINER,
