@@ -28,7 +28,7 @@ public final class Selection {
         return count;
     }
 
-    /** New memrefs that hold just the rows. The run fails if there are more than {@code most}. */
+    /** New memrefs that hold just the rows, and last until the run ends. The run fails if there are more than {@code most}. */
     public List<Value> collect(Value most) {
         Block block = rows.block();
         List<Type> types = new ArrayList<>();

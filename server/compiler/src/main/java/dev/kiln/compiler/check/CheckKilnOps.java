@@ -60,7 +60,7 @@ final class CheckKilnOps {
         List<Type> values = KilnOps.types(op, KilnOps.VALUES);
         checkRegion(
                 KilnOps.COMBINER,
-                Stream.concat(values.stream(), values.stream()).toList());
+                Collections.nCopies(2, values).stream().flatMap(List::stream).toList());
         requireYield(KilnOps.COMBINER, values);
         KilnOps.block(op, KilnOps.COMBINER).stream()
                 .flatMap(block -> block.operations().stream())

@@ -11,6 +11,7 @@ import dev.kiln.compiler.ir.KilnOps;
 import dev.kiln.compiler.ir.Numbers;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Gpu;
+import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Memref;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Value;
@@ -116,6 +117,8 @@ final class GroupBy {
     /** Returns the cache's last state. */
     private List<Value> addRows(BlockKernel kernel, GroupTable global, GroupCache cache) {
         Emitter at = kernel.body();
+        // The first row that fails must be found, even by an attempt whose table overflows.
+        boolean mayStop = job.op().walk(Kiln.FAIL).isEmpty();
         Value first = times(at, at.id(Gpu.BLOCK_ID, "x"), tileRows());
         return at.loop(
                 first,
@@ -124,7 +127,7 @@ final class GroupBy {
                 cache.initial(),
                 (tile, start, before) -> {
                     Value end = tile.select(
-                            less(tile, global.room(), global.count(tile)),
+                            mayStop ? less(tile, global.room(), global.count(tile)) : Numbers.truth(tile, false),
                             start,
                             tile.min(plus(tile, start, tileRows()), job.rows()));
                     return tile.loop(
