@@ -20,10 +20,8 @@ import dev.kiln.sdk.Value;
 import dev.kiln.sdk.Workspace;
 import dev.kiln.sdk.dialect.kiln.JoinKind;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,20 +37,19 @@ class HashJoinTest extends OnRows {
                 .hashTableInto(column(f, i64), i -> List.of(key.at(i), key.at(i).to(i8)));
     });
 
-    private static final Map<JoinKind, Program> PROBES = Arrays.stream(JoinKind.values())
-            .collect(Collectors.toMap(
-                    kind -> kind,
-                    kind -> function(f -> {
-                        Value key = column(f, i64);
-                        return f.rows(key.size())
-                                .where(i -> i.notEqualTo(2))
-                                .join(
-                                        kind,
-                                        column(f, i64),
-                                        i -> List.of(key.at(i), key.at(i).to(i8)),
-                                        List::of)
-                                .into(column(f, index), column(f, index));
-                    })));
+    private static Program probe(JoinKind kind) {
+        return function(f -> {
+            Value key = column(f, i64);
+            return f.rows(key.size())
+                    .where(i -> i.notEqualTo(2))
+                    .join(
+                            kind,
+                            column(f, i64),
+                            i -> List.of(key.at(i), key.at(i).to(i8)),
+                            List::of)
+                    .into(column(f, index), column(f, index));
+        });
+    }
 
     @ParameterizedTest
     @CsvSource({"0, 5, ANY", "5, 0, ANY", "60, 90, EQUAL", "40, 1537, EXTREME", "300, 700, SKEWED", "2500, 3000, ANY"})
@@ -68,9 +65,9 @@ class HashJoinTest extends OnRows {
             List<List<Long>> expected = join(kind, build, probe);
             int room = expected.size() + 1;
             for (RunResult result : runBoth(
-                    PROBES.get(kind),
+                    probe(kind),
                     Tensor.of(probe),
-                    tables.get(kind.ordinal() % tables.size()),
+                    kind == JoinKind.LEFT ? tables.getLast() : tables.getFirst(),
                     poisoned("index", room),
                     poisoned("index", room))) {
                 long[] rows = result.argument(2).toLongArray();
@@ -114,7 +111,7 @@ class HashJoinTest extends OnRows {
             DeviceBuffer small = workspace.allocate(i64, 10);
             DeviceBuffer rows = workspace.upload(poisoned("index", 3));
             DeviceBuffer matches = workspace.allocate(index, 3);
-            Program inner = PROBES.get(JoinKind.INNER);
+            Program inner = probe(JoinKind.INNER);
 
             long needed = workspace.run(BUILD, keys, small).result(0).toLong();
             refused(

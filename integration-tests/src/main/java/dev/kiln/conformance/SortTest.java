@@ -113,12 +113,12 @@ class SortTest extends OnRows {
 
         assertThat(Arrays.equals(
                         result.argument(1).toIntArray(),
-                        order(x.length, Comparator.comparing(i -> x[i])).toArray()))
+                        order(x.length, Comparator.comparingInt(i -> x[i])).toArray()))
                 .isTrue();
     }
 
     private static void assertSorted(int[] x, RunResult result, int room) {
-        int[] order = order(x.length, Comparator.comparing(i -> x[i])).toArray();
+        int[] order = order(x.length, Comparator.comparingInt(i -> x[i])).toArray();
         assertThat(result.result(0).toLong()).isEqualTo(x.length);
         assertThat(result.argument(1).toLongArray())
                 .isEqualTo(longs(Arrays.stream(order).mapToLong(i -> x[i]), room));
@@ -139,7 +139,7 @@ class SortTest extends OnRows {
         });
         double[] x =
                 table(500, i -> i % 3 == 0 ? SPECIAL[random.nextInt(SPECIAL.length)] : (float) random.nextGaussian());
-        Comparator<Integer> ascending = Comparator.comparing(i -> x[i] + 0.0);
+        Comparator<Integer> ascending = Comparator.comparingDouble(i -> x[i] + 0.0);
 
         for (RunResult result : runBoth(program, tensor(type, x), reals(random, type, x.length))) {
             assertThat(Arrays.toString(elements(result.argument(1))))
@@ -164,9 +164,7 @@ class SortTest extends OnRows {
         long[] y = random.longs(rows, -2, 3).toArray();
         int[] first = order(
                         rows,
-                        Comparator.<Integer, Long>comparing(i -> x[i])
-                                .reversed()
-                                .thenComparing(i -> y[i]))
+                        Comparator.<Integer>comparingLong(i -> x[i]).reversed().thenComparingLong(i -> y[i]))
                 .filter(i -> y[i] != 0)
                 .limit(Math.max(limit, 0))
                 .toArray();

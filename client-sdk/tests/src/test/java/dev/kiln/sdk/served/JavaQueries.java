@@ -101,9 +101,9 @@ record JavaQueries(Tpch data) {
             }
         }
         return revenue.keySet().stream()
-                .sorted(Comparator.<Integer, Long>comparing(revenue::get)
+                .sorted(Comparator.<Integer>comparingLong(revenue::get)
                         .reversed()
-                        .thenComparing(i -> ordered.get(i)))
+                        .thenComparingInt(ordered::get))
                 .limit(Q3.LIMIT)
                 .map(i -> row(keys.get(i), BigDecimal.valueOf(revenue.get(i), 4), ordered.get(i), priority.get(i)))
                 .toList();
