@@ -45,7 +45,12 @@ class DifferentialTest {
         RandomProgram small = Differential.shrink(large, attempt).program();
 
         assertThat(small.text()).contains("tensor.pad");
-        assertThat(small.text().lines().count()).isLessThan(60);
+        assertThat(small.text().lines().count()).isLessThan(100);
+        assertThat(small.steps())
+                .as("each step that is left is needed")
+                .map(small::without)
+                .noneMatch(smaller -> smaller.text().length() < small.text().length()
+                        && attempt.apply(smaller).isPresent());
         assertThat(Stock.outputs(List.of(small.referenceText())).getFirst()).isPresent();
     }
 }
