@@ -122,12 +122,7 @@ final class Loops {
                 .upperBoundsMap(AffineMap.identity(rank))
                 .upperBoundsGroups(ones)
                 .steps(ones)
-                .region(block -> {
-                    for (int i = 0; i < rank; i++) {
-                        block.addArgument(Type.index);
-                    }
-                    body.accept(block, List.copyOf(block.arguments));
-                })
+                .region(block -> body.accept(block, indices(block, rank)))
                 .mapOperands(sizes);
     }
 

@@ -13,6 +13,7 @@ final class Types {
     /** The ops whose result is a truth value, an element of their "memref", or else of their last operand's type. */
     private static final Pattern PREDICATE = Pattern.compile("arith\\.cmp[if]|math\\.is.*");
 
+    private static final Pattern ELEMENT = Pattern.compile("(memref|affine)\\.(load|atomic_rmw)");
     private static final Pattern LIKE_OPERAND = Pattern.compile("(arith|math)\\..*");
     private static final List<String> OPERANDS = List.of("true_value", "lhs", "operand", "value", "a");
 
@@ -35,7 +36,7 @@ final class Types {
 
     private static Optional<Type> ofResult(Op<?> op) {
         String name = op.opName();
-        if (name.matches("(memref|affine)\\.(load|atomic_rmw)")) {
+        if (ELEMENT.matcher(name).matches()) {
             return operand(op, "memref").map(Type::elementType);
         }
         if (name.equals("arith.constant")) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An op. Erasing it, or running a pass that does, leaves handles to it and its parts dangling. */
@@ -222,6 +223,11 @@ public final class Operation extends Handle {
     public @Nullable Operation parent() {
         long parent = MlirC.mlirOperationGetParentOperation.call(raw());
         return parent == 0 ? null : new Operation(scope, parent);
+    }
+
+    /** The ops that hold this one, from the innermost. */
+    public Stream<Operation> ancestors() {
+        return Stream.iterate(parent(), Objects::nonNull, Operation::parent);
     }
 
     /** The op after this one, or null at the end of the block. */

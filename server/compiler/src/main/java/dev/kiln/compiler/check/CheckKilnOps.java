@@ -65,7 +65,7 @@ final class CheckKilnOps {
         KilnOps.block(op, KilnOps.COMBINER).stream()
                 .flatMap(block -> block.operations().stream())
                 .flatMap(inner -> inner.walkPrefixed(KilnOps.PREFIX).stream())
-                .filter(inner -> inner.is(Kiln.FAIL) || inner.name().startsWith("kiln.checked_"))
+                .filter(inner -> inner.is(Kiln.FAIL) || inner.name().startsWith(KilnOps.CHECKED_PREFIX))
                 .forEach(inner -> {
                     throw unit.invalid(
                             inner,

@@ -1,10 +1,10 @@
 package dev.kiln.compiler.device;
 
+import dev.kiln.compiler.ir.Bits;
 import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Printing;
 import dev.kiln.compiler.ir.Threads;
 import dev.kiln.compiler.ir.Unit;
-import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Gpu;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Vector;
@@ -67,10 +67,9 @@ final class ExpandWarpOps {
     /** Moves a scalar as words, each by a copy of {@code model}, which goes into {@code pieces}. */
     private static Value shuffle(Emitter at, Operation model, Value scalar, List<Operation> pieces) {
         Type type = scalar.type();
-        Type bits = at.type("i" + type.width());
         Type word = at.type("i32");
         int words = Math.ceilDiv(type.width(), Integer.SIZE);
-        Value padded = resize(at, reinterpret(at, scalar, bits), at.type("i" + words * Integer.SIZE));
+        Value padded = Bits.resize(at, Bits.of(at, scalar), words * Integer.SIZE);
         Value split = Llvm.bitcast(at, word.vector(words), padded);
         var moved = new ArrayList<Value>();
         for (int i = 0; i < words; i++) {
@@ -81,15 +80,6 @@ final class ExpandWarpOps {
             pieces.add(piece);
             moved.add(piece.result());
         }
-        return reinterpret(at, resize(at, Llvm.bitcast(at, padded.type(), at.vector(moved)), bits), type);
-    }
-
-    private static Value reinterpret(Emitter at, Value value, Type type) {
-        return value.type().isFloat() || type.isFloat() ? Arith.bitcast(at, type, value) : at.retype(value, type);
-    }
-
-    private static Value resize(Emitter at, Value integer, Type type) {
-        int change = type.width() - integer.type().width();
-        return change == 0 ? integer : at.op(change > 0 ? Arith.EXTUI : Arith.TRUNCI, type, integer);
+        return Bits.as(at, Llvm.bitcast(at, padded.type(), at.vector(moved)), type);
     }
 }

@@ -28,6 +28,11 @@ public final class Bytes {
         return type.isScalar() ? Math.ceilDiv(type.width(), Byte.SIZE) : llvmBytes(type.toString());
     }
 
+    /** Rounded up to a power of two, as the elements of an array are. */
+    public static long padded(Type element) {
+        return Long.highestOneBit(2 * (long) of(element) - 1);
+    }
+
     /** Without padding. */
     private static double llvmBytes(String type) {
         Deque<Double> repeats = new ArrayDeque<>(List.of(1.0));

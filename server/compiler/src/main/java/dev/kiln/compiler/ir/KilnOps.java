@@ -3,6 +3,7 @@ package dev.kiln.compiler.ir;
 import dev.kiln.compiler.ops.Arith;
 import dev.kiln.compiler.ops.Kiln;
 import dev.kiln.compiler.ops.Op;
+import dev.kiln.compiler.ops.Scf;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.internal.v1.PartSpec;
 import dev.kiln.mlir.Attribute;
@@ -18,6 +19,7 @@ import java.util.Optional;
 /** What the ops of the kiln dialect that have regions share. */
 public final class KilnOps {
     public static final String PREFIX = "kiln.";
+    public static final String CHECKED_PREFIX = "kiln.checked_";
     public static final String WHERE = "where";
     public static final String STARTS = "starts";
     public static final String KEYS = "keys";
@@ -28,6 +30,11 @@ public final class KilnOps {
 
     public static boolean hasRows(Operation op) {
         return op.name().startsWith(PREFIX) && !op.regions().isEmpty();
+    }
+
+    /** Whether the op is such a one or a parallel loop, either of which gives checked arithmetic its row. */
+    public static boolean isLoop(Operation op) {
+        return op.is(Scf.PARALLEL) || hasRows(op);
     }
 
     /** The block of a region, if the op has that region and it is not empty. */

@@ -9,14 +9,12 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** An {@code scf.parallel}: the one form that every parallel loop takes before it is mapped. */
 public record ParallelLoop(Operation op) {
@@ -97,7 +95,7 @@ public record ParallelLoop(Operation op) {
 
     /** The innermost of those. */
     public static Optional<Operation> around(Operation op) {
-        return Stream.iterate(op.parent(), Objects::nonNull, Operation::parent)
+        return op.ancestors()
                 .filter(outer -> outer.is(Scf.FORALL)
                         || outer.is(Gpu.LAUNCH)
                         || outer.name().endsWith(".parallel"))

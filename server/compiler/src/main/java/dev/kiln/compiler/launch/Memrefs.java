@@ -97,12 +97,12 @@ final class Memrefs {
     /** The distance between neighbours in memory, which is a power of two. */
     static long elementBytes(Operation op, Type element) {
         if (element.isVector() && element.rank() == 1 && Pointers.isPackable(element.element())) {
-            return Long.highestOneBit(2 * (long) Bytes.of(element) - 1);
+            return Bytes.padded(element);
         }
         if (!Bindings.fitsAWord(element.part()) && !(element.isInteger() && Integer.bitCount(element.width()) == 1)) {
             throw new NoPlan(op, "has elements of " + element + ", whose size plans do not know");
         }
-        return Long.highestOneBit(2 * (long) Bytes.of(element) - 1);
+        return Bytes.padded(element);
     }
 
     /** Of a memref with no gaps. */

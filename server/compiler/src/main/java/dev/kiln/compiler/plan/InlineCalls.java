@@ -8,11 +8,9 @@ import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Func;
 import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Memref;
-import dev.kiln.compiler.ops.Scf;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -33,11 +31,7 @@ public final class InlineCalls {
 
     /** From the innermost. */
     private static Stream<Operation> loopsAround(Operation op) {
-        return Stream.iterate(op.parent(), Objects::nonNull, Operation::parent).filter(InlineCalls::isLoop);
-    }
-
-    private static boolean isLoop(Operation op) {
-        return op.is(Scf.PARALLEL) || KilnOps.hasRows(op);
+        return op.ancestors().filter(KilnOps::isLoop);
     }
 
     private static void within(Operation loop) {
@@ -67,7 +61,7 @@ public final class InlineCalls {
     /** The callee's frame becomes part of the iteration's. */
     private static void inline(Operation call, Operation function) {
         Block iteration = Stream.iterate(call.block(), block -> block.owner().block())
-                .filter(block -> isLoop(block.owner()))
+                .filter(block -> KilnOps.isLoop(block.owner()))
                 .findFirst()
                 .orElseThrow();
         var values = new Mapping().putAll(function.body().arguments(), call.operands());

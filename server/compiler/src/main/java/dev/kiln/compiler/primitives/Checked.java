@@ -42,7 +42,7 @@ final class Checked {
     }
 
     static void expand(Unit unit) {
-        for (Operation op : unit.module().walkPrefixed("kiln.checked_")) {
+        for (Operation op : unit.module().walkPrefixed(KilnOps.CHECKED_PREFIX)) {
             op.replaceWith(List.of(
                     op.is(Kiln.CHECKED_CAST)
                             ? new Checked(op, 1).cast(op.operand(0))
@@ -68,8 +68,7 @@ final class Checked {
                 .map(Operation::block)
                 .toList();
         return Stream.concat(
-                        blocks.reversed().stream()
-                                .filter(block -> block.owner().is(Scf.PARALLEL) || KilnOps.hasRows(block.owner())),
+                        blocks.reversed().stream().filter(block -> KilnOps.isLoop(block.owner())),
                         blocks.stream().filter(block -> block.owner().is(Scf.FOR)))
                 .map(block -> block.arguments().getFirst())
                 .filter(index -> index.type().isIndex())

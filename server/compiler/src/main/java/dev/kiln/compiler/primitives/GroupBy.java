@@ -85,7 +85,7 @@ final class GroupBy {
         Optional<GroupTable> shared = sharedTable(kernel);
         var cache = new GroupCache(kernel, keys, aggregates, (here, key, values) -> {
             var group = new GroupTable.Group(
-                    key.stream().map(word -> Bits.resize(here, word, Long.SIZE)).toList(),
+                    Keys.widen(here, key),
                     Lists.zip(aggregates, values, (aggregate, value) -> aggregate.widen(here, value)));
             Value isLeft = shared.map(table -> Bits.not(here, table.add(here, group)))
                     .orElseGet(() -> Numbers.truth(here, true));

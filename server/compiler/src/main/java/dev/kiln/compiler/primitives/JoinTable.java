@@ -102,9 +102,7 @@ record JoinTable(Value words, Keys keys) {
     }
 
     List<Value> key(Emitter at, Row row) {
-        return keys.encode(at, row.keys(at)).stream()
-                .map(word -> Bits.resize(at, word, Long.SIZE))
-                .toList();
+        return Keys.widen(at, keys.encode(at, row.keys(at)));
     }
 
     /** The key of the entry that a link leads to. */

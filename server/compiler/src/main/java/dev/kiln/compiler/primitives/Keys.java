@@ -34,6 +34,11 @@ record Keys(List<Type> types, List<Boolean> descending) {
                 reverse(at, keys.stream().map(key -> OrderedBits.of(at, key)).toList()));
     }
 
+    /** The same words as i64s, as a hash table stores them. */
+    static List<Value> widen(Emitter at, List<Value> words) {
+        return words.stream().map(word -> Bits.resize(at, word, Long.SIZE)).toList();
+    }
+
     /** Floats come back with one zero and one NaN. */
     List<Value> decode(Emitter at, List<Value> words) {
         List<Type> bits =

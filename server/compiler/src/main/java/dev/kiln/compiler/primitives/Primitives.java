@@ -18,8 +18,6 @@ import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Operation;
 import dev.kiln.mlir.Value;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /** The passes that lower the kiln dialect. */
 public final class Primitives {
@@ -27,8 +25,13 @@ public final class Primitives {
 
     /** For the ops that are only arithmetic and loads, so that all later passes see those. */
     public static void expandScalars(Unit unit) {
-        Kiln.Random.in(unit.module()).forEach(Philox::lower);
-        Kiln.GetBit.in(unit.module()).forEach(Bitmaps::lower);
+        for (Operation op : unit.module().walkPrefixed(KilnOps.PREFIX)) {
+            switch (Op.of(op)) {
+                case Kiln.Random random -> Philox.lower(random);
+                case Kiln.GetBit bit -> Bitmaps.lower(bit);
+                default -> {}
+            }
+        }
     }
 
     /** For all the others. Calls within loops must be inlined by now, so that checked arithmetic finds its rows. */
@@ -64,8 +67,7 @@ public final class Primitives {
     }
 
     private static void requireHost(Unit unit, Operation op) {
-        boolean isNested = Stream.iterate(op.parent(), Objects::nonNull, Operation::parent)
-                .anyMatch(outer -> outer.is(Gpu.MODULE) || KilnOps.hasRows(outer));
+        boolean isNested = op.ancestors().anyMatch(outer -> outer.is(Gpu.MODULE) || KilnOps.hasRows(outer));
         if (isNested || ParallelLoop.encloses(op)) {
             throw unit.unsupported(
                     op, "launches kernels, so it must stand in host code, outside parallel loops and other kiln ops");

@@ -76,9 +76,7 @@ final class TileScan {
     }
 
     private static int bytes(List<Type> types) {
-        return types.stream()
-                .mapToInt(type -> Integer.highestOneBit(2 * (int) Bytes.of(type) - 1))
-                .sum();
+        return types.stream().mapToInt(type -> (int) Bytes.padded(type)).sum();
     }
 
     /** Generates the kernel, and launches it for so many rows. */
