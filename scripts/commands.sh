@@ -43,12 +43,17 @@ serve() { exec "$root/scripts/serve"; }
 
 client() {
   exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.05 \
+    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.05 -XX:-UsePerfData '-Xlog:aot*=off,cds*=off' \
     -Dkiln.root="$root" -cp "$client_jar" "$@"
 }
 
+# The JVM's ahead-of-time cache of the command line's classes, which scripts/make-archives writes.
+client_archive=${client_jar%.jar}.aot
+
+has_client_archive() { [[ $client_archive -nt $client_jar ]]; }
+
 cli() {
-  local terminal=false
+  local terminal=false archive=()
   [[ -t 2 && ${TERM-} != dumb ]] && terminal=true
   # Java reads arguments and file names in the locale's encoding, which for none is ASCII.
   [[ ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} =~ ^(C|POSIX)$ ]] && export LC_ALL=C.UTF-8
@@ -58,7 +63,9 @@ cli() {
       client -XX:MaxRAMPercentage=50 -XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 "dev.kiln.doctor.${command^}" "${@:2}"
       ;;
   esac
-  client -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known doctor conformance help" dev.kiln.cli.Main "$@"
+  export KILN_PTXAS=${KILN_PTXAS-$(command -v ptxas || true)}
+  has_client_archive && archive=("-XX:AOTCache=$client_archive")
+  client "${archive[@]}" -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known doctor conformance help" dev.kiln.cli.Main "$@"
 }
 
 demo() {

@@ -18,6 +18,7 @@
     <module>runtime</module>
     <module>protocol</module>
     <module>worker</module>
+    <module>engine</module>
     <module>app</module>
   </modules>
 </project>

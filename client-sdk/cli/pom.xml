@@ -17,6 +17,16 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-engine</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

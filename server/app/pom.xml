@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>kiln-app</artifactId>
-  <description>The front: endpoints, the artifact cache, and the pools of child processes.</description>
+  <description>The server around the engine: ports, authentication, telemetry, the shared cache and the playground.</description>
 
   <properties>
     <prometheus.version>1.4.3</prometheus.version>
@@ -29,12 +29,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>
-      <artifactId>kiln-catalog</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.kiln</groupId>
-      <artifactId>kiln-protocol</artifactId>
+      <artifactId>kiln-engine</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -50,7 +50,7 @@ final class Compile extends ProgramCommand {
                         .build())
                 .build();
         CompileResponse compiled =
-                server.client().compile(source.program(), chip == null ? source.chip() : chip, options);
+                server.compiler().compile(source.program(), chip == null ? source.chip() : chip, options);
         diagnostics.print(compiled.getDiagnosticsList());
         boolean stopped = !options.getStopAfter().isEmpty();
         List<DeviceModule> chosen = stopped ? List.of() : choose(compiled.getModulesList());

@@ -36,7 +36,7 @@ final class Convert extends ProgramCommand {
             case BYTECODE -> ProgramForm.PROGRAM_FORM_MLIR_BYTECODE;
             case JSON, BINARY -> ProgramForm.PROGRAM_FORM_MODULE;
         };
-        var converted = server.client().convert(source.program(), asked).toProto();
+        var converted = server.compiler().convert(source.program(), asked).toProto();
         out.write(
                 switch (json ? Form.JSON : form) {
                     case TEXT -> converted.getMlirTextBytes().toByteArray();

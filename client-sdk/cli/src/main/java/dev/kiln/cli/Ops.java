@@ -22,9 +22,9 @@ final class Ops extends ClientCommand {
 
     @Override
     void execute() throws IOException {
-        List<OpInfo> all = server.client().listOps("");
+        List<OpInfo> all = server.compiler().listOps("");
         if (all.stream().anyMatch(op -> op.getName().equals(query))) {
-            show(server.client().getOp(query));
+            show(server.compiler().getOp(query));
             return;
         }
         List<OpInfo> found =

@@ -1,16 +1,24 @@
 package dev.kiln.cli;
 
+import dev.kiln.sdk.KilnException;
+import java.io.ByteArrayOutputStream;
+import java.util.Map;
 import dev.kiln.sdk.ClientBuilder;
 import dev.kiln.sdk.KilnClient;
 import io.grpc.Status.Code;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.logging.Formatter;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
 
-/** The server that a command calls: the one that its options name, or else one of its own. */
+/** The server that a command calls: the one that its options name, or else an embedded Kiln. */
 final class Server implements AutoCloseable {
     @Option(
             names = "--server",
@@ -18,7 +26,7 @@ final class Server implements AutoCloseable {
             defaultValue = "${env:KILN_SERVER}",
             order = 60,
             description =
-                    "A server's gRPC address (or KILN_SERVER). By default the command starts a server of its own.")
+                    "A server's gRPC address (or KILN_SERVER). By default the command needs no server.")
     @Nullable
     String address;
 
@@ -65,23 +73,37 @@ final class Server implements AutoCloseable {
         Path key = Path.of("");
     }
 
-    private @Nullable OwnServer own;
+    /** Held, since Java forgets the settings of a logger that nothing refers to. */
+private static final Logger ENGINE_LOG = Logger.getLogger("dev.kiln.engine");
+
+private boolean runs = true;
     private @Nullable KilnClient client;
 
     /** Connects at the first call, so that a fault in a file is told without a wait. */
     KilnClient client() throws IOException {
         if (client == null) {
-            if (address == null || address.isBlank()) {
-                own = new OwnServer();
-                client = own.connect();
-            } else {
-                client = connect(address);
-            }
-        }
-        return client;
-    }
+            client = address == null || address.isBlank() ? embedded() : connect(address); }
+return client; }
 
-    private KilnClient connect(String target) throws IOException {
+/** The same for a command that runs nothing, and so needs no executor. */
+KilnClient compiler() throws IOException { runs = false; return client(); }
+
+/** The log is shown only if the workers do not start. Afterwards, a call's own error tells what went wrong. */
+private KilnClient embedded() {
+ var log = new ByteArrayOutputStream();
+ var handler = new StreamHandler(log, new Formatter() { @Override public String format(LogRecord line) { return "\n" + line.getMessage(); } });
+ ENGINE_LOG.setUseParentHandlers(false);
+ ENGINE_LOG.addHandler(handler);
+ try {
+   client = KilnClient.embedded(Map.of("kiln.compilers", "1", "kiln.executors", runs ? "1" : "0", "kiln.spares", "0", "kiln.warm-up", "false"));
+   var unused = client.capabilities();
+   return client;
+ } catch (IllegalArgumentException | IllegalStateException | KilnException e) {
+   handler.flush();
+   throw new Problem(Code.UNAVAILABLE, "Kiln did not start: " + e.getMessage() + log.toString(Charset.defaultCharset()));
+ } finally { ENGINE_LOG.removeHandler(handler); } }
+
+private KilnClient connect(String target) throws IOException {
         String token = tokenFile == null ? System.getenv().getOrDefault("KILN_TOKEN", "") : Files.readString(tokenFile);
         try {
             ClientBuilder builder = KilnClient.builder(target);
@@ -104,12 +126,10 @@ final class Server implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         if (client != null) {
             client.close();
         }
-        if (own != null) {
-            own.close();
-        }
+        
     }
 }

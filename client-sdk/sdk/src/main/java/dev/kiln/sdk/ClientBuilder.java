@@ -124,7 +124,7 @@ public final class ClientBuilder {
         CallOptions options =
                 tokens == null ? CallOptions.DEFAULT : CallOptions.DEFAULT.withCallCredentials(bearer(tokens));
         Replicas replicas =
-                Replicas.owning(addresses.stream().map(this::channel).toList());
+                Replicas.owning(addresses.stream().map(this::channel).toList(), () -> {});
         return new KilnClient(new Connection(replicas, maxAttempts, options));
     }
 

@@ -1,5 +1,6 @@
 package dev.kiln.sdk;
 
+import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.v1.CompileOptions;
@@ -18,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
 /**
- * Talks to a Kiln server over gRPC. Share one among threads. A call that fails throws {@link KilnException}, and
+ * Talks to a Kiln server over gRPC, or to an {@linkplain #embedded() embedded} Kiln. Share one among threads. A call that fails throws {@link KilnException}, and
  * interrupting its thread cancels it.
  */
 public final class KilnClient implements AutoCloseable {
@@ -43,7 +44,23 @@ public final class KilnClient implements AutoCloseable {
         return new ClientBuilder(address);
     }
 
-    /** A client on a channel that the caller has set up, retries included, and must shut down. */
+    /**
+ * A client of a Kiln in this JVM, with no server and no port. Programs compile and run in worker processes, which {@link #close} ends,
+ * so a crash is only an exception here. It needs {@code dev.kiln:kiln-embedded}, JDK 25 or later, and Linux on x86-64.
+ *
+ * @throws IllegalStateException if one of those is missing
+ */
+public static KilnClient embedded() { return embedded(Map.of()); }
+
+/**
+ * The same with settings such as {@code "kiln.max-run-time"}. They come before system properties, and those before environment variables.
+ *
+ * @throws IllegalArgumentException with a line for each bad setting
+ */
+public static KilnClient embedded(Map<String, String> settings) {
+ return new KilnClient(new Connection(Embedded.start(Map.copyOf(settings)), 1, CallOptions.DEFAULT)); }
+
+/** A client on a channel that the caller has set up, retries included, and must shut down. */
     public static KilnClient forChannel(Channel channel) {
         return new KilnClient(
                 new Connection(Replicas.borrowing(requireNonNull(channel, "channel")), 1, CallOptions.DEFAULT));

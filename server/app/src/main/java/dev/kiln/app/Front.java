@@ -1,14 +1,14 @@
 package dev.kiln.app;
 
+import dev.kiln.app.valkey.SharedTier;
+import dev.kiln.engine.Engine;
 import com.google.common.base.Throwables;
 import dev.kiln.app.auth.Authenticator;
-import dev.kiln.app.cache.Cache;
-import dev.kiln.app.config.Settings;
-import dev.kiln.app.config.SettingsCheck;
+import dev.kiln.engine.cache.Cache;
+import dev.kiln.app.config.ServerSettings;
 import dev.kiln.app.endpoint.WarmUp;
-import dev.kiln.app.pool.ChildFiles;
-import dev.kiln.app.pool.Pools;
-import dev.kiln.app.service.Capabilities;
+import dev.kiln.engine.pool.Pools;
+import dev.kiln.engine.service.Capabilities;
 import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.protocol.Garbage;
 import dev.kiln.v1.Device;
@@ -28,35 +28,29 @@ import org.jboss.logging.Logger;
 public final class Front implements QuarkusApplication {
     private static final Logger LOG = Logger.getLogger(Front.class);
 
-    private final Settings settings;
+    private final ServerSettings settings;
     private final Authenticator authenticator;
-    private final Pools pools;
+    private final Engine engine;
     private final Telemetry telemetry;
-    private final Cache cache;
-    private final ChildFiles childFiles;
-    private final Capabilities capabilities;
+    private final SharedTier shared;
     private final WarmUp warmUp;
     private final GrpcServer grpc;
     private final HttpServer http;
 
     Front(
-            Settings settings,
+            ServerSettings settings,
             Authenticator authenticator,
-            Pools pools,
+            Engine engine,
             Telemetry telemetry,
-            Capabilities capabilities,
             WarmUp warmUp,
             GrpcServer grpc,
             HttpServer http,
-            Cache cache,
-            ChildFiles childFiles) {
-        this.childFiles = childFiles;
-        this.cache = cache;
+            SharedTier shared) {
+        this.shared = shared;
         this.settings = settings;
         this.authenticator = authenticator;
-        this.pools = pools;
+        this.engine = engine;
         this.telemetry = telemetry;
-        this.capabilities = capabilities;
         this.warmUp = warmUp;
         this.grpc = grpc;
         this.http = http;
@@ -64,9 +58,9 @@ public final class Front implements QuarkusApplication {
 
     @Override
     public int run(String... args) {
-        List<String> problems = new ArrayList<>(SettingsCheck.problems(settings));
-        problems.addAll(cache.start());
-        problems.addAll(childFiles.problems());
+        List<String> problems = new ArrayList<>(settings.problems);
+        problems.addAll(shared.start());
+        problems.addAll(engine.problems(settings.secrets()));
         problems.addAll(authenticator.start());
         problems.addAll(telemetry.start());
         if (!problems.isEmpty()) {
@@ -77,28 +71,25 @@ public final class Front implements QuarkusApplication {
         // Quarkus carries on without gRPC when it cannot have the port.
         if (grpc.getPort() < 0) {
             LOG.errorf(
-                    "Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort());
+                    "Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort);
             return 1;
         }
-        try {
-            pools.start()
-                    .join()
-                    .getConfinementGapsList()
-                    .forEach(gap -> LOG.warn("Programs are not fully confined: " + gap));
-        } catch (CompletionException e) {
+        GetCapabilitiesResponse found;
+try { found = engine.start().join();
+} catch (CompletionException e) {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;
         }
-        GetCapabilitiesResponse found = capabilities.get().join();
-        found.getGpuProblemsList().forEach(problem -> LOG.warn("A GPU cannot be used: " + problem));
+        found.getConfinementGapsList().forEach(gap -> LOG.warn("Programs are not fully confined: " + gap));
+found.getGpuProblemsList().forEach(problem -> LOG.warn("A GPU cannot be used: " + problem));
         List<Device> devices = found.getDevicesList();
         long gpus =
                 devices.stream().filter(device -> !device.getChip().isEmpty()).count();
-        if (gpus < settings.minGpus()) {
-            LOG.errorf("kiln.min-gpus is %d, but the server found %d", settings.minGpus(), gpus);
+        if (gpus < settings.minGpus) {
+            LOG.errorf("kiln.min-gpus is %d, but the server found %d", settings.minGpus, gpus);
             return 1;
         }
-        String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
+        String host = settings.host.contains(":") ? "[" + settings.host + "]" : settings.host;
         warmUp.run(host, http.getPort(), grpc.getPort());
         // Whoever starts a server on free ports reads them from this line.
         LOG.infof(

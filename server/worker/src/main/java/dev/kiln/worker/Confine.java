@@ -63,7 +63,12 @@ final class Confine {
         }
     }
 
-    private static void allow(Landlock landlock, String use, Path path) throws IOException {
+    /** Builds rules and binds nothing. */
+static void rehearse() throws IOException {
+ Optional<Landlock> landlock = Landlock.create();
+ if (landlock.isPresent()) { allowLibrariesInUse(landlock.get()); } }
+
+private static void allow(Landlock landlock, String use, Path path) throws IOException {
         switch (use) {
             case "read", "shell" -> landlock.allow(path, Landlock.READ);
             case "write" -> landlock.allow(path, Landlock.WRITE);

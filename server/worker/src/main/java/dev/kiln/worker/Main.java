@@ -27,7 +27,7 @@ import java.util.Objects;
 /** A child's entry point. Its standard error is the server's. */
 final class Main {
     /** Passes recurse, and host code keeps its arrays on this stack. */
-    private static final long STACK_BYTES = 256L << 20;
+    static final long STACK_BYTES = 256L << 20;
 
     private Main() {}
 
@@ -59,7 +59,7 @@ final class Main {
     }
 
     /** The child removes the socket's name, since a front that is killed cannot. */
-    private static Connection connect(Path socket) throws IOException {
+    static Connection connect(Path socket) throws IOException {
         try {
             return new Connection(SocketChannel.open(UnixDomainSocketAddress.of(socket)));
         } finally {
@@ -85,7 +85,7 @@ final class Main {
         return gaps;
     }
 
-    private static void serve(Role role, Path libdevice, Front front, List<String> gaps) throws IOException {
+    static void serve(Role role, Path libdevice, Front front, List<String> gaps) throws IOException {
         Limits limits = front.receive(Limits.parser());
         int memory = Libc.createMemoryFile("kiln-tensors");
         int journalFile = Libc.createMemoryFile("kiln-journal");
@@ -139,7 +139,7 @@ final class Main {
                 .build();
     }
 
-    private static void report(Throwable problem) {
+    static void report(Throwable problem) {
         Thread thread = Thread.currentThread();
         thread.getUncaughtExceptionHandler().uncaughtException(thread, problem);
     }

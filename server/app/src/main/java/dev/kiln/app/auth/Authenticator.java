@@ -1,7 +1,8 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.app.caller.Caller;
-import dev.kiln.app.config.Settings;
+import dev.kiln.engine.caller.Right;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.app.config.ServerSettings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import jakarta.inject.Singleton;
@@ -32,7 +33,7 @@ public final class Authenticator {
     private static final Identity ANYONE = new Identity(Caller.ANONYMOUS, Identity.ALL_RIGHTS);
     private static final Identity SERVER = new Identity(new Caller("server"), Identity.ALL_RIGHTS);
 
-    private final Settings settings;
+    private final ServerSettings settings;
     private final Tls tls;
     private final OidcTokens oidc;
     private final boolean needsCertificate;
@@ -41,20 +42,20 @@ public final class Authenticator {
     private volatile @Nullable String ownTokenDigest;
     private volatile boolean started;
 
-    Authenticator(Settings settings, Tls tls, OidcTokens oidc) {
+    Authenticator(ServerSettings settings, Tls tls, OidcTokens oidc) {
         this.settings = settings;
         this.tls = tls;
         this.oidc = oidc;
-        needsCertificate = settings.tlsClientCa().isPresent();
-        takesTokens = settings.tokensFile().isPresent() || settings.oidcIssuer().isPresent();
+        needsCertificate = settings.tlsClientCa.isPresent();
+        takesTokens = settings.tokensFile.isPresent() || settings.oidcIssuer.isPresent();
     }
 
     /** Reads the credentials, and gives one line for each bad setting. */
     public List<String> start() {
         List<String> problems = new ArrayList<>(tls.problems());
         problems.addAll(OidcTokens.problems(settings));
-        if (settings.tokensFile().isPresent()) {
-            Path file = settings.tokensFile().orElseThrow();
+        if (settings.tokensFile.isPresent()) {
+            Path file = settings.tokensFile.orElseThrow();
             try {
                 tokens = new TokensFile(file);
             } catch (IOException e) {
@@ -70,19 +71,19 @@ public final class Authenticator {
     }
 
     private void checkExposure(List<String> problems) {
-        if (!isOn() && !Boolean.parseBoolean(settings.allowAnyoneToRunCode())) {
+        if (!isOn() && !settings.allowAnyoneToRunCode) {
             problems.add(
-                    "kiln.host is " + settings.host() + ", where anyone could run native code here. Set"
+                    "kiln.host is " + settings.host + ", where anyone could run native code here. Set"
                             + " kiln.tokens-file, kiln.oidc-issuer or kiln.tls-client-ca, or else kiln.allow-anyone-to-run-code=true");
         } else if (!isOn()) {
-            LOG.warnf("Whoever can reach %s can run native code here.", settings.host());
+            LOG.warnf("Whoever can reach %s can run native code here.", settings.host);
         } else if (tls.self().isEmpty()) {
             LOG.warn("Tokens cross the network in the clear, unless something in front of Kiln adds TLS.");
         }
     }
 
     public boolean isOnLoopback() {
-        return LoopbackGuard.isLoopback(settings.host());
+        return LoopbackGuard.isLoopback(settings.host);
     }
 
     /** Whether callers must say who they are. */
@@ -152,7 +153,7 @@ public final class Authenticator {
 
     private CompletableFuture<Identity> identify(String token) {
         Optional<Identity> known = Optional.ofNullable(tokens).flatMap(file -> file.find(token));
-        if (known.isEmpty() && settings.oidcIssuer().isPresent()) {
+        if (known.isEmpty() && settings.oidcIssuer.isPresent()) {
             return oidc.identify(token);
         }
         return CompletableFuture.completedFuture(

@@ -1,9 +1,10 @@
 package dev.kiln.app.auth;
 
+import dev.kiln.engine.caller.Right;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
-import dev.kiln.app.caller.Caller;
-import dev.kiln.app.config.Settings;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.app.config.ServerSettings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.quarkus.oidc.AccessTokenCredential;
@@ -36,14 +37,14 @@ final class OidcTokens {
     }
 
     /** With unsound settings there is no tenant, so that the server lives to name them. */
-    static void configure(@Observes Oidc oidc, Settings settings) {
-        if (settings.oidcIssuer().isEmpty() || !problems(settings).isEmpty()) {
+    static void configure(@Observes Oidc oidc, ServerSettings settings) {
+        if (settings.oidcIssuer.isEmpty() || !problems(settings).isEmpty()) {
             oidc.create(OidcTenantConfig.builder().disableTenant().build());
             return;
         }
-        oidc.create(OidcTenantConfig.authServerUrl(settings.oidcIssuer().orElseThrow())
+        oidc.create(OidcTenantConfig.authServerUrl(settings.oidcIssuer.orElseThrow())
                 .token()
-                .audience(settings.oidcAudience().orElseThrow())
+                .audience(settings.oidcAudience.orElseThrow())
                 .subjectRequired()
                 .issuedAtRequired(false)
                 .allowJwtIntrospection(false)
@@ -52,11 +53,11 @@ final class OidcTokens {
                 .build());
     }
 
-    static List<String> problems(Settings settings) {
-        if (settings.oidcIssuer().isPresent() != settings.oidcAudience().isPresent()) {
+    static List<String> problems(ServerSettings settings) {
+        if (settings.oidcIssuer.isPresent() != settings.oidcAudience.isPresent()) {
             return List.of("kiln.oidc-issuer and kiln.oidc-audience go together");
         }
-        return settings.oidcIssuer().filter(url -> !url.matches("https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")).stream()
+        return settings.oidcIssuer.filter(url -> !url.matches("https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")).stream()
                 .map(url -> "kiln.oidc-issuer is '" + url + "', which is not an http or https URL")
                 .toList();
     }

@@ -1,9 +1,10 @@
 package dev.kiln.app.auth;
 
+import dev.kiln.engine.caller.Right;
 import com.google.common.base.Throwables;
 import com.google.common.hash.Hashing;
-import dev.kiln.app.caller.Caller;
-import dev.kiln.app.config.Settings;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.app.config.ServerSettings;
 import io.grpc.netty.GrpcSslContexts;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -52,13 +53,13 @@ public final class Tls implements HttpServerOptionsCustomizer {
     private @Nullable TrustManagerFactory self;
     private @Nullable SslContextBuilder grpc;
 
-    Tls(Settings settings, Vertx vertx) {
-        if (settings.tlsCertificate().isPresent() != settings.tlsKey().isPresent()) {
+    Tls(ServerSettings settings, Vertx vertx) {
+        if (settings.tlsCertificate.isPresent() != settings.tlsKey.isPresent()) {
             problems.add("kiln.tls-certificate and kiln.tls-key go together");
-        } else if (settings.tlsCertificate().isPresent()) {
-            loadOwn(settings.tlsCertificate().orElseThrow(), settings.tlsKey().orElseThrow(), vertx);
-            settings.tlsClientCa().ifPresent(file -> loadClients(file, vertx));
-        } else if (settings.tlsClientCa().isPresent()) {
+        } else if (settings.tlsCertificate.isPresent()) {
+            loadOwn(settings.tlsCertificate.orElseThrow(), settings.tlsKey.orElseThrow(), vertx);
+            settings.tlsClientCa.ifPresent(file -> loadClients(file, vertx));
+        } else if (settings.tlsClientCa.isPresent()) {
             problems.add("kiln.tls-client-ca needs kiln.tls-certificate and kiln.tls-key");
         }
     }

@@ -1,7 +1,7 @@
 package dev.kiln.app.endpoint;
 
 import dev.kiln.app.auth.Tls;
-import dev.kiln.app.config.Settings;
+import dev.kiln.app.config.ServerSettings;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.quarkus.grpc.api.ServerBuilderCustomizer;
@@ -20,17 +20,17 @@ final class GrpcTransport implements ServerBuilderCustomizer<VertxServerBuilder>
     private static final int READ_BYTES = 256 << 10;
     private static final int PING_SECONDS = 20;
 
-    private final Settings settings;
+    private final ServerSettings settings;
     private final Tls tls;
 
-    GrpcTransport(Settings settings, Tls tls) {
+    GrpcTransport(ServerSettings settings, Tls tls) {
         this.tls = tls;
         this.settings = settings;
     }
 
     @Override
     public void customize(GrpcServerConfiguration configuration, VertxServerBuilder builder) {
-        builder.maxInboundMessageSize(Math.clamp(settings.maxRequestSize().asLongValue(), 0, Integer.MAX_VALUE));
+        builder.maxInboundMessageSize(settings.engine.maxRequestSize);
         tls.forGrpc().ifPresent(builder.nettyBuilder()::sslContext);
         builder.nettyBuilder()
                 .flowControlWindow(WINDOW_BYTES)
@@ -40,9 +40,9 @@ final class GrpcTransport implements ServerBuilderCustomizer<VertxServerBuilder>
                 // The SDK pings a silent server too, and by default gRPC hangs up on that.
                 .permitKeepAliveTime(PING_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        // Calls and workspaces that have begun go on, on the old connection. A bad age stops the server later.
-        settings.maxConnectionAge()
-                .filter(Duration::isPositive)
+        // Calls and workspaces that have begun go on, on the old connection. 
+        settings.maxConnectionAge
+                
                 .ifPresent(age -> builder.nettyBuilder()
                         .maxConnectionAge(TimeUnit.NANOSECONDS.convert(age), TimeUnit.NANOSECONDS));
     }

@@ -1,6 +1,9 @@
 package dev.kiln.app.endpoint;
 
-import dev.kiln.app.pool.Pools;
+import dev.kiln.app.telemetry.EngineMetrics;
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.rpc.Drain;
+import dev.kiln.engine.pool.Pools;
 import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.v1.KilnServiceGrpc;
@@ -18,15 +21,15 @@ import org.eclipse.microprofile.health.Readiness;
 /** Readiness, at /q/health/ready and in gRPC's health service: up after the warm-up, while the pools have children and devices. */
 @Readiness
 @Singleton
-final class Health implements HealthCheck {
-    private final Pools pools;
+public final class Health implements HealthCheck {
+    private final Pools pools; private final Drain drain;
     private final GrpcHealthStorage grpc;
     private final Telemetry telemetry;
     private volatile boolean warm;
-    private volatile boolean draining;
+    
 
-    Health(Pools pools, GrpcHealthStorage grpc, Telemetry telemetry) {
-        this.pools = pools;
+    Health(Engine engine, GrpcHealthStorage grpc, Telemetry telemetry) {
+        pools = engine.pools(); drain = engine.drain();
         this.grpc = grpc;
         this.telemetry = telemetry;
         Metrics.READY.follow(() -> ready() ? 1 : 0);
@@ -36,9 +39,9 @@ final class Health implements HealthCheck {
     @Produces
     @Liveness
     @Singleton
-    static HealthCheck liveness(Pools pools) {
+    static HealthCheck liveness(Engine engine) {
         return () ->
-                HealthCheckResponse.named("new workers").status(!pools.stuck()).build();
+                HealthCheckResponse.named("new workers").status(!engine.pools().stuck()).build();
     }
 
     @Override
@@ -55,7 +58,7 @@ final class Health implements HealthCheck {
         publish();
     }
 
-    void onChange(@Observes Pools.Changed event) {
+    void onChange(@Observes EngineMetrics.WorkersChanged event) {
         publish();
     }
 
@@ -65,16 +68,12 @@ final class Health implements HealthCheck {
         publish();
     }
 
-    void markDraining() {
-        draining = true;
-        publish();
-    }
-
     private boolean ready() {
-        return !draining && warm && pools.ready();
+        return !drain.isDraining() && warm && pools.ready();
     }
 
-    private synchronized void publish() {
+    /** Tells gRPC's health service what has changed. */
+public synchronized void publish() {
         ServingStatus status = ready() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
         grpc.setStatus(GrpcHealthStorage.DEFAULT_SERVICE_NAME, status);
         grpc.setStatus(KilnServiceGrpc.SERVICE_NAME, status);

@@ -1,5 +1,9 @@
 package dev.kiln.app.endpoint;
 
+import dev.kiln.engine.rpc.Schema;
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.rpc.Api;
+import dev.kiln.engine.rpc.Rpc;
 import com.google.common.base.Suppliers;
 import com.google.gson.GsonBuilder;
 import com.google.protobuf.Descriptors.FieldDescriptor;
@@ -22,12 +26,12 @@ final class OpenApi {
     private final JsonSchemas schemas = new JsonSchemas(comments);
 
     static void addRoute(
-            @Observes Router router, Api api, @ConfigProperty(name = "quarkus.application.version") String version) {
+            @Observes Router router, Engine engine, @ConfigProperty(name = "quarkus.application.version") String version) {
         Supplier<String> json = Suppliers.memoize(() -> new GsonBuilder()
                 .setPrettyPrinting()
                 .disableHtmlEscaping()
                 .create()
-                .toJson(new OpenApi().document(api, version)));
+                .toJson(new OpenApi().document(engine.api(), version)));
         router.get("/q/openapi")
                 .blockingHandler(request -> request.response()
                         .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
@@ -39,7 +43,7 @@ final class OpenApi {
         for (Rpc<?, ?> rpc : api.methods()) {
             paths.put(
                     rpc.path().replaceAll(":(\\w+)", "{$1}"),
-                    Map.of(rpc.verb().name().toLowerCase(Locale.ROOT), operation(rpc)));
+                    Map.of(rpc.verb().toLowerCase(Locale.ROOT), operation(rpc)));
         }
         schemas.all().put("Status", status());
         Map<String, Object> document = new LinkedHashMap<>();

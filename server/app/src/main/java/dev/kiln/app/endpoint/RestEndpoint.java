@@ -1,17 +1,24 @@
 package dev.kiln.app.endpoint;
 
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.rpc.Api;
+import dev.kiln.engine.rpc.Call;
+import dev.kiln.engine.rpc.Footprint;
+import dev.kiln.engine.rpc.Gate;
+import dev.kiln.engine.rpc.Rpc;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.kiln.app.auth.Authenticator;
-import dev.kiln.app.config.Settings;
+import dev.kiln.app.config.ServerSettings;
 import dev.kiln.app.telemetry.Telemetry;
-import dev.kiln.app.telemetry.Trace;
+import dev.kiln.app.telemetry.CallTrace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.vertx.core.Context;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.Router;
@@ -33,37 +40,38 @@ final class RestEndpoint {
     private static final int CONTENT_TOO_LARGE = 413;
 
     private final PrintedHits hits = new PrintedHits();
-    private final Settings settings;
+    private final ServerSettings settings;
     private final Api api;
     private final Gate gate;
     private final Telemetry telemetry;
     private final Authenticator authenticator;
 
-    RestEndpoint(Settings settings, Api api, Gate gate, Telemetry telemetry, Authenticator authenticator) {
-        this.gate = gate;
+    RestEndpoint(ServerSettings settings, Engine engine, Telemetry telemetry, Authenticator authenticator) {
+        gate = engine.gate();
         this.telemetry = telemetry;
         this.authenticator = authenticator;
         this.settings = settings;
-        this.api = api;
+        api = engine.api();
     }
 
     void addRoutes(@Observes Router router) {
         router.route("/v1/*").failureHandler(context -> refuse(context, failure(context)));
-        Origins origins = new Origins(settings.host(), authenticator.isOnLoopback(), authenticator.isOn());
+        Origins origins = new Origins(settings.host, authenticator.isOnLoopback(), authenticator.isOn());
         router.route("/v1/*")
                 .handler(context -> origins.refusal(context.request())
                         .ifPresentOrElse(refusal -> refuse(context, refusal), context::next));
         BodyHandler bodies =
-                BodyHandler.create(false).setBodyLimit(settings.maxRequestSize().asLongValue());
+                BodyHandler.create(false).setBodyLimit(settings.engine.maxRequestSize);
         for (Rpc<?, ?> rpc : api.methods()) {
+            HttpMethod verb = HttpMethod.valueOf(rpc.verb());
             String method = Objects.requireNonNull(rpc.method().getBareMethodName());
-            router.route(rpc.verb(), rpc.path()).handler(context -> telemetry.watch(method, context));
-            router.route(rpc.verb(), rpc.path()).handler(context -> enter(rpc, context));
+            router.route(verb, rpc.path()).handler(context -> telemetry.watch(method, context));
+            router.route(verb, rpc.path()).handler(context -> enter(rpc, context));
             if (rpc.hasBody()) {
-                router.route(rpc.verb(), rpc.path()).handler(RestEndpoint::requireJson);
-                router.route(rpc.verb(), rpc.path()).handler(bodies);
+                router.route(verb, rpc.path()).handler(RestEndpoint::requireJson);
+                router.route(verb, rpc.path()).handler(bodies);
             }
-            router.route(rpc.verb(), rpc.path()).handler(context -> serve(rpc, context));
+            router.route(verb, rpc.path()).handler(context -> serve(rpc, context));
         }
         router.route().last().handler(this::refuseRoute);
     }
@@ -120,7 +128,7 @@ final class RestEndpoint {
             return new Failure(
                     Reason.REQUEST_TOO_LARGE,
                     "the body is larger than kiln.max-request-size, "
-                            + settings.maxRequestSize().asLongValue() + " bytes");
+                            + settings.engine.maxRequestSize + " bytes");
         }
         return context.statusCode() < 500 || context.failure() == null
                 ? new Failure(Reason.INVALID_REQUEST, "the HTTP request is malformed")
@@ -146,7 +154,7 @@ final class RestEndpoint {
     }
 
     private <R extends Message> void serve(Rpc<?, R> rpc, RoutingContext context) {
-        Call call = gate.newCall(context.get(CALLER), Trace.of(context));
+        Call call = gate.newCall(context.get(CALLER), CallTrace.of(context));
         context.addEndHandler(end -> {
             if (end.failed()) {
                 call.leave();
@@ -164,7 +172,7 @@ final class RestEndpoint {
     }
 
     private static void refuse(RoutingContext context, Failure failure) {
-        Trace.of(context).fail(failure);
+        CallTrace.of(context).fail(failure);
         HttpServerRequest request = context.request();
         if (!request.isEnded()) {
             // The unread body would stall the connection's next request, and may or may not still be sent.

@@ -1,12 +1,13 @@
 package dev.kiln.app.endpoint;
 
+import dev.kiln.engine.rpc.KilnService;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.InetAddresses;
 import com.google.protobuf.Message;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Tls;
-import dev.kiln.app.config.Settings;
+import dev.kiln.app.config.ServerSettings;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.KilnServiceGrpc;
@@ -51,12 +52,12 @@ public final class WarmUp {
     private final Authenticator authenticator;
     private final Tls tls;
 
-    WarmUp(Settings settings, @Readiness Health health, Authenticator authenticator, Tls tls) {
+    WarmUp(ServerSettings settings, @Readiness Health health, Authenticator authenticator, Tls tls) {
         this.authenticator = authenticator;
         this.tls = tls;
         this.health = health;
-        wanted = settings.warmUp();
-        runs = settings.executors() > 0;
+        wanted = settings.engine.warmUp;
+        runs = settings.engine.executors > 0;
     }
 
     /** A failure costs only speed, so the server is ready afterwards either way. */
@@ -94,7 +95,7 @@ public final class WarmUp {
                         .build())
                 .orElseGet(InsecureChannelCredentials::create);
         Metadata headers = new Metadata();
-        headers.put(GatedListener.AUTHORIZATION, authorization);
+        headers.put(KilnService.AUTHORIZATION, authorization);
         ManagedChannel channel = NettyChannelBuilder.forAddress(address, credentials)
                 .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
                 .build();

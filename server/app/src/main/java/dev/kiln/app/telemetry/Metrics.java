@@ -59,14 +59,14 @@ public final class Metrics {
     };
 
     public static final Level READY = new Level("kiln_ready", "1 while the server is ready, and else 0.");
-    public static final Level WORKERS =
+    static final Level WORKERS =
             new Level("kiln_workers", "Compilers and executors that are idle, busy or starting.", "pool", "state");
-    public static final Level QUEUE_LENGTH = new Level("kiln_queue_length", "Requests that wait for a worker.", "pool");
-    public static final Level WORKSPACES = new Level("kiln_workspaces", "Open workspaces.");
-    public static final Level HELD_MEMORY =
+    static final Level QUEUE_LENGTH = new Level("kiln_queue_length", "Requests that wait for a worker.", "pool");
+    static final Level WORKSPACES = new Level("kiln_workspaces", "Open workspaces.");
+    static final Level HELD_MEMORY =
             new Level("kiln_held_memory_bytes", "What callers hold, on the host and on all devices.", "side");
-    public static final Level DEVICE_MEMORY = new Level("kiln_device_memory_bytes", "A GPU's memory.", "device");
-    public static final Level DEVICE_MEMORY_USED = new Level(
+    static final Level DEVICE_MEMORY = new Level("kiln_device_memory_bytes", "A GPU's memory.", "device");
+    static final Level DEVICE_MEMORY_USED = new Level(
             "kiln_device_memory_used_bytes", "What all processes use of a GPU's memory, by its driver.", "device");
     static final Level CACHE_SIZE = new Level("kiln_cache_size_bytes", "What a tier of the cache holds.", "tier");
     static final Level CACHE_EVENTS =
@@ -89,11 +89,11 @@ public final class Metrics {
     private Metrics() {}
 
     /** Counts from zero, since Prometheus sees no increase in a series' first value. */
-    public static void expectRestarts(String pool, String cause) {
+    static void expectRestarts(String pool, String cause) {
         RESTARTS.initLabelValues(pool, cause);
     }
 
-    public static void restart(String pool, String cause) {
+    static void restart(String pool, String cause) {
         RESTARTS.labelValues(pool, cause).inc();
     }
 

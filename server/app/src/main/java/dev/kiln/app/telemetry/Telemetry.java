@@ -1,7 +1,8 @@
 package dev.kiln.app.telemetry;
 
-import dev.kiln.app.cache.Cache;
-import dev.kiln.app.cache.Tally;
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.cache.Cache;
+import dev.kiln.engine.cache.Tally;
 import io.grpc.Metadata;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
@@ -21,15 +22,14 @@ import java.util.stream.Stream;
 import org.eclipse.microprofile.config.ConfigProvider;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each call on either port a {@link Trace}, and serves the metrics. */
+/** Gives each call on either port a {@link CallTrace}, and serves the metrics. */
 @Singleton
 public final class Telemetry {
     private final Cache cache;
     private volatile @Nullable Exporter exporter;
     private volatile boolean warm;
 
-    Telemetry(Cache cache) {
-        this.cache = cache;
+    Telemetry(Engine engine) { cache = engine.cache();
     }
 
     /** Sets up the export of spans, if an endpoint is given. Returns a line for a setting that is bad. */
@@ -74,7 +74,7 @@ public final class Telemetry {
     private <Q, A> ServerMethodDefinition<Q, A> watch(ServerMethodDefinition<Q, A> method) {
         String name = Objects.requireNonNull(method.getMethodDescriptor().getBareMethodName());
         return method.withServerCallHandler((call, headers) -> {
-            Trace trace =
+            CallTrace trace =
                     begin(name, "grpc", key -> headers.get(Metadata.Key.of(key, Metadata.ASCII_STRING_MARSHALLER)));
             return new TracedCall<>(call, trace).start(headers, method.getServerCallHandler());
         });
@@ -82,7 +82,7 @@ public final class Telemetry {
 
     /** A route's first handler. */
     public void watch(String method, RoutingContext request) {
-        Trace trace = begin(method, "rest", request.request()::getHeader);
+        CallTrace trace = begin(method, "rest", request.request()::getHeader);
         request.addEndHandler(end -> {
             if (end.succeeded()) {
                 trace.succeed();
@@ -90,16 +90,16 @@ public final class Telemetry {
                 trace.cancel();
             }
         });
-        request.put(Trace.KEY, trace).next();
+        request.put(CallTrace.KEY, trace).next();
     }
 
-    private Trace begin(String method, String protocol, Function<String, @Nullable String> headers) {
+    private CallTrace begin(String method, String protocol, Function<String, @Nullable String> headers) {
         // A REST call ends after its answer has gone, so the warm-up's last one may end when the server is warm.
         if (!warm) {
-            return Trace.NONE;
+            return CallTrace.NONE;
         }
         Exporter spans = exporter;
-        return new Trace(method, protocol, spans == null ? null : spans.startCall(method, protocol, headers));
+        return new CallTrace(method, protocol, spans == null ? null : spans.startCall(method, protocol, headers));
     }
 
     void addRoute(@Observes Router router) {

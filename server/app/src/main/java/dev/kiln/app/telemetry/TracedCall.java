@@ -1,5 +1,6 @@
 package dev.kiln.app.telemetry;
 
+import dev.kiln.engine.caller.Trace;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
@@ -8,15 +9,14 @@ import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 
 /** A gRPC call that carries its trace, and ends it. */
-final class TracedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
-    private final Trace trace;
+final class TracedCall<Q, A> extends SimpleForwardingServerCall<Q, A> implements Trace.Holder { private final CallTrace trace;
 
-    TracedCall(ServerCall<Q, A> call, Trace trace) {
+    TracedCall(ServerCall<Q, A> call, CallTrace trace) {
         super(call);
         this.trace = trace;
     }
 
-    Trace trace() {
+    @Override public Trace trace() {
         return trace;
     }
 

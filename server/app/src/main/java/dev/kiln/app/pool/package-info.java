@@ -1,5 +1,0 @@
-/** Starts child processes, keeps them warm, hands them work and replaces them. */
-@NullMarked
-package dev.kiln.app.pool;
-
-import org.jspecify.annotations.NullMarked;

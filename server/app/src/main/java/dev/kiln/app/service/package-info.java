@@ -1,5 +1,0 @@
-/** What the API's calls do, whichever port they came in by. */
-@NullMarked
-package dev.kiln.app.service;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Workspaces: each is one stream of commands, and the executor that holds its buffers. */
-@NullMarked
-package dev.kiln.app.workspace;
-
-import org.jspecify.annotations.NullMarked;

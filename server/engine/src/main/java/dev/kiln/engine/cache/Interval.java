@@ -1,0 +1,22 @@
+package dev.kiln.engine.cache;
+
+import java.time.Duration;
+
+/** Lets something happen at once, and from then on no more often than given. */
+final class Interval {
+    private final long nanos;
+    private long next = System.nanoTime();
+
+    Interval(Duration length) {
+        nanos = length.toNanos();
+    }
+
+    synchronized boolean due() {
+        long now = System.nanoTime();
+        if (now - next < 0) {
+            return false;
+        }
+        next = now + nanos;
+        return true;
+    }
+}

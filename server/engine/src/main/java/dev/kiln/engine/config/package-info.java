@@ -1,0 +1,5 @@
+/** The engine's settings, and how settings are read. */
+@NullMarked
+package dev.kiln.engine.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** An engine in its client's JVM. */
+@NullMarked
+package dev.kiln.engine.embedded;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** What the API's calls do, whichever port they came in by. */
+@NullMarked
+package dev.kiln.engine.service;
+
+import org.jspecify.annotations.NullMarked;
