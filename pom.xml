@@ -26,6 +26,7 @@
     <javapoet.version>0.23.0</javapoet.version>
     <opentelemetry.version>1.57.0</opentelemetry.version>
     <arrow.version>18.3.0</arrow.version>
+    <jna.version>5.17.0</jna.version>
     <jcuda.version>12.6.0</jcuda.version>
     <kiln.root>${maven.multiModuleProjectDirectory}</kiln.root>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.flags>

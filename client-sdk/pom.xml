@@ -18,6 +18,7 @@
   <modules>
     <module>generator</module>
     <module>sdk</module>
+    <module>cuda</module>
     <module>cli</module>
   </modules>
 

@@ -19,6 +19,11 @@
     </dependency>
     <dependency>
       <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-cuda</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
       <artifactId>kiln-examples</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -54,26 +59,6 @@
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty</artifactId>
     </dependency>
-    <dependency>
-      <groupId>org.jcuda</groupId>
-      <artifactId>jcuda</artifactId>
-      <version>${jcuda.version}</version>
-      <exclusions>
-        <!-- Its classifier is a property that only JCuda's own build sets. -->
-        <exclusion>
-          <groupId>org.jcuda</groupId>
-          <artifactId>jcuda-natives</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.jcuda</groupId>
-      <artifactId>jcuda-natives</artifactId>
-      <version>${jcuda.version}</version>
-      <classifier>linux-x86_64</classifier>
-      <scope>runtime</scope>
-    </dependency>
-
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-services</artifactId>

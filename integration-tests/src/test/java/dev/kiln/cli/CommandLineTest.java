@@ -291,7 +291,7 @@ class CommandLineTest {
         System.setOut(new PrintStream(out, true, UTF_8));
         System.setErr(new PrintStream(errors, true, UTF_8));
         try {
-            return new Ended(Main.commandLine().execute(all), out.toByteArray(), errors.toString(UTF_8));
+            return new Ended(Main.execute(all), out.toByteArray(), errors.toString(UTF_8));
         } finally {
             System.setIn(oldIn);
             System.setOut(oldOut);

@@ -1,5 +1,6 @@
 package dev.kiln.cli;
 
+import dev.kiln.sdk.CompiledProgram;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.kiln.v1.CompileOptions;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "compile", description = "Print a program's PTX.")
+@Command(name = "compile", description = "Print a program's PTX, or save it with its launch plans.")
 final class Compile extends ProgramCommand {
     @Option(names = "--chip", paramLabel = "CHIP", description = "The GPU, such as sm_90. The default is sm_80.")
     @Nullable
@@ -35,15 +36,18 @@ final class Compile extends ProgramCommand {
             description = "Write machine code in place of PTX, and tell each kernel's registers. Needs ptxas.")
     boolean cubin;
 
-    @Mixin
-    Dumps dumps = new Dumps();
+    @Option(names = "--plans", description = "Write one file of PTX and launch plans, which the SDK runs with no server. So does -o FILE.kiln.")
+boolean plans;
+
+@Mixin Dumps dumps = new Dumps();
 
     @Mixin
     Destination out = new Destination();
 
     @Override
     void execute(ProgramFile source) throws IOException {
-        CompileOptions options = dumps.addTo(lowering.addTo(source.options())).toBuilder()
+        if (plans && (json || cubin || module != null)) { throw new Problem("--plans writes the PTX of all modules, so it takes no --json, --cubin or --module"); }
+CompileOptions options = dumps.addTo(lowering.addTo(source.options())).toBuilder()
                 .mergeFrom(CompileOptions.newBuilder()
                         .setLineInfo(lineInfo)
                         .setCubin(cubin)
@@ -71,8 +75,8 @@ final class Compile extends ProgramCommand {
             writeCubin(chosen);
             return;
         }
-        if (chosen.size() != 1) {
-            System.err.println("kiln: note: "
+        if (plans || (module == null && out.hasExtension(".kiln"))) { save(CompiledProgram.of(compiled)); return; }
+if (chosen.size() != 1) { System.err.println("kiln: note: "
                     + (chosen.isEmpty()
                             ? "the program has no kernel and no parallel loop, so there is no PTX"
                             : "this is the PTX of " + names(chosen) + "; a driver takes one, which --module picks"));
@@ -83,7 +87,11 @@ final class Compile extends ProgramCommand {
                 .getBytes(UTF_8));
     }
 
-    private void writeCubin(List<DeviceModule> chosen) throws IOException {
+    private void save(CompiledProgram program) throws IOException {
+ if (program.functions().isEmpty()) { throw new Problem("no function of the program has a launch plan, so nothing could run the file; docs/launch-plans.md says which have one"); }
+ out.write(program.toByteArray()); }
+
+private void writeCubin(List<DeviceModule> chosen) throws IOException {
         if (chosen.size() != 1) {
             throw new Problem("--cubin takes one module, which --module picks; the program has " + names(chosen));
         }

@@ -1,5 +1,6 @@
 package dev.kiln.cli;
 
+import java.util.Locale;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +16,9 @@ final class Destination {
     @Nullable
     Path file;
 
-    void write(byte[] content) throws IOException {
+    boolean hasExtension(String extension) { return file != null && file.toString().toLowerCase(Locale.ROOT).endsWith(extension); }
+
+void write(byte[] content) throws IOException {
         if (file == null || file.toString().equals("-")) {
             System.out.write(content);
         } else {

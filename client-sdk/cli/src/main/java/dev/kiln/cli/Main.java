@@ -1,5 +1,6 @@
 package dev.kiln.cli;
 
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileDescriptor;
@@ -15,11 +16,11 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code kiln} command, as far as it is a client. The launcher has the commands that build and serve. */
-@Command(
-        name = "kiln",
-        description = "Compiles MLIR to PTX, and runs it.",
-        subcommands = {Compile.class, Run.class, Convert.class, Ops.class, Devices.class})
+@Command(name = "kiln", description = "Compiles MLIR to PTX, and runs it.")
 public final class Main {
+private static final List<Class<?>> COMMANDS = List.of(Compile.class, Run.class, Convert.class, Ops.class, Devices.class);
+
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -35,11 +36,18 @@ public final class Main {
         // Programs are UTF-8 whatever the locale, and Java 17 would follow the locale.
         System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), false, UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
-        System.exit(commandLine().execute(args));
+        // Picocli would load each of these classes, in case an option has its type.
+System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+System.exit(execute(args));
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Main())
+    /** Reading the options of every command takes as long as a small compile, so only those of the one that is named are read. */
+static int execute(String... args) {
+ List<Class<?>> named = COMMANDS.stream().filter(command -> args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0])).toList();
+ return commandLine(named.isEmpty() ? COMMANDS : named).execute(args); }
+
+private static CommandLine commandLine(List<Class<?>> commands) { var line = new CommandLine(new Main()); commands.forEach(line::addSubcommand);
+return line
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpAutoWidth(true)
@@ -56,7 +64,7 @@ public final class Main {
 
     @Command(description = "Print a completion script for bash or zsh: source <(kiln completion)")
     void completion() {
-        CommandLine all = commandLine();
+        CommandLine all = commandLine(COMMANDS);
         for (String command : System.getProperty("kiln.commands", "help").split(" ", -1)) {
             if (!all.getSubcommands().containsKey(command)) {
                 all.addSubcommand(command, CommandSpec.create());

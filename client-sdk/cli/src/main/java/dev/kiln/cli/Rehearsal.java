@@ -30,7 +30,7 @@ public final class Rehearsal {
                         List.of("compile", program[0]),
                         List.of("run", program[0], "2", "1,2", "3,4", "--device", "cpu"),
                         List.of("compile", program[0], "--server", "localhost:" + server.getPort()))
-                .mapToInt(words -> Main.commandLine().execute(words.toArray(String[]::new)))
+                .mapToInt(words -> Main.execute(words.toArray(String[]::new)))
                 .max()
                 .orElseThrow();
         System.exit(worst);

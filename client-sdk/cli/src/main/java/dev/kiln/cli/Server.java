@@ -1,5 +1,7 @@
 package dev.kiln.cli;
 
+import io.grpc.netty.NettyChannelBuilder;
+import java.util.concurrent.TimeUnit;
 import dev.kiln.sdk.KilnException;
 import java.io.ByteArrayOutputStream;
 import java.util.Map;
@@ -7,6 +9,9 @@ import dev.kiln.sdk.ClientBuilder;
 import dev.kiln.sdk.KilnClient;
 import io.grpc.Status.Code;
 import java.io.IOException;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import java.nio.file.Files;
 import java.util.logging.Formatter;
 import java.util.logging.LogRecord;
@@ -77,6 +82,9 @@ final class Server implements AutoCloseable {
 private static final Logger ENGINE_LOG = Logger.getLogger("dev.kiln.engine");
 
 private boolean runs = true;
+
+/** The JVM's exit would wait 0.3 s for the thread of gRPC's own, which cannot be ended. */
+private @Nullable EventLoopGroup network;
     private @Nullable KilnClient client;
 
     /** Connects at the first call, so that a fault in a file is told without a wait. */
@@ -106,7 +114,8 @@ private KilnClient embedded() {
 private KilnClient connect(String target) throws IOException {
         String token = tokenFile == null ? System.getenv().getOrDefault("KILN_TOKEN", "") : Files.readString(tokenFile);
         try {
-            ClientBuilder builder = KilnClient.builder(target);
+            EventLoopGroup loop = new NioEventLoopGroup(1); network = loop;
+ClientBuilder builder = KilnClient.builder(target).adjustChannel(channel -> ((NettyChannelBuilder) channel).eventLoopGroup(loop).channelType(NioSocketChannel.class));
             if (certificates != null) {
                 builder.tls(certificates);
             } else if (tls) {
@@ -128,8 +137,8 @@ private KilnClient connect(String target) throws IOException {
     @Override
     public void close() {
         if (client != null) {
-            client.close();
-        }
+            client.close(); }
+if (network != null) { var unused = network.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(); }
         
     }
 }

@@ -1,5 +1,6 @@
 package dev.kiln.sdk;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.CallCredentials;
@@ -8,6 +9,7 @@ import io.grpc.ClientInterceptor;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
@@ -43,6 +45,7 @@ public final class ClientBuilder {
     private @Nullable Supplier<String> tokens;
     private List<ClientInterceptor> tracing = List.of();
     private int maxAttempts = 4;
+private Consumer<ManagedChannelBuilder<?>> adjust = channel -> {};
 
     ClientBuilder(String address) {
         addresses = List.of(requireNonNull(address, "address").split("\\s*,\\s*", -1));
@@ -114,7 +117,10 @@ public final class ClientBuilder {
         return this;
     }
 
-    /** A client that connects at its first call. */
+    /** Changes each of gRPC's channels after Kiln has set it up, such as to give it an executor, a proxy or an interceptor. */
+public ClientBuilder adjustChannel(Consumer<ManagedChannelBuilder<?>> adjust) { this.adjust = requireNonNull(adjust, "adjust"); return this; }
+
+/** A client that connects at its first call. */
     public KilnClient build() {
         for (String address : addresses) {
             if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
@@ -129,15 +135,14 @@ public final class ClientBuilder {
     }
 
     private ManagedChannel channel(String address) {
-        return Grpc.newChannelBuilder(address, tls == null ? InsecureChannelCredentials.create() : tls.build())
+        ManagedChannelBuilder<?> channel = Grpc.newChannelBuilder(address, tls == null ? InsecureChannelCredentials.create() : tls.build())
                 .intercept(tracing)
                 .maxInboundMetadataSize(MAX_TRAILER_BYTES)
                 .defaultLoadBalancingPolicy("round_robin")
                 .disableServiceConfigLookUp()
                 // A host that loses its power or its network closes no connection.
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
-                .build();
+                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS); adjust.accept(channel); return channel.build();
     }
 
     private static CallCredentials bearer(Supplier<String> tokens) {

@@ -207,7 +207,7 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
         for (int i = 0; i < answered.size(); i++) {
             WorkspaceAnswer answer = response.getAnswers(i);
             if (answer.hasError()) {
-                answered.get(i).completeExceptionally(KilnException.from(answer.getError()));
+                answered.get(i).completeExceptionally(KilnException.forError(answer.getError()));
             } else {
                 answered.get(i).complete(answer);
             }

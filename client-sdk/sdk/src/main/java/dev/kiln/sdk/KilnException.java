@@ -51,7 +51,8 @@ public final class KilnException extends RuntimeException {
         return new KilnException(message.toString(), status, cause);
     }
 
-    static KilnException from(CommandError error) {
+    /** The exception for an error that did not end a gRPC call, such as a workspace's command's. */
+public static KilnException forError(CommandError error) {
         return from(StatusProto.toStatusRuntimeException(Failure.toStatus(error)), "");
     }
 

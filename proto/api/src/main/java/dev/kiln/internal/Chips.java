@@ -14,7 +14,10 @@ public final class Chips {
             return Integer.parseInt(name, "sm_".length(), name.length() - (name.endsWith("a") ? 1 : 0), 10);
         }
 
-        /** Those of the GPU that this chip is best known from. */
+        /** Whether the driver can compile its PTX for a GPU of this compute capability: 90 for 9.0. */
+public boolean runsOn(int capability) { return name.endsWith("a") ? generation() == capability : generation() <= capability; }
+
+/** Those of the GPU that this chip is best known from. */
         public int usualMultiprocessors() {
             return switch (generation()) {
                 case 75 -> 40; // T4
@@ -67,7 +70,10 @@ public final class Chips {
                 "target.chip: unknown chip '" + name + "'; the chips are " + String.join(", ", names()));
     }
 
-    public static List<String> names() {
+    /** The newest chip whose PTX runs on a GPU of this compute capability, or "" if the GPU is too old. */
+public static String newestFor(int capability) { return ALL.stream().filter(chip -> chip.runsOn(capability)).map(Chip::name).reduce("", (older, newer) -> newer); }
+
+public static List<String> names() {
         return ALL.stream().map(Chip::name).toList();
     }
 }

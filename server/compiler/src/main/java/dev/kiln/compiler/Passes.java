@@ -76,7 +76,7 @@ final class Passes {
             pass("generate-primitives", Primitives::generate),
             pass("choose-loops", Parallelize::choose),
             pass("mark-divisions", CheckDivisions::mark).when(Passes::isRun),
-            pass("check-bounds", LoopBounds::run).when(Passes::isRun),
+            pass("check-bounds", LoopBounds::run),
             pass("plan", Planner::run),
             pass("generate-attention", FuseAttention::run),
             pass("generate", Generators::run),

@@ -6,7 +6,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.KernelLog;
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.v1.Diagnostic;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

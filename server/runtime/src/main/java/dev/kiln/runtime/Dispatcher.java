@@ -7,7 +7,7 @@ import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.internal.v1.RuntimeCall;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.runtime.sparse.SparseRuntime;
 import dev.kiln.v1.Diagnostic;

@@ -7,7 +7,7 @@ import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Timing;
 import java.lang.foreign.SegmentAllocator;

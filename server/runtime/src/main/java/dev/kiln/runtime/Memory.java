@@ -5,7 +5,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.runtime.Buffer.Origin;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.RunCost;
 import java.util.LinkedHashSet;

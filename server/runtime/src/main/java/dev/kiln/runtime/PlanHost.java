@@ -1,5 +1,6 @@
 package dev.kiln.runtime;
 
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
@@ -8,8 +9,8 @@ import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.LaunchSizes.Extent;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.LaunchSizes.Extent;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.LaunchPlan;
 import java.util.List;
@@ -102,15 +103,7 @@ final class PlanHost implements PlanDevice {
         launcher.launch(
                 Device.MAIN_STREAM,
                 kernel,
-                extent(grid),
-                extent(block),
-                sharedBytes,
-                cluster.length == 0 ? Optional.empty() : Optional.of(extent(cluster)),
-                program.layout(kernel).pad(parameters));
-    }
-
-    private static Extent extent(long[] sizes) {
-        return new Extent(sizes[0], sizes[1], sizes[2]);
+                LaunchSizes.of(grid, block, cluster, sharedBytes), program.layout(kernel).pad(parameters));
     }
 
     @Override

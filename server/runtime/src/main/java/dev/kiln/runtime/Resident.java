@@ -6,7 +6,7 @@ import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Mappings;
 import dev.kiln.runtime.device.Pool;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 

@@ -8,7 +8,7 @@ import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.Profile;

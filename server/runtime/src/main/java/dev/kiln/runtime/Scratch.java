@@ -4,7 +4,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

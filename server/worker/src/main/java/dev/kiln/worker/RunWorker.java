@@ -18,7 +18,7 @@ import dev.kiln.runtime.Outcome;
 import dev.kiln.runtime.Witness;
 import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Budget;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
 import java.io.IOException;

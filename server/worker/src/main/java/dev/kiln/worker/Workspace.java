@@ -20,7 +20,7 @@ import dev.kiln.runtime.HostTensor;
 import dev.kiln.runtime.Operand;
 import dev.kiln.runtime.Outcome;
 import dev.kiln.runtime.Resident;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.v1.AllocateCommand;
 import dev.kiln.v1.CommandError;
 import dev.kiln.v1.Diagnostic;

@@ -109,7 +109,9 @@ public final class PlanRunner {
         private void loop(LaunchPlan.Loop loop) {
             long to = value(loop.getTo());
             long step = value(loop.getStep());
-            for (long counter = value(loop.getFrom()); counter < to; counter += step) {
+            if (step <= 0 && value(loop.getFrom()) < to) {
+ throw new Failure(Reason.PROGRAM_FAILED, "a loop of @" + plan.getFunction() + " has the step " + step + ", and so would never end"); }
+for (long counter = value(loop.getFrom()); counter < to; counter += step) {
                 variables[loop.getVariable()] = counter;
                 run(loop.getStepsList());
             }

@@ -1,4 +1,4 @@
-/** Runs launch plans, for executors and for clients alike. */
+/** Runs launch plans, and checks launches and tensor maps, for executors and the SDK alike. */
 @NullMarked
 package dev.kiln.internal.plan;
 

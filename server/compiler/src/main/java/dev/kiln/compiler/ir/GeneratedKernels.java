@@ -181,6 +181,6 @@ public final class GeneratedKernels {
             String meaning = first.arguments().get(i);
             meanings.add(meaning.endsWith(caveat) || !varies.test(i) ? meaning : meaning + caveat);
         }
-        return new Unit.Description(first.kernel(), meanings);
+        return new Unit.Description(first.kernel(), meanings, first.maxBlocks());
     }
 }

@@ -42,6 +42,7 @@ public final class NewKernel {
     private final Map<Value, String> meanings = new HashMap<>();
     private final Map<Operation, List<Value>> functionArguments = new HashMap<>();
     private final Set<Value> optional = new HashSet<>();
+private int maxBlocks = Integer.MAX_VALUE;
 
     /** An empty kernel for {@code loop}, named after its function. */
     public NewKernel(Unit unit, Operation loop, String suffix) {
@@ -91,7 +92,10 @@ public final class NewKernel {
         function.setAttribute("nvvm.minctasm", Attribute.integer(body.type("i32"), blocks));
     }
 
-    /** Says what a host value stands for, in case it becomes an argument. */
+    /** Tells clients that more blocks would give a wrong result. */
+public void limitBlocks(int most) { maxBlocks = most; }
+
+/** Says what a host value stands for, in case it becomes an argument. */
     public void explain(Value value, String meaning) {
         meanings.put(value, meaning);
     }
@@ -111,7 +115,10 @@ public final class NewKernel {
         return function.body().addArgument(type);
     }
 
-    public void launch(Emitter host, Value blocks, String description) {
+    /** For a kernel that is right only with one block. */
+public void launchOneBlock(Emitter host, String purpose) { limitBlocks(1); launch(host, host.index(1), purpose + " Launch one block."); }
+
+public void launch(Emitter host, Value blocks, String description) {
         launch(host, blocks, 0, description);
     }
 
@@ -135,7 +142,7 @@ public final class NewKernel {
                         function,
                         new Unit.Description(
                                 description,
-                                arguments.stream().map(this::meaning).toList()));
+                                arguments.stream().map(this::meaning).toList(), maxBlocks));
         Operation launch = Launch.emit(host, kernel, blocks, blockSize, sharedBytes, arguments);
         launch.setLocation(origin);
         long[] unsure = LongStream.range(0, arguments.size())

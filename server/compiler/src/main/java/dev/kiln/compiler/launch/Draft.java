@@ -33,7 +33,9 @@ public final class Draft {
         this.freesTemporaries = freesTemporaries;
     }
 
-    public LaunchPlan finish(List<Image> images) {
+    public String function() { return plan.getFunction(); }
+
+public LaunchPlan finish(List<Image> images) {
         LaunchPlan.Builder finished = plan.toBuilder().clearSteps();
         List<String> modules = images.stream().map(Image::name).toList();
         var kernels = new ArrayList<Kernel>();

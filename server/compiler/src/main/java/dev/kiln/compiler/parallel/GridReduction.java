@@ -116,7 +116,7 @@ public final class GridReduction {
                 kernel.explain(partials.get(i), "an element for each block, which gets its total of result " + i);
             }
         });
-        Value blocks = GridMapping.blocks(host, share.threads(), MAX_BLOCKS);
+        Value blocks = GridMapping.blocks(host, share.threads(), MAX_BLOCKS); kernel.limitBlocks(MAX_BLOCKS);
         kernel.launch(
                 host,
                 blocks,
@@ -143,7 +143,7 @@ public final class GridReduction {
                                 .map(partial -> body.load(partial, List.of(block)))
                                 .toList()));
         withBlockTotals(kernel, parts, (first, totals) -> reducer.finish(first, start(first), totals));
-        kernel.launch(host, host.index(1), "Finishes a parallel loop's reductions. Launch one block.");
+        kernel.launchOneBlock(host, "Finishes a parallel loop's reductions.");
     }
 
     private Mapping start(Emitter at) {

@@ -94,7 +94,7 @@ record JoinTable(Value words, Keys keys) {
                         "needs a table that kiln.hash_build has filled with keys of " + keys.types()
                                 + ", and that was large enough",
                         List.of()));
-        kernel.launch(job.host(), job.host().index(1), "Checks a hash table's header. Launch one block.");
+        kernel.launchOneBlock(job.host(), "Checks a hash table's header.");
     }
 
     Value rows(Emitter at) {

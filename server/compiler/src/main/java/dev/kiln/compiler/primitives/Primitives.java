@@ -95,9 +95,7 @@ public final class Primitives {
                 inner.setAttribute(GeneratedKernels.CHECKED_DIVISION, Attribute.unit(unit.scope()));
             }
         }
-        if (unit.request().isRun()) {
-            checkBounds(unit, op);
-        }
+        checkBounds(unit, op);
     }
 
     /** The regions that run for every row are checked as a parallel loop's body is. */

@@ -125,7 +125,7 @@ final class Select {
             }
             at.store(isFewEnough(at, digits.start(at, plus(at, digit, 1))), isDone, cell);
         });
-        kernel.launch(pass.host(), pass.host().index(1), "Picks the next digit of a radix select. Launch one block.");
+        kernel.launchOneBlock(pass.host(), "Picks the next digit of a radix select.");
     }
 
     /** The position of a digit within word {@code i}, or of that word's digit nearest to it. */

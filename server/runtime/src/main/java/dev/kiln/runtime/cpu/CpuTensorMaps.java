@@ -1,8 +1,8 @@
 package dev.kiln.runtime.cpu;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.RunError;
-import dev.kiln.runtime.device.TensorMap;
+import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.plan.TensorMap;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

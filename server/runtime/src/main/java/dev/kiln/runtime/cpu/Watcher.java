@@ -7,7 +7,7 @@ import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.NativeCalls;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.Diagnostic;
 import java.lang.foreign.MemorySegment;

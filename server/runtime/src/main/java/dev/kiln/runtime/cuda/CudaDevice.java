@@ -18,8 +18,8 @@ import dev.kiln.internal.Reason;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Pool;
-import dev.kiln.runtime.device.RunError;
-import dev.kiln.runtime.device.TensorMap;
+import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.plan.TensorMap;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Dim3;
 import java.lang.foreign.Arena;
@@ -67,7 +67,7 @@ final class CudaDevice implements Device {
         description = dev.kiln.v1.Device.newBuilder()
                 .setName("cuda:" + ordinal)
                 .setDescription(new String(model, UTF_8).split("\0", 2)[0])
-                .setChip(chipFor(capability))
+                .setChip(Chips.newestFor(capability))
                 .setMemoryBytes(bytes[0])
                 .setMaxThreadsPerBlock(attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK))
                 .setMaxBlockSize(attributes(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X))
@@ -93,15 +93,6 @@ final class CudaDevice implements Device {
                 ? Optional.of(
                         gpu + " is in the prohibited compute mode. Its operator can change that with nvidia-smi -c")
                 : Optional.empty();
-    }
-
-    /** The newest chip whose PTX the driver can compile for this GPU, or "" if the GPU is too old. */
-    private static String chipFor(int capability) {
-        return Chips.ALL.stream()
-                .filter(chip ->
-                        chip.name().endsWith("a") ? chip.generation() == capability : chip.generation() <= capability)
-                .map(Chips.Chip::name)
-                .reduce("", (_, newer) -> newer);
     }
 
     private int attribute(int which) {

@@ -6,8 +6,8 @@ import static jcuda.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SH
 
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.LaunchSizes;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.v1.Kernel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,7 +1,7 @@
 package dev.kiln.runtime.cuda;
 
 import dev.kiln.runtime.cuda.CudaStreams.Stream;
-import dev.kiln.runtime.device.LaunchSizes;
+import dev.kiln.internal.plan.LaunchSizes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

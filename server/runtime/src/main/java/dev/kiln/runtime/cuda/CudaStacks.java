@@ -3,7 +3,7 @@ package dev.kiln.runtime.cuda;
 import dev.kiln.internal.Reason;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Pool;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import jcuda.driver.CUlimit;
 import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;

@@ -1,7 +1,7 @@
 package dev.kiln.runtime.cuda;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import jcuda.driver.CUresult;
 
 /** Turns the driver's result codes into errors, and remembers whether one has spoiled CUDA for this process. */

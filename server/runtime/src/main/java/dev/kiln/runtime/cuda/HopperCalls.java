@@ -3,10 +3,10 @@ package dev.kiln.runtime.cuda;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.kiln.runtime.device.LaunchSizes;
-import dev.kiln.runtime.device.LaunchSizes.Extent;
+import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.internal.plan.LaunchSizes.Extent;
 import dev.kiln.runtime.device.NativeCalls;
-import dev.kiln.runtime.device.TensorMap;
+import dev.kiln.internal.plan.TensorMap;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -31,58 +31,29 @@ final class HopperCalls {
                             Collections.nCopies(ENCODE_WORDS, JAVA_LONG).toArray(MemoryLayout[]::new)))
             .asSpreader(long[].class, ENCODE_WORDS);
 
-    /** A CUlaunchAttribute is its id, padding to a word, and a union of 64 bytes. */
-    private static final int ATTRIBUTE_BYTES = 72;
-
-    private static final int ATTRIBUTE_CLUSTER_DIMENSION = 4;
-
     private HopperCalls() {}
 
     static int launch(long function, LaunchSizes sizes, long stream, MemorySegment parameters) {
         try (Arena arena = Arena.ofConfined()) {
-            Extent grid = sizes.grid();
-            Extent block = sizes.block();
-            Extent cluster = sizes.blocksInCluster();
-            MemorySegment attribute = arena.allocate(ATTRIBUTE_BYTES, Long.BYTES)
-                    .copyFrom(arena.allocateFrom(
-                            JAVA_LONG, ATTRIBUTE_CLUSTER_DIMENSION, pair(cluster.x(), cluster.y()), cluster.z()));
-            // A CUlaunchConfig: seven unsigned ints, padding, the stream, the attributes and their count.
-            MemorySegment config = arena.allocateFrom(
-                    JAVA_LONG,
-                    pair(grid.x(), grid.y()),
-                    pair(grid.z(), block.x()),
-                    pair(block.y(), block.z()),
-                    sizes.sharedBytes(),
-                    stream,
-                    attribute.address(),
-                    1);
-            return (int) NativeCalls.call(LAUNCH, config.address(), function, parameters.address(), 0);
+            MemorySegment attribute = arena.allocateFrom(JAVA_LONG, sizes.driverClusterAttribute());
+MemorySegment config = arena.allocateFrom(JAVA_LONG, sizes.driverConfig(stream, attribute.address()));
+return (int) NativeCalls.call(LAUNCH, config.address(), function, parameters.address(), 0);
         }
     }
 
-    private static long pair(long first, long second) {
-        return first | second << Integer.SIZE;
-    }
-
-    /** The driver's lists start with the innermost dimension, whose stride they leave out. */
     static int encode(TensorMap map, long tensor, MemorySegment to) {
         TensorMap.Format format = map.format();
         int rank = map.sizes().size();
         try (Arena arena = Arena.ofConfined()) {
-            long[] strides = innermostFirst(map.strides())
-                    .skip(1)
-                    .map(stride -> stride * format.elementBytes())
-                    .toArray();
-            int[] box = innermostFirst(map.box()).mapToInt(Math::toIntExact).toArray();
             return (int) ENCODE.invokeExact(new long[] {
                 to.address(),
                 format.dataType(),
                 rank,
                 tensor,
-                arena.allocateFrom(JAVA_LONG, innermostFirst(map.sizes()).toArray())
+                arena.allocateFrom(JAVA_LONG, map.driverSizes())
                         .address(),
-                arena.allocateFrom(JAVA_LONG, strides).address(),
-                arena.allocateFrom(JAVA_INT, box).address(),
+                arena.allocateFrom(JAVA_LONG, map.driverStrides()).address(),
+                arena.allocateFrom(JAVA_INT, map.driverBox()).address(),
                 arena.allocateFrom(JAVA_INT, 1, 1, 1, 1, 1).address(),
                 format.interleave(),
                 format.swizzle(),
@@ -92,9 +63,5 @@ final class HopperCalls {
         } catch (Throwable e) {
             throw new IllegalStateException(e);
         }
-    }
-
-    private static LongStream innermostFirst(List<Long> values) {
-        return values.reversed().stream().mapToLong(Long::longValue);
     }
 }

@@ -1,5 +1,8 @@
 package dev.kiln.runtime.device;
 
+import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.plan.TensorMap;
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import java.lang.foreign.MemorySegment;

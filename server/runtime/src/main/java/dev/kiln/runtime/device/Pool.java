@@ -1,5 +1,6 @@
 package dev.kiln.runtime.device;
 
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.Reason;
 import java.util.ArrayDeque;
 import java.util.Deque;

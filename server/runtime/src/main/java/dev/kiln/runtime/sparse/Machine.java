@@ -1,6 +1,6 @@
 package dev.kiln.runtime.sparse;
 
-import dev.kiln.runtime.device.LaunchSizes;
+import dev.kiln.internal.plan.LaunchSizes;
 import java.util.Optional;
 
 /** What the sparse ops need of a run. Buffers are known by their addresses on the host. */

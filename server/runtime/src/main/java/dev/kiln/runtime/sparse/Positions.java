@@ -1,7 +1,7 @@
 package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 
 /** Checks, on the host, the arrays that say where each group of entries starts. */
 final class Positions {

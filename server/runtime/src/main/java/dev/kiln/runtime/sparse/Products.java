@@ -8,9 +8,9 @@ import static dev.kiln.internal.v1.SparseKernel.SPARSE_KERNEL_SCATTER;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
-import dev.kiln.runtime.device.LaunchSizes;
-import dev.kiln.runtime.device.LaunchSizes.Extent;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.internal.plan.LaunchSizes.Extent;
+import dev.kiln.internal.plan.RunError;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

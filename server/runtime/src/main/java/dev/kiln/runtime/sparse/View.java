@@ -2,7 +2,7 @@ package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
-import dev.kiln.runtime.device.RunError;
+import dev.kiln.internal.plan.RunError;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;

@@ -1,4 +1,4 @@
-package dev.kiln.runtime.device;
+package dev.kiln.internal.plan;
 
 import dev.kiln.internal.Reason;
 import java.util.OptionalInt;

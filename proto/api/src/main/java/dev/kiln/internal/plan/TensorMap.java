@@ -1,5 +1,9 @@
-package dev.kiln.runtime.device;
+package dev.kiln.internal.plan;
 
+import dev.kiln.v1.LaunchPlan;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import dev.kiln.internal.Reason;
 import java.util.List;
 
@@ -19,7 +23,23 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
         }
     }
 
-    /** Throws for what the driver would refuse with no reason given. */
+    /** With the values of a plan's step. */
+public static TensorMap of(LaunchPlan.TensorMap step, long[] sizes, long[] strides, long[] box) {
+ return new TensorMap(new Format(step.getElementBytes(), step.getDataType(), step.getInterleave(), step.getSwizzle(), step.getL2Promotion(), step.getFill()), list(sizes), list(strides), list(box)); }
+
+private static List<Long> list(long[] numbers) { return Arrays.stream(numbers).boxed().toList(); }
+
+/** The driver's lists start with the innermost dimension. */
+public long[] driverSizes() { return innermostFirst(sizes).toArray(); }
+
+/** In bytes, and without the innermost. */
+public long[] driverStrides() { return innermostFirst(strides).skip(1).map(stride -> stride * format.elementBytes).toArray(); }
+
+public int[] driverBox() { return innermostFirst(box).mapToInt(Math::toIntExact).toArray(); }
+
+private static LongStream innermostFirst(List<Long> values) { return IntStream.range(0, values.size()).mapToLong(i -> values.get(values.size() - 1 - i)); }
+
+/** Throws for what the driver would refuse with no reason given. */
     public void check(long address) {
         int rank = sizes.size();
         int unit = format.interleave == 2 ? 32 : 16;
@@ -30,7 +50,7 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
                 sizes.stream().allMatch(size -> size >= 1 && size <= 1L << 32),
                 "needs sizes from 1 to 2^32, but the memref's are " + sizes);
         require(
-                strides.getLast() == 1
+                strides.get(rank - 1) == 1
                         && strides.subList(0, rank - 1).stream()
                                 .map(stride -> stride * format.elementBytes)
                                 .allMatch(bytes -> bytes >= 0 && bytes < 1L << 40 && bytes % unit == 0),
@@ -39,7 +59,7 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
         require(
                 box.stream().allMatch(size -> size >= 1 && size <= MAX_BOX),
                 "needs a box of sizes from 1 to " + MAX_BOX + ", but has " + box);
-        long row = box.getLast() * format.elementBytes;
+        long row = box.get(rank - 1) * format.elementBytes;
         if (format.interleave == 0) {
             require(row % 16 == 0, "needs a box whose rows are multiples of 16 bytes, but they have " + row);
             int span = format.swizzleBytes();
