@@ -140,12 +140,12 @@
       <version>1.64.0</version>
       <scope>test</scope>
     </dependency>
-    <!-- These have the server packaged first, and show its classes to ArchUnit. -->
+    <!-- These have the server packaged first, and show its classes to ArchUnit. The suite follows plans with the worker's. -->
     <dependency>
       <groupId>dev.kiln</groupId>
       <artifactId>kiln-worker</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>dev.kiln</groupId>

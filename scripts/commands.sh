@@ -58,9 +58,10 @@ cli() {
   # Java reads arguments and file names in the locale's encoding, which for none is ASCII.
   [[ ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} =~ ^(C|POSIX)$ ]] && export LC_ALL=C.UTF-8
   case $command in
-    # These compute large products in Java, for which the second JIT tier pays.
+    # These compute large products in Java, for which the second JIT tier pays. They follow plans with the worker's classes.
     doctor | conformance)
-      client -XX:MaxRAMPercentage=50 -XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 "dev.kiln.doctor.${command^}" "${@:2}"
+      client -XX:MaxRAMPercentage=50 -XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 \
+        -cp "$client_jar:$KILN_WORKER_JAR" "dev.kiln.doctor.${command^}" "${@:2}"
       ;;
   esac
   export KILN_PTXAS=${KILN_PTXAS-$(command -v ptxas || true)}

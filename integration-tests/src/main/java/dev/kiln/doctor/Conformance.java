@@ -1,5 +1,7 @@
 package dev.kiln.doctor;
 
+import dev.kiln.testing.FromPlans;
+import picocli.CommandLine.Option;
 import dev.kiln.testing.SuiteSettings;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
@@ -14,7 +16,10 @@ import picocli.CommandLine.Command;
                 "Runs the conformance suite on the CPU device and the first GPU, with no limit on its time unless given"
                         + " one. With no GPU it skips those tests, but a GPU that cannot be used fails it.")
 final class Conformance extends Examination {
-    static void main(String[] words) {
+    @Option(names = "--from-plans", description = "Take each run's values from its launch plan alone, where it has one, as a client with no server would.")
+boolean fromPlans;
+
+static void main(String[] words) {
         new Conformance().execute(words);
     }
 
@@ -36,6 +41,7 @@ final class Conformance extends Examination {
         List<Check> checks = new ArrayList<>(List.of(NodeChecks.driver(node, device)));
         matrix.ifPresent(given -> checks.addAll(given.on(devices.getFirst().getName())));
         checks.addAll(new Suite().checks());
+if (fromPlans) { SuiteSettings.takeValuesFromPlans(); Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println(FromPlans.tally()))); }
         return checks;
     }
 }

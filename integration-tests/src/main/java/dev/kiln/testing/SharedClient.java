@@ -1,5 +1,8 @@
 package dev.kiln.testing;
 
+import dev.kiln.v1.RunResponse;
+import io.grpc.Metadata;
+import org.jspecify.annotations.Nullable;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.OpenWorkspaceRequest;
@@ -10,6 +13,7 @@ import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.Grpc;
+import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.MethodDescriptor;
 import java.util.LinkedHashSet;
@@ -59,9 +63,15 @@ public final class SharedClient {
         @Override
         public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
             return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
-                @Override
-                public void sendMessage(Q message) {
-                    note(message);
+                private volatile @Nullable Q request;
+
+@Override public void start(ClientCall.Listener<A> listener, Metadata headers) {
+ super.start(new SimpleForwardingClientCallListener<>(listener) {
+  @Override @SuppressWarnings("unchecked") // A is RunResponse there.
+  public void onMessage(A answer) {
+    super.onMessage(SuiteSettings.fromPlans() && request instanceof RunRequest run ? (A) FromPlans.redo(run, (RunResponse) answer) : answer); } }, headers); }
+
+@Override public void sendMessage(Q message) { request = message; note(message);
                     super.sendMessage(message);
                 }
             };

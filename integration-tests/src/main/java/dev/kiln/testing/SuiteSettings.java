@@ -11,7 +11,14 @@ public final class SuiteSettings {
     private static volatile List<String> devices = List.of("cpu", "cuda");
     private static volatile boolean assembles = true;
 
-    private SuiteSettings() {}
+    private static volatile boolean fromPlans;
+
+private SuiteSettings() {}
+
+/** From now on, the values of a run are those that a client gets from the function's launch plan, if it has one. */
+public static void takeValuesFromPlans() { fromPlans = true; }
+
+static boolean fromPlans() { return fromPlans; }
 
     public static void set(List<String> devices, boolean assembles) {
         SuiteSettings.devices = List.copyOf(devices);

@@ -1,5 +1,8 @@
 package dev.kiln.testing;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,7 +23,12 @@ import org.jspecify.annotations.Nullable;
 public final class TestServer implements AutoCloseable {
     private static final Pattern READY = Pattern.compile("Kiln is ready: gRPC on ([^,]+), REST on ([^,]+),");
 
-    private static @Nullable TestServer shared;
+    public static final String SHARED_MEMORY = "KILN_SHARED_MEMORY_DIRECTORY";
+
+/** For {@link #SHARED_MEMORY}: a directory that goes when the server does, in memory where the machine has a place for that. */
+public static final String NEW_DIRECTORY = "new";
+
+private static @Nullable TestServer shared;
     private static boolean tried;
 
     private final Process process;
@@ -43,7 +51,7 @@ public final class TestServer implements AutoCloseable {
         // A server that cannot start fails every test at once, not after a try for each.
         if (!tried) {
             tried = true;
-            shared = start(settings);
+            Map<String, String> all = new HashMap<>(settings); all.putIfAbsent(SHARED_MEMORY, NEW_DIRECTORY); shared = start(all);
         }
         return Objects.requireNonNull(shared, "the server did not start; the first test that failed says why");
     }
@@ -69,7 +77,12 @@ public final class TestServer implements AutoCloseable {
                     .keySet()
                     .removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW|TLS|TOKENS|JSON)_.*"));
             command.environment().putAll(settings);
-            return start(command, () -> delete(cache));
+            List<Path> temporary = new ArrayList<>(List.of(cache));
+if (NEW_DIRECTORY.equals(settings.get(SHARED_MEMORY))) {
+ Path memory = Path.of("/dev/shm");
+ temporary.add(Files.isWritable(memory) ? Files.createTempDirectory(memory, "kiln-test-") : Files.createTempDirectory("kiln-test-"));
+ command.environment().put(SHARED_MEMORY, temporary.getLast().toString()); }
+return start(command, () -> temporary.forEach(TestServer::delete));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

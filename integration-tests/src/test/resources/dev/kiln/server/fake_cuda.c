@@ -11,6 +11,8 @@
 //   refuse_cubin cubins do not load                hang       the kernel `ids` never ends
 //   time.KERNEL  the milliseconds that the kernel takes; it then does nothing
 //   spoil.KERNEL the parameter at whose address such a kernel writes a 1.0f
+// Memory that processes share lies in the file `ipc` there, which must have room for it.
+// With FAKE_CUDA_TRACE, it prints each launch, and a kernel that it does not know only checks its pointers.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -19,11 +21,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_CONTEXT = 201, INVALID_PTX = 218, INVALID_HANDLE = 400 };
 enum { NO_DEVICE = 100, UNKNOWN = 999, NOT_FOUND = 500, NOT_READY = 600, ILLEGAL_ADDRESS = 700 };
-enum { UNAVAILABLE = 46, INVALID_IMAGE = 200, EXCLUSIVE_PROCESS = 3, THREADS = 132 * 2048, DEFAULT_STACK = 1024 };
+enum { UNAVAILABLE = 46, NOT_SUPPORTED = 801, INVALID_IMAGE = 200, EXCLUSIVE_PROCESS = 3, THREADS = 132 * 2048, DEFAULT_STACK = 1024 };
 enum { BLOCKS = 256, STREAMS = 64, EVENTS = 1024, QUEUE = 4096, WORDS = 16 };
 
 struct work {
@@ -35,7 +38,7 @@ struct work {
 };
 
 
-static struct { char *data; size_t bytes; void *owner; } blocks[BLOCKS];
+static struct { char *data; size_t bytes; void *owner; uint64_t shared_at; } blocks[BLOCKS];
 static char contexts[16];
 static __thread void *context;
 static int fault, streams, events;
@@ -87,11 +90,15 @@ static const char *library(void) {
   return self.dli_fname;
 }
 
-// The number in a file beside the library: 0 if it is empty, and `otherwise` if it is not there.
-static int setting(const char *name, int otherwise) {
+static FILE *beside(const char *name, const char *mode) {
   char path[4096];
   snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(library(), '/') - library()), library(), name);
-  FILE *file = fopen(path, "r");
+  return fopen(path, mode);
+}
+
+// The number in a file beside the library: 0 if it is empty, and `otherwise` if it is not there.
+static int setting(const char *name, int otherwise) {
+  FILE *file = beside(name, "r");
   int number = 0;
   if (!file) return otherwise;
   fscanf(file, "%d", &number);
@@ -146,6 +153,12 @@ int cuCtxSetCurrent(void *current) {
   return OK;
 }
 
+static __thread void *pushed;
+int cuCtxGetCurrent(void **current) { *current = context; return OK; }
+int cuCtxGetDevice(int *device) { READY(); *device = (char *)context - contexts; return OK; }
+int cuCtxPushCurrent_v2(void *current) { pushed = context, context = current; return OK; }
+int cuCtxPopCurrent_v2(void **current) { *current = context, context = pushed; return OK; }
+
 int cuDeviceGetAttribute(int *value, int which, int device) {
   static const int values[] = {[1] = 1024, 1024, 1024, 64, 2147483647, 65535, 65535, [16] = 132, [39] = 2048, [97] = 232448};
   int generation = device ? 90 : setting("generation", 90);
@@ -161,6 +174,7 @@ int cuStreamCreate(intptr_t *stream, unsigned flags) {
   return flags ? INVALID_VALUE : streams < STREAMS ? OK : OUT_OF_MEMORY;
 }
 
+int cuStreamSynchronize(void *stream) { READY(); return drain(); }
 int cuStreamDestroy_v2(void *stream) { READY(); return OK; }
 
 // An event is the number of the work that it follows, and its flags.
@@ -229,7 +243,7 @@ int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
   while (block < BLOCKS && blocks[block].data) block++;
   if (block == BLOCKS || bytes > 1 << 30) return OUT_OF_MEMORY;
   blocks[block].data = memset(malloc(blocks[block].bytes = bytes), 0x5a, bytes);
-  blocks[block].owner = context;
+  blocks[block].owner = context, blocks[block].shared_at = 0;
   *address = (block + 1) << 40;
   seen.allocations++, seen.bytes += bytes;
   return OK;
@@ -239,11 +253,57 @@ int cuMemFree_v2(uint64_t address) {
   READY();
   drain();
   if (!at(address, 0)) return INVALID_VALUE;
-  free(at(address, 0));
+  if (!blocks[(address >> 40) - 1].shared_at) free(at(address, 0));
   blocks[(address >> 40) - 1].data = 0;
   seen.bytes -= blocks[(address >> 40) - 1].bytes;
   return fault;
 }
+
+int cuMemAllocAsync(uint64_t *address, size_t bytes, void *stream) { return cuMemAlloc_v2(address, bytes); }
+int cuMemFreeAsync(uint64_t address, void *stream) { return cuMemFree_v2(address); }
+
+int cuMemGetAddressRange_v2(uint64_t *start, size_t *bytes, uint64_t address) {
+  READY();
+  if (!at(address, 0)) return NOT_FOUND;
+  *start = address >> 40 << 40, *bytes = blocks[(address >> 40) - 1].bytes;
+  return OK;
+}
+
+// IPC. The file's first word counts the bytes that have been given out.
+struct handle { uint64_t at, bytes, process, unused[5]; };
+
+static char *shared(void) {
+  static char *pages;
+  FILE *file = pages ? 0 : beside("ipc", "r+");
+  if (file) pages = mmap(0, 1 << 30, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
+  return pages;
+}
+
+int cuIpcGetMemHandle(struct handle *handle, uint64_t address) {
+  READY();
+  if (!shared()) return NOT_SUPPORTED;
+  if (drain() || !at(address, 0) || address << 24) return INVALID_VALUE;
+  typeof(*blocks) *block = &blocks[(address >> 40) - 1];
+  if (!block->shared_at) {
+    block->shared_at = 256 + __atomic_fetch_add((uint64_t *)shared(), block->bytes + 255 & ~255ull, __ATOMIC_SEQ_CST);
+    block->data = memcpy(shared() + block->shared_at, block->data, block->bytes);
+  }
+  *handle = (struct handle){block->shared_at, block->bytes, getpid()};
+  return OK;
+}
+
+int cuIpcOpenMemHandle_v2(uint64_t *address, struct handle handle, unsigned flags) {
+  READY();
+  if (!shared() || !handle.at || handle.at + handle.bytes > 256 + *(uint64_t *)shared() + 255) return INVALID_HANDLE;
+  if (handle.process == getpid()) return NO_CONTEXT;
+  int result = cuMemAlloc_v2(address, handle.bytes);
+  if (result) return result;
+  free(at(*address, 0));
+  blocks[(*address >> 40) - 1].data = shared() + (blocks[(*address >> 40) - 1].shared_at = handle.at);
+  return OK;
+}
+
+int cuIpcCloseMemHandle(uint64_t address) { return cuMemFree_v2(address); }
 
 static int move(void *to, const void *from, size_t bytes) {
   READY();
@@ -343,9 +403,17 @@ int cuModuleUnload(char *module) { READY(); free(module); return OK; }
 // Every kernel here needs 16 bytes of shared memory more than it says.
 int cuFuncSetAttribute(char *function, int which, int value) { READY(); return value > 232432 ? INVALID_VALUE : OK; }
 
-int cuModuleGetFunction(char **function, char *module, const char *name) {
+// It starts with its name, so that it serves as one.
+struct function { char name[256]; int count, bytes[64]; };
+
+int cuModuleGetFunction(struct function **function, char *module, const char *name) {
   READY();
-  *function = strdup(name);
+  char entry[300];
+  snprintf((*function = calloc(1, sizeof **function))->name, sizeof (*function)->name, "%s", name);
+  snprintf(entry, sizeof entry, ".entry %s(", name);
+  char *line = strstr(module, entry), *end = line ? strchr(line, ')') : 0;
+  while (line && (line = strstr(line + 1, ".param .")) && line < end && (*function)->count < 64)
+    (*function)->bytes[(*function)->count++] = line[8] == 'a' ? atoi(strchr(line, '[') + 1) : atoi(line + 9) / 8;
   return !*module || strstr(module, name) ? OK : NOT_FOUND;
 }
 
@@ -375,6 +443,23 @@ static void crash(struct work *work) { fault = ILLEGAL_ADDRESS; }
 struct attribute { int id; union { void *pointer; unsigned cluster[3]; char room[64]; }; };
 struct config { unsigned grid[3], block[3], shared; void *stream; struct attribute *attributes; unsigned count; };
 
+// Prints a parameter as its words. One that looks like a device address must be one, a tensor map's too.
+static void trace(const struct config *c, unsigned *cluster, struct function *function, uint64_t **parameters, struct work *work) {
+  printf("launch %s grid %u,%u,%u block %u,%u,%u cluster %u,%u,%u shared %u stream %d:", function->name, c->grid[0], c->grid[1],
+         c->grid[2], c->block[0], c->block[1], c->block[2], cluster[0], cluster[1], cluster[2], c->shared, work->stream);
+  work->run = 0;
+  for (int i = 0; i < function->count; i++) {
+    uint64_t words[WORDS] = {};
+    memcpy(words, parameters[i], function->bytes[i]);
+    for (int w = 0; w * 8 < function->bytes[i]; w++) {
+      printf(w ? ",%lx" : " %lx", words[w]);
+      if (words[w] >> 40 && words[w] >> 40 <= BLOCKS && !at(words[w], 0)) work->run = crash;
+    }
+  }
+  puts("");
+  fflush(stdout);
+}
+
 int cuLaunchKernelEx(const struct config *c, char *function, uint64_t **parameters, void **extra) {
   READY();
   if (c->count > 1 || (c->count && c->attributes->id != 4)) return INVALID_VALUE;
@@ -382,6 +467,7 @@ int cuLaunchKernelEx(const struct config *c, char *function, uint64_t **paramete
   int milliseconds = kernel_setting("time", function), spoiled = kernel_setting("spoil", function);
   for (int i = 1; i < milliseconds; i++) enqueue(c->stream, 0);
   struct work *work = enqueue(c->stream, crash);
+  if (getenv("FAKE_CUDA_TRACE")) trace(c, cluster, (struct function *)function, parameters, work);
   if (milliseconds > 0) {
     work->run = spoiled < 0 ? 0 : spoil;
     work->words[0] = spoiled < 0 ? 0 : *parameters[spoiled];

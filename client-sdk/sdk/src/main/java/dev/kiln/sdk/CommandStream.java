@@ -88,12 +88,8 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
         return answer;
     }
 
-    /** For a command whose answer nobody needs. */
-    synchronized void sendUnlessClosed(WorkspaceCommand command) {
-        if (!closing) {
-            var unused = send(command);
-        }
-    }
+    /** For a command that closing makes needless. */
+synchronized CompletableFuture<?> sendUnlessClosed(WorkspaceCommand command) { return closing ? closed : send(command); }
 
     /** A command cannot be taken back, so a deadline or an interrupt ends the whole stream. */
     <T> T await(CompletableFuture<T> answer) {

@@ -41,6 +41,8 @@ final class Buffer {
     /** The twin's allocation, or 0. */
     private long twin;
 
+private boolean borrowsTwin;
+
     /** Where kernels get a copy in place of the twin, or 0. */
     long scratch;
 
@@ -75,7 +77,10 @@ final class Buffer {
         return twin + skew();
     }
 
-    /** Call it before the host's side is touched. */
+    /** Has kernels use memory that is not this buffer's own. It must lie as far past a multiple of the alignment as the host's side does. */
+void borrowTwin(long address) { twin = address - skew(); borrowsTwin = true; }
+
+/** Call it before the host's side is touched. */
     void count() {
         if (!counted) {
             Budget.take(bytes, 0);
@@ -88,7 +93,7 @@ final class Buffer {
         if (counted) {
             Budget.giveBack(bytes, 0);
         }
-        if (twin != 0) {
+        if (twin != 0 && !borrowsTwin) {
             device.free(twin, skew() + bytes);
         }
     }

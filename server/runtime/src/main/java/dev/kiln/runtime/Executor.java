@@ -1,5 +1,8 @@
 package dev.kiln.runtime;
 
+import com.google.protobuf.ByteString;
+import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
@@ -110,12 +113,16 @@ public final class Executor implements AutoCloseable {
         loaded.clear();
     }
 
-    /** A buffer of zeros on the active device, which its caller must close. */
-    public Resident allocate(String deviceName, Scalar type, List<Long> shape, long bytes) {
-        return new Resident(device(deviceName), type, shape, bytes);
-    }
+    /** Zeros on the active device. */
+public Storage allocate(String deviceName, long bytes) { return Storage.zeros(device(deviceName), bytes); }
 
-    /**
+/** A file's pages, which cannot be written if the segment cannot. */
+public Storage map(String deviceName, MemorySegment pages, Runnable unmap) { return Storage.mapped(device(deviceName), pages, unmap); }
+
+/** Another process's memory on the active GPU; empty if the driver refuses the handle. */
+public Optional<Storage> open(String deviceName, ByteString ipcHandle, boolean readOnly) { return Storage.opened(device(deviceName), ipcHandle, readOnly); }
+
+/**
      * Calls an executable's function.
      *
      * @param key the same for equal executables, so that their code is loaded once

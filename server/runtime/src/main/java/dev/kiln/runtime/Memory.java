@@ -153,9 +153,7 @@ final class Memory implements AutoCloseable {
     }
 
     /** Takes in a workspace's buffer, and gives its address. It is left as the run leaves it. */
-    long admit(Resident resident) {
-        buffers.put(resident.buffer().start, resident.buffer());
-        return resident.buffer().start;
+    long admit(Buffer resident) { buffers.put(resident.start, resident); return resident.start;
     }
 
     /** Brings the host's side of a buffer up to date. Memory that no kernel could have seen is not known here. */

@@ -1,93 +1,71 @@
 package dev.kiln.runtime;
 
-import dev.kiln.internal.Reason;
+import dev.kiln.runtime.device.Timing;
 import dev.kiln.internal.Scalar;
-import dev.kiln.runtime.device.Budget;
-import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.Mappings;
-import dev.kiln.runtime.device.Pool;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.Budget;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
-
-/**
- * A workspace's buffer. Programs know only host addresses, so it has some, but they get pages only if host code touches
- * the buffer.
- */
+/** A workspace's buffer: a row-major array in a range of some storage. */
 public final class Resident implements Operand, AutoCloseable {
     /** What the budget counts for any buffer, so that it also bounds their number. */
     private static final long OVERHEAD_BYTES = 4096;
 
-    private final Device device;
+    private final Storage storage;
+    private final long offset;
+    private final long bytes;
     private final Scalar type;
     private final List<Long> shape;
-    private final Buffer buffer;
 
-    Resident(Device device, Scalar type, List<Long> shape, long bytes) {
-        this.device = device;
-        this.type = type;
-        this.shape = List.copyOf(shape);
-        Budget.take(OVERHEAD_BYTES, 0);
-        // One byte more, since the address just past a buffer counts as its own.
-        long start = bytes > Memory.MAX_BYTES ? 0 : Mappings.mapSparse(bytes + 1);
-        if (start == 0) {
-            Budget.giveBack(OVERHEAD_BYTES, 0);
-            throw new RunError(Reason.OUT_OF_MEMORY, "needs " + bytes + " bytes, and there is no room for them");
-        }
-        buffer = new Buffer(start, bytes, Buffer.Origin.RESIDENT);
+    /** The range must lie within the storage. If this fails, a storage that nothing else holds is freed. */
+    public Resident(Storage storage, long offset, long bytes, Scalar type, List<Long> shape) {
+        this.storage = storage; this.offset = offset; this.bytes = bytes; this.type = type; this.shape = List.copyOf(shape);
+        storage.hold();
         try {
-            device.zero(buffer.onDevice(device), bytes);
+            Budget.take(OVERHEAD_BYTES, 0);
         } catch (RunError e) {
-            close();
+            storage.letGo();
             throw e;
         }
     }
 
-    @Override
-    public Scalar type() {
-        return type;
-    }
+    @Override public Scalar type() { return type; }
 
-    @Override
-    public List<Long> shape() {
-        return shape;
-    }
+    @Override public List<Long> shape() { return shape; }
 
-    public long bytes() {
-        return buffer.bytes;
-    }
+    public long bytes() { return bytes; }
 
-    /** Writes to the side that has the rest of the data. The range must lie within the buffer. */
-    public void write(long offset, MemorySegment from) {
-        if (buffer.deviceIsCurrent) {
-            device.upload(buffer.onDevice(device) + offset, from);
-            buffer.hostIsCurrent = false;
-        } else {
-            buffer.onHost().asSlice(offset).copyFrom(from);
-        }
-    }
+    public Storage storage() { return storage; }
+
+    /** Bytes from the storage's start. */
+    public long offset() { return offset; }
+
+    public boolean isReadOnly() { return storage.readOnly; }
 
     /** The range must lie within the buffer. */
-    public void read(long offset, MemorySegment to) {
-        if (buffer.hostIsCurrent) {
-            to.copyFrom(buffer.onHost().asSlice(offset, to.byteSize()));
-        } else {
-            device.download(to, buffer.onDevice(device) + offset);
-        }
-    }
+    public void write(long at, MemorySegment from) { storage.place.write(offset + at, from); }
 
-    Buffer buffer() {
-        return buffer;
+    /** The range must lie within the buffer. */
+    public void read(long at, MemorySegment to) { storage.place.read(offset + at, to); }
+
+    /** The source must be as large, and not overlap this. */
+    public void copyFrom(Resident source) { // A lap of its own, or the next run's time would have it.
+storage.device.startLap(new Timing()); Place.copy(storage.device, storage.place, offset, source.storage.place, source.offset, bytes); var _ = storage.device.lap().getAsLong(); }
+
+    /** Memory that is imported twice is two storages at one address. */
+    public boolean overlaps(Resident other) {
+        long distance = other.offset - offset;
+        if (storage.place instanceof Place.Shared mine && other.storage.place instanceof Place.Shared theirs) {
+            distance += theirs.address() - mine.address();
+        } else if (!storage.equals(other.storage)) {
+            return false;
+        }
+        return Math.max(distance, 0) < Math.min(bytes, distance + other.bytes);
     }
 
     @Override
     public void close() {
-        Mappings.unmap(buffer.start, buffer.bytes + 1);
         Budget.giveBack(OVERHEAD_BYTES, 0);
-        buffer.release(device);
-        if (buffer.bytes > Pool.MAX_SMALL_BYTES) {
-            // Whoever frees a large buffer may want its room for another workspace.
-            device.trim();
-        }
+        storage.letGo();
     }
 }

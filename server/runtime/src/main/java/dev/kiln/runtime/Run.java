@@ -30,7 +30,7 @@ final class Run implements AutoCloseable {
     private final Witness witness;
     private final Watch watch;
     private final Optional<Profiler> profiler;
-    private final Memory memory;
+    private final Memory memory; private final Windows windows;
     private final DeviceWork work;
     private final Tuner tuner;
     private boolean returned;
@@ -44,7 +44,7 @@ final class Run implements AutoCloseable {
         this.device = device;
         watch = device.watch(executable);
         profiler = profile ? Optional.of(new Profiler(executable, program, device, watch)) : Optional.empty();
-        memory = new Memory(device, watch);
+        memory = new Memory(device, watch); windows = new Windows(device);
         work = new DeviceWork(program, device, watch, profiler);
         tuner = new Tuner(executable, program.tunings(), device, memory, work);
         dispatcher = new Dispatcher(executable, program, device, memory, work, tuner, output);
@@ -71,7 +71,8 @@ final class Run implements AutoCloseable {
             for (int i = 0; i < executable.getResultsCount(); i++) {
                 results.add(Slots.read(executable.getResults(i), slots.get(i), memory, resultMemory));
             }
-            RunCost.Builder cost = memory.cost().setCompileTime(Nanos.toDuration(loadNanos));
+            windows.writeBack();
+RunCost.Builder cost = windows.addTransfers(memory.cost()).setCompileTime(Nanos.toDuration(loadNanos));
             LongSupplier deviceNanos = device.lap();
             Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()).toBuilder()
                     .addAllTunings(tuner.followed())
@@ -145,7 +146,7 @@ final class Run implements AutoCloseable {
     /** Makes a memref argument known, and returns its address. */
     private long admit(Operand argument, int position) {
         long address = switch (argument) {
-            case Resident resident -> memory.admit(resident);
+            case Resident resident -> memory.admit(windows.on(resident));
             case HostTensor tensor -> place(tensor);
         };
         memory.name(address, new Watch.Name(-1, position));
@@ -174,11 +175,9 @@ final class Run implements AutoCloseable {
     /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
-        try (watch;
-                memory;
+        try (watch; windows; memory;
                 tuner) {
-            if (!returned && !device.spoiled()) {
-                var _ = device.lap().getAsLong();
+            if (!returned && !device.spoiled()) { windows.writeBack(); var _ = device.lap().getAsLong();
             }
         }
     }

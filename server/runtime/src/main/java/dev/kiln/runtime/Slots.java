@@ -45,15 +45,9 @@ final class Slots {
 
     /** A scalar of at most 64 bits, as a plan takes it. */
     static PlanValue bits(HostTensor scalar) {
-        MemorySegment data = scalar.data();
-        long bits = switch (scalar.type().bytes()) {
-            case Byte.BYTES -> data.get(ValueLayout.JAVA_BYTE, 0);
-            case Short.BYTES -> data.get(ValueLayout.JAVA_SHORT_UNALIGNED, 0);
-            case Integer.BYTES -> data.get(ValueLayout.JAVA_INT_UNALIGNED, 0);
-            default -> data.get(ValueLayout.JAVA_LONG_UNALIGNED, 0);
-        };
-        return new PlanValue.Bits(scalar.type() == Scalar.I1 ? bits & 1 : bits);
-    }
+        return PlanValue.Bits.of(scalar.type(), scalar.data().asByteBuffer());}
+
+
 
     static MemorySegment forResult(ValueType type, Arena arena) {
         return type.getMemref()

@@ -18,7 +18,7 @@ import java.util.Optional;
  * our code runs. So this one confines its main thread and then becomes, by execve, the JVM that does the work, all of
  * whose threads inherit that.
  *
- * <p>Arguments: pairs of {@code read}, {@code write}, {@code socket} or {@code shell} and a path; then {@code --} and the
+ * <p>Arguments: pairs of {@code read}, {@code write}, {@code share}, {@code socket} or {@code shell} and a path; then {@code --} and the
  * command. A shell cannot add its own seccomp filter, as the other children do, so it gets one here.
  */
 final class Confine {
@@ -72,7 +72,8 @@ private static void allow(Landlock landlock, String use, Path path) throws IOExc
         switch (use) {
             case "read", "shell" -> landlock.allow(path, Landlock.READ);
             case "write" -> landlock.allow(path, Landlock.WRITE);
-            case "socket" -> {
+            case "share" -> landlock.allow(path, Landlock.SHARE);
+case "socket" -> {
                 // The child removes it with its directory, and then seccomp forbids removing any other directory.
                 Path directory = Objects.requireNonNull(path.getParent());
                 landlock.allow(directory, Landlock.REMOVE_FILE);

@@ -50,13 +50,9 @@ final class Main {
                 // As ordinary an end as the one below.
             } catch (IOException | RuntimeException | Error e) {
                 report(e);
-            } finally {
-                Runtime.getRuntime().halt(1);
-            }
-        });
-        front.listen();
-        Runtime.getRuntime().halt(0);
-    }
+            } finally { end(1); } }); front.listen(); end(0); }
+
+private static void end(int status) { SharedFiles.removeAll(); Runtime.getRuntime().halt(status); }
 
     /** The child removes the socket's name, since a front that is killed cannot. */
     static Connection connect(Path socket) throws IOException {

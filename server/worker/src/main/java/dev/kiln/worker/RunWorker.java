@@ -103,7 +103,7 @@ final class RunWorker implements Worker {
                 case RUN -> run(request.getRun());
                 case OPEN -> open(request.getOpen());
                 case STEPS ->
-                    Objects.requireNonNull(steps).take(request.getSteps().getStepsList());
+                    Objects.requireNonNull(steps).take(request.getSteps());
                 case CLOSE -> close();
                 case PROBE -> Reply.newBuilder().setProbed(probe());
                 default -> throw new IllegalArgumentException("an executor cannot do " + request.getWorkCase());

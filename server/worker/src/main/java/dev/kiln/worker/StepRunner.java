@@ -3,6 +3,7 @@ package dev.kiln.worker;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Step;
+import dev.kiln.protocol.v1.Steps;
 import dev.kiln.protocol.v1.StepAnswers;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.v1.OpenWorkspaceResponse;
@@ -39,9 +40,7 @@ final class StepRunner implements AutoCloseable {
     }
 
     /** Gives the last of the replies, having sent any others. Steps after a fault get no answer. */
-    Reply.Builder take(List<Step> steps) throws IOException {
-        since = System.nanoTime();
-        for (Step step : steps) {
+    Reply.Builder take(Steps steps) throws IOException { since = System.nanoTime(); workspace.sharing.endLoans(steps.getEndedLoansList()); for (Step step : steps.getStepsList()) {
             if (isDue()) {
                 if (!finishStarted()) {
                     break;
@@ -92,7 +91,7 @@ final class StepRunner implements AutoCloseable {
         answers = OpenWorkspaceResponse.newBuilder();
         answerBytes = 0;
         return Reply.newBuilder()
-                .setAnswers(StepAnswers.newBuilder()
+                .setAnswers(workspace.sharing.takeNews()
                         .setResponse(response.toByteString())
                         .setCount(response.getAnswersCount()));
     }

@@ -42,11 +42,7 @@ import java.util.function.Supplier;
 
 /** The buffers and programs of the workspace that has this executor, and what each of its commands does. */
 final class Workspace implements AutoCloseable {
-    private static final int MAX_NAME_LENGTH = 128;
-    private static final WorkspaceAnswer DONE = WorkspaceAnswer.newBuilder()
-            .setDone(WorkspaceAnswer.Done.getDefaultInstance())
-            .build();
-
+    
     private record Loaded(String key, Executable executable) {}
 
     private final Executor executor;
@@ -54,10 +50,8 @@ final class Workspace implements AutoCloseable {
     private final List<Diagnostic> warnings;
     private final Limits limits;
     private final Arena arena = Arena.ofConfined();
-    private final MemorySegment slots;
-    private final MemorySegment staging = arena.allocate(Chunks.MAX_BYTES);
-    private final Map<String, Resident> buffers = new HashMap<>();
-    private final Map<Integer, Loaded> programs = new HashMap<>();
+    private final Buffers buffers; final Sharing sharing;
+private final Map<Integer, Loaded> programs = new HashMap<>();
 
     /** The device must be active. Each run gets the warnings. */
     Workspace(Executor executor, String device, List<Diagnostic> warnings, Limits limits, FileChannel sharedFile)
@@ -66,7 +60,8 @@ final class Workspace implements AutoCloseable {
         this.device = device;
         this.limits = limits;
         this.warnings = warnings;
-        slots = sharedFile.map(FileChannel.MapMode.READ_WRITE, 0, Chunks.offset(Chunks.SLOTS), arena);
+        MemorySegment slots = sharedFile.map(FileChannel.MapMode.READ_WRITE, 0, Chunks.offset(Chunks.SLOTS), arena);
+buffers = new Buffers(executor, device, slots, arena.allocate(Chunks.MAX_BYTES)); sharing = new Sharing(executor, device, buffers);
     }
 
     /** Starts a step. Its answer may wait for the device, so that many runs can be queued there before any is awaited. */
@@ -75,16 +70,8 @@ final class Workspace implements AutoCloseable {
             if (step.hasCall()) {
                 return call(step.getCall());
             }
-            WorkspaceAnswer answer = switch (step.getKindCase()) {
-                case ALLOCATE -> allocate(step.getAllocate());
-                case UPLOAD -> upload(step.getUpload());
-                case DOWNLOAD -> download(step.getDownload());
-                case FREE -> free(step.getFree().getBuffer());
-                case REFUSED ->
-                    WorkspaceAnswer.newBuilder().setError(step.getRefused()).build();
-                case CALL, KIND_NOT_SET -> throw new IllegalArgumentException("an empty step");
-            };
-            return () -> answer;
+            WorkspaceAnswer answer = perform(step);
+return () -> answer;
         } catch (RunError e) {
             return () -> failed(new Failure(e.reason(), "the command " + e.getMessage()));
         } catch (Failure e) {
@@ -105,53 +92,26 @@ final class Workspace implements AutoCloseable {
         return WorkspaceAnswer.newBuilder().setError(error).build();
     }
 
-    private WorkspaceAnswer allocate(AllocateCommand command) {
-        String name = command.getBuffer();
-        if (name.isEmpty() || name.length() > MAX_NAME_LENGTH) {
-            throw new Failure(
-                    Reason.INVALID_REQUEST, "allocate.buffer: give a name of 1 to " + MAX_NAME_LENGTH + " characters");
-        }
-        if (buffers.containsKey(name)) {
-            throw new Failure(Reason.INVALID_REQUEST, "allocate.buffer: the workspace already has a '" + name + "'");
-        }
-        Scalar type = TensorCodec.elementType(command.getElementType(), "allocate");
-        long bytes = TensorCodec.byteSize(type, command.getShapeList(), "allocate");
-        buffers.put(name, executor.allocate(device, type, command.getShapeList(), bytes));
-        return DONE;
-    }
+    private WorkspaceAnswer perform(Step step) throws IOException {
+ WorkspaceAnswer.Builder answer = WorkspaceAnswer.newBuilder().setDone(WorkspaceAnswer.Done.getDefaultInstance());
+ switch (step.getKindCase()) {
+  case ALLOCATE -> buffers.allocate(step.getAllocate());
+  case UPLOAD -> buffers.upload(step.getUpload());
+  case DOWNLOAD -> answer.setData(buffers.download(step.getDownload()));
+  case FREE -> buffers.free(step.getFree().getBuffer());
+  case SLICE -> buffers.slice(step.getSlice());
+  case COPY -> buffers.copy(step.getCopy());
+  case ALLOCATE_SHARED -> answer.setShared(sharing.allocate(step.getAllocateShared(), step.getFile()));
+  case LEND -> answer.setLoan(sharing.lend(step.getLend(), step.getFile()));
+  case BORROW -> answer.setBorrowed(sharing.borrow(step.getBorrow(), step.getFile()));
+  case EXPORT_IPC -> answer.setExported(sharing.export(step.getExportIpc()));
+  case IMPORT_IPC -> sharing.importIpc(step.getImportIpc());
+  case REFUSED -> answer.setError(step.getRefused());
+  case CALL, KIND_NOT_SET -> throw new IllegalArgumentException("an empty step");
+ }
+ return answer.build(); }
 
-    private WorkspaceAnswer upload(Upload upload) {
-        Resident buffer = buffer(upload.getBuffer(), "upload");
-        checkRange(buffer, upload.getOffset(), upload.getLength(), "upload");
-        MemorySegment chunk = slots.asSlice(Chunks.offset(upload.getSlot()), upload.getLength());
-        if (buffer.type() == Scalar.I1) {
-            TensorCodec.checkBooleans(UnsafeByteOperations.unsafeWrap(chunk.asByteBuffer()), "upload");
-        }
-        buffer.write(upload.getOffset(), chunk);
-        return DONE;
-    }
-
-    private WorkspaceAnswer download(DownloadCommand command) {
-        Resident buffer = buffer(command.getBuffer(), "download");
-        long offset = command.getOffset();
-        long length = command.hasLength() ? command.getLength() : Math.max(buffer.bytes() - offset, 0);
-        checkRange(buffer, offset, length, "download");
-        Chunks.checkSize(length, "download.length");
-        MemorySegment chunk = staging.asSlice(0, length);
-        buffer.read(offset, chunk);
-        return WorkspaceAnswer.newBuilder()
-                .setData(ByteString.copyFrom(chunk.asByteBuffer()))
-                .build();
-    }
-
-    private WorkspaceAnswer free(String name) {
-        Resident buffer = buffer(name, "free");
-        buffers.remove(name);
-        buffer.close();
-        return DONE;
-    }
-
-    private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
+private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
         if (!call.getKey().isEmpty()) {
             programs.put(call.getProgram(), new Loaded(call.getKey(), Executable.parseFrom(call.getExecutable())));
         }
@@ -161,7 +121,7 @@ final class Workspace implements AutoCloseable {
                     call.getArgumentsList(),
                     tensor -> toHost(tensor, memory),
                     (name, position) ->
-                            buffers.containsKey(name) ? buffers.get(name) : buffer(name, Arguments.place(position)));
+                            buffers.get(name, buffers.has(name) ? "" : Arguments.place(position) + ".buffer"));
             Outcome outcome = executor.run(
                     program.key, program.executable, device, arguments, new Results(memory, limits), call.getProfile());
             RunResponse.Builder response = RunResponse.newBuilder()
@@ -209,32 +169,9 @@ final class Workspace implements AutoCloseable {
         return TensorCodec.encode(new TensorCodec.Dense(tensor.type(), tensor.shape(), data), plain);
     }
 
-    private Resident buffer(String name, String place) {
-        Resident buffer = buffers.get(name);
-        if (buffer == null) {
-            throw new Failure(
-                    Reason.BUFFER_NOT_FOUND,
-                    place + ".buffer: this workspace has no '" + name + "'; it was freed, or is another workspace's");
-        }
-        return buffer;
-    }
-
-    private static void checkRange(Resident buffer, long offset, long length, String place) {
-        if (offset < 0 || length < 0 || offset > buffer.bytes() - length) {
-            throw new Failure(
-                    Reason.INDEX_OUT_OF_BOUNDS,
-                    "%s: %s bytes from offset %s do not lie within the buffer's %d"
-                            .formatted(
-                                    place,
-                                    Long.toUnsignedString(length),
-                                    Long.toUnsignedString(offset),
-                                    buffer.bytes()));
-        }
-    }
-
     @Override
     public void close() {
-        buffers.values().forEach(Resident::close);
+        buffers.close(); sharing.close();
         arena.close();
     }
 }

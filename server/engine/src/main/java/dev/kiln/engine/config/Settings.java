@@ -101,6 +101,7 @@ workerReadablePaths = paths(read, "worker-readable-paths");
 workerWritablePaths = paths(read, "worker-writable-paths");
 workerEnvironment = read.list("worker-environment");
 sharedMemoryDirectory = read.path("shared-memory-directory");
+sharedMemoryDirectory.filter(path -> !Files.isDirectory(path) || !Files.isWritable(path)).ifPresent(path -> read.refuse("shared-memory-directory", "is '" + path + "', which is not a directory that this user can write"));
 workerJar = read.requiredFile("worker-jar");
 mlirLibrary = read.requiredFile("mlir-library");
 libdevice = read.requiredFile("libdevice");

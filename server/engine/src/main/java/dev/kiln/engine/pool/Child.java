@@ -1,5 +1,8 @@
 package dev.kiln.engine.pool;
 
+import dev.kiln.engine.config.LimitSettings;
+import dev.kiln.engine.config.Settings;
+import java.util.Optional;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -36,11 +39,11 @@ public final class Child implements Closeable {
     private final Connection connection;
     private final Hello hello;
     private final FileChannel memory;
-    private final FileChannel journal;
+    private final FileChannel journal; private final Optional<SharedDirectory> shared;
     private volatile boolean dismissed;
     private volatile @Nullable Failure verdict;
 
-    private Child(Process process, Connection connection, Hello hello) throws IOException {
+    private Child(Process process, Connection connection, Hello hello, Optional<SharedDirectory> shared) throws IOException { this.shared = shared;
         this.process = process;
         this.connection = connection;
         this.hello = hello;
@@ -57,21 +60,21 @@ public final class Child implements Closeable {
         return FileChannel.open(Path.of("/proc/" + pid() + "/fd/" + descriptor), READ, WRITE);
     }
 
-    /** Starts the process that {@code command} gives for a socket's path, and waits until it is warm. */
-    static Child start(Function<Path, ProcessBuilder> command, Limits limits) throws IOException {
-        // Only this user can enter the directory.
+    /** Starts a process, and waits until it is warm. */
+static Child start(ChildCommand command, Role role, Settings settings) throws IOException {
+ Optional<SharedDirectory> shared = role == Role.EXECUTOR && settings.sharedMemoryDirectory.isPresent() ? Optional.of(new SharedDirectory(settings.sharedMemoryDirectory.get())) : Optional.empty();
+// Only this user can enter the directory.
         Path directory = Files.createTempDirectory("kiln-");
         Path socket = directory.resolve("socket");
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
-            return greet(ChildLog.start(command.apply(socket)), listener, limits);
-        } finally {
+            return greet(ChildLog.start(command.of(role, socket, shared)), listener, LimitSettings.of(settings), shared); } catch (IOException e) { shared.ifPresent(SharedDirectory::remove); throw e; } finally {
             Files.deleteIfExists(socket);
             Files.deleteIfExists(directory);
         }
     }
 
-    private static Child greet(Process process, ServerSocketChannel listener, Limits limits) throws IOException {
+    private static Child greet(Process process, ServerSocketChannel listener, Limits limits, Optional<SharedDirectory> shared) throws IOException {
         // A child that hangs or dies before it calls must not leave this thread waiting.
         CompletableFuture<Process> givenUp =
                 process.onExit().completeOnTimeout(process, START_LIMIT.toSeconds(), TimeUnit.SECONDS);
@@ -83,7 +86,7 @@ public final class Child implements Closeable {
         try {
             connection = new Connection(listener.accept());
             connection.send(limits);
-            return new Child(process, connection, connection.receive(Hello.parser()));
+            return new Child(process, connection, connection.receive(Hello.parser()), shared);
         } catch (IOException e) {
             if (connection != null) {
                 closeQuietly(connection);
@@ -99,7 +102,10 @@ public final class Child implements Closeable {
         return memory;
     }
 
-    public void send(Request request) throws IOException {
+    /** An executor has one if the operator lets workspaces share memory. */
+public Optional<SharedDirectory> shared() { return shared; }
+
+public void send(Request request) throws IOException {
         connection.send(request);
     }
 
@@ -151,7 +157,7 @@ public final class Child implements Closeable {
 
     /** Waits for a child whose socket has closed to be gone. */
     Death end(Role role) {
-        int status = reap(process);
+        int status = reap(process); shared.ifPresent(SharedDirectory::remove);
         Journal.Entry last;
         try {
             last = Journal.read(journal);
@@ -172,7 +178,7 @@ public final class Child implements Closeable {
         process.toHandle().destroyForcibly();
         closeQuietly(connection);
         closeQuietly(memory);
-        closeQuietly(journal);
+        closeQuietly(journal); shared.ifPresent(SharedDirectory::remove);
     }
 
     private static void closeQuietly(Closeable resource) {

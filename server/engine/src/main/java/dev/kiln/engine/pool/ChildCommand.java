@@ -44,11 +44,12 @@ final class ChildCommand {
         this.files = files; archive = new ClassArchive(settings);
     }
 
-    ProcessBuilder of(Role role, Path socket) {
+    ProcessBuilder of(Role role, Path socket, Optional<SharedDirectory> shared) {
         Optional<Path> classes = archive.existing();
 List<String> rights = new ArrayList<>(List.of("socket", socket.toAbsolutePath().toString()));
 List<String> options = new ArrayList<>(List.of("-Dkiln.warm-up=" + settings.warmUp));
 classes.ifPresent(file -> { rights.addAll(List.of("read", file.toString())); options.add("-XX:AOTCache=" + file); });
+shared.ifPresent(directory -> { rights.addAll(List.of("share", directory.path().toString())); options.add("-Dkiln.shared-directory=" + directory.path()); });
 return command(role, rights, java(settings, options, "Main", role.name(), socket.toString(), settings.libdevice.toString(), settings.confinement.name()));
     }
 

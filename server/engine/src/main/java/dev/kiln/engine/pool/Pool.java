@@ -150,11 +150,12 @@ public final class Pool {
         dispatch();
     }
 
-    void close() {
-        synchronized (this) {
+    void close() { List<Child> children; synchronized (this) {
             supervisor.stop();
-            placement.members.forEach(member -> member.child.kill(stopping()));
-        }
+            children = placement.members.stream().map(member -> member.child).toList(); }
+for (Child child : children) { child.kill(stopping());
+// The JVM may end before the child's listener has done this.
+child.shared().ifPresent(SharedDirectory::remove); }
         started().completeExceptionally(stopping());
         dispatch();
     }

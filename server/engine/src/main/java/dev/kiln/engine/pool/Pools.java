@@ -22,10 +22,10 @@ public final class Pools {
 
     public Pools(Settings settings, Ledger ledger, Cache cache, Observer observer) throws IOException {
 files = new ChildFiles(settings); var command = new ChildCommand(settings, files); var hiddenGpus = new HiddenGpus(command, settings); ptxas = new Ptxas(settings, command);
-Limits limits = LimitSettings.of(settings);
+
         Function<Role, Pool> pool = role -> new Pool(
                 plan(settings, role),
-                () -> Child.start(socket -> command.of(role, socket), limits),
+                () -> Child.start(command, role, settings),
                 ledger,
                 new Errands(cache),
                 observer);

@@ -30,7 +30,7 @@ public final class Capabilities {
                         .addAllChips(Chips.names())
                         .setDefaultChip(Chips.DEFAULT)
                         .setHasPtxas(settings.ptxas.isPresent())
-                        .setLimits(limits(settings, children.getDevicesList()))
+                        .setSharesMemory(settings.sharedMemoryDirectory.isPresent()).setLimits(limits(settings, children.getDevicesList()))
                         .build());
     }
 

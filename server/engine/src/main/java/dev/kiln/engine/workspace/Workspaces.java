@@ -71,7 +71,7 @@ public final class Workspaces {
     private final Artifacts artifacts;
     private final Crashes crashes;
     private final Pool executors;
-    private final Set<Seat> seats = new HashSet<>();
+    private final Loans loans = new Loans(); private final Set<Seat> seats = new HashSet<>();
 
     public Workspaces(Settings settings, Capabilities capabilities, Artifacts artifacts, Crashes crashes, Pools pools) {
         this.crashes = crashes;
@@ -100,10 +100,10 @@ public synchronized int open() {
                 for (WorkspaceCommand command : request.getCommandsList()) {
                     if (commands == null) {
                         Seat seat = seat(visit.caller(), command);
-                        workspace = new Workspace(client, visit, seat, settings, crashes);
+                        workspace = new Workspace(client, visit, seat, settings, crashes, loans);
                         visit.left().thenRun(workspace::abandon);
                         executors.lease(workspace);
-                        commands = new Commands(workspace, artifacts, crashes);
+                        commands = new Commands(workspace, artifacts, crashes, loans);
                     } else {
                         commands.add(command);
                     }

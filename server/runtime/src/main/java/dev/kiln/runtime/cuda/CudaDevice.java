@@ -1,5 +1,6 @@
 package dev.kiln.runtime.cuda;
 
+import dev.kiln.runtime.device.Ipc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
@@ -47,7 +48,8 @@ final class CudaDevice implements Device {
     private final CudaStatus status = new CudaStatus();
     private final CudaStreams streams = new CudaStreams(status);
     private final CudaMemory memory = new CudaMemory(status, streams);
-    private final CUdevice device = new CUdevice();
+    private final Ipc ipc = new CudaIpc(status, streams, memory);
+private final CUdevice device = new CUdevice();
     private final dev.kiln.v1.Device description;
     private final Pool pool;
     private final CudaStacks stacks;
@@ -262,8 +264,9 @@ final class CudaDevice implements Device {
         stacks.trim();
     }
 
-    @Override
-    public boolean isExclusive() {
+    @Override public Optional<Ipc> ipc() { return Optional.of(ipc); }
+
+@Override public boolean isExclusive() {
         return computeMode == CUcomputemode.CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
     }
 

@@ -11,7 +11,7 @@ import jcuda.driver.JCudaDriver;
 
 /** A GPU's memory by plain addresses, which JCuda hides in objects. */
 final class CudaMemory implements Pool.Source {
-    private static final class Allocation extends CUdeviceptr {
+    static final class Allocation extends CUdeviceptr {
         long start() {
             return getNativePointer();
         }
@@ -40,7 +40,12 @@ final class CudaMemory implements Pool.Source {
         return allocation.start();
     }
 
-    void zero(long address, long bytes) {
+    /** Makes memory that another process has allocated known. */
+void adopt(Allocation opened) { allocations.put(opened.start(), opened); }
+
+void forget(long adopted) { allocations.remove(adopted); }
+
+void zero(long address, long bytes) {
         status.check(JCudaDriver.cuMemsetD8(pointer(address), (byte) 0, bytes));
     }
 

@@ -1,5 +1,6 @@
 package dev.kiln.runtime.device;
 
+import java.util.Optional;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.plan.TensorMap;
 import dev.kiln.internal.plan.LaunchSizes;
@@ -94,7 +95,10 @@ public interface Device extends AutoCloseable {
     /** Gives back the memory that counts against the {@link Budget}, and is kept only in case it is needed again. */
     default void trim() {}
 
-    /** Whether no other process can use the device until this one has closed it. */
+    /** Empty for a device whose addresses are the host's, so that it shares memory by mapping a file. */
+default Optional<Ipc> ipc() { return Optional.empty(); }
+
+/** Whether no other process can use the device until this one has closed it. */
     default boolean isExclusive() {
         return false;
     }
