@@ -29,6 +29,12 @@
     <jna.version>5.17.0</jna.version>
     <jcuda.version>12.6.0</jcuda.version>
     <kiln.root>${maven.multiModuleProjectDirectory}</kiln.root>
+    <!-- A module that users depend on has a name of its own, and goes into the repository that `./kiln sdk` writes. -->
+    <kiln.module>dev.kiln.internal</kiln.module>
+    <kiln.unpublished>true</kiln.unpublished>
+    <kiln.undocumented>${kiln.unpublished}</kiln.undocumented>
+    <!-- More packages that get no Javadoc. -->
+    <kiln.unlisted>none</kiln.unlisted>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.flags>
   </properties>
 
@@ -94,6 +100,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${kiln.module}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -142,6 +155,92 @@
   </build>
 
   <profiles>
+    <!-- With -Dkiln.publish=file:DIRECTORY, `verify` writes the users' artifacts there. -->
+    <profile>
+      <id>publish</id>
+      <activation>
+        <property>
+          <name>kiln.publish</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <configuration>
+              <skip>${kiln.unpublished}</skip>
+              <flattenMode>oss</flattenMode>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${kiln.unpublished}</skipSource>
+              <excludeResources>true</excludeResources>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <skip>${kiln.undocumented}</skip>
+              <excludePackageNames>dev.kiln.internal:dev.kiln.internal.*:${kiln.unlisted}</excludePackageNames>
+              <doclint>none</doclint>
+              <quiet>true</quiet>
+              <legacyMode>true</legacyMode>
+              <use>false</use>
+              <additionalOptions>--no-fonts</additionalOptions>
+              <additionalJOptions>
+                <option>-J-XX:+UseSerialGC</option>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <version>3.1.4</version>
+            <configuration>
+              <skip>${kiln.unpublished}</skip>
+              <altDeploymentRepository>kiln::${kiln.publish}</altDeploymentRepository>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>deploy</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The formatter and the linters. They triple the build's time, so only `./kiln test` asks for them. -->
     <profile>
       <id>checks</id>

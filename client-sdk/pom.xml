@@ -50,6 +50,72 @@
             </execution>
           </executions>
         </plugin>
+        <!-- Both shaded jars must move a library to the same place. What they hold is optional, so users do not get it twice. -->
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.1</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <relocations>
+                  <relocation>
+                    <pattern>com.google.</pattern>
+                    <shadedPattern>dev.kiln.shaded.com.google.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.github.benmanes.</pattern>
+                    <shadedPattern>dev.kiln.shaded.com.github.benmanes.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.grpc.</pattern>
+                    <shadedPattern>dev.kiln.shaded.io.grpc.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.netty.</pattern>
+                    <shadedPattern>dev.kiln.shaded.io.netty.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.perfmark.</pattern>
+                    <shadedPattern>dev.kiln.shaded.io.perfmark.</shadedPattern>
+                  </relocation>
+                </relocations>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>**/*.proto</exclude>
+                      <exclude>**/module-info.class</exclude>
+                      <exclude>META-INF/MANIFEST.MF</exclude>
+                      <exclude>META-INF/INDEX.LIST</exclude>
+                      <exclude>META-INF/io.netty.versions.properties</exclude>
+                      <exclude>META-INF/native-image/**</exclude>
+                      <exclude>META-INF/proguard/**</exclude>
+                      <exclude>META-INF/services/reactor.*</exclude>
+                    </excludes>
+                  </filter>
+                  <filter>
+                    <artifact>com.google.api.grpc:*</artifact>
+                    <includes>
+                      <include>com/google/rpc/**</include>
+                    </includes>
+                  </filter>
+                </filters>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                    <manifestEntries>
+                      <Automatic-Module-Name>${kiln.module}</Automatic-Module-Name>
+                    </manifestEntries>
+                  </transformer>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
@@ -66,6 +132,10 @@
       <modules>
         <module>dialects</module>
         <module>arrow</module>
+        <module>shaded</module>
+        <module>embedded</module>
+        <module>embedded-shaded</module>
+        <module>bom</module>
         <module>../examples/tpch</module>
         <module>tests</module>
       </modules>

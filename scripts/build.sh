@@ -32,10 +32,10 @@ locked() {
   ) 9>"$root/.kiln/lock"
 }
 
-# package [MAVEN_ARGUMENT...]
+# package [MAVEN_ARGUMENT...]: $goal may name a later phase.
 package() {
   say "building; the first time takes a few minutes (log: $root/.kiln/build.log)"
-  maven -Dmaven.test.skip package "$@" >"$root/.kiln/build.log" 2>&1 && return
+  maven -Dmaven.test.skip "${goal:-package}" "$@" >"$root/.kiln/build.log" 2>&1 && return
   tail -n 40 "$root/.kiln/build.log" >&2
   die "the build failed"
 }
@@ -61,7 +61,22 @@ bench_queries() {
     -cp "$built/test-classes:$(<"$built/classpath")" dev.kiln.sdk.served.QueryBench
 }
 
+# Maven decodes a URL's escapes.
+file_url() { echo "file:${1//%/%25}"; }
+
+# publish DIRECTORY: other artifacts that it holds stay.
+publish() {
+  local directory
+  mkdir -p "$1" && [[ -w $1 ]] || die "cannot write to '$1'"
+  directory=$(realpath "$1")
+  goal=verify locked package -Dmaven.test.skip=false -Pall-dialects -DskipTests -Dkiln.publish="$(file_url "$directory")"
+  say "the repository's URL is $(file_url "$directory"); docs/sdk.md says which artifact to take"
+}
+
 build_and_test() {
   say "building, checking and testing"
-  locked maven --threads 2 -Pchecks verify
+  rm -rf "$root/target/repository"
+  # The generated classes' Javadoc would take another minute.
+  locked maven --threads 2 -Pchecks -Dkiln.publish="$(file_url "$root/target/repository")" \
+    '-Dkiln.unlisted=dev.kiln.v1:dev.kiln.sdk.dialect.*' verify
 }

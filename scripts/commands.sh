@@ -27,6 +27,10 @@ read_command() {
     case $word in help | -h | --help) usage && exit ;; esac
   done
   [[ " $known " == *" $command "* ]] || misuse "unknown command '$command'"
+  if [[ $command == sdk ]]; then
+    [[ $# == 1 && $1 && $1 != -* ]] || misuse "sdk takes one directory"
+    return
+  fi
   while (($#)); do
     [[ "$command $1" == "bundle --unpacked" || "$command $1" == "fuzz programs" ]] && shift && continue
     option=${1%%=*}
@@ -66,7 +70,9 @@ cli() {
   esac
   export KILN_PTXAS=${KILN_PTXAS-$(command -v ptxas || true)}
   has_client_archive && archive=("-XX:AOTCache=$client_archive")
-  client "${archive[@]}" -XX:MaxRAMPercentage=75 -Dkiln.terminal=$terminal -Dkiln.commands="$known doctor conformance help" dev.kiln.cli.Main "$@"
+  # A command ends before much compiling would pay.
+  client "${archive[@]}" -XX:CompileThresholdScaling=1 -XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining -XX:MaxRAMPercentage=75 \
+    -Dkiln.terminal=$terminal -Dkiln.commands="$known doctor conformance help" dev.kiln.cli.Main "$@"
 }
 
 demo() {

@@ -9,6 +9,11 @@
   <artifactId>kiln-sdk-arrow</artifactId>
   <description>Apache Arrow's vectors as a workspace's buffers, and as columns of a program.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.sdk.arrow</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>

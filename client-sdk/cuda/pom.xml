@@ -10,6 +10,11 @@
   <artifactId>kiln-sdk-cuda</artifactId>
   <description>Runs launch plans through JCuda, in the caller's own context and on its own buffers.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.sdk.cuda</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>

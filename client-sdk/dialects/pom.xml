@@ -12,6 +12,8 @@
 
   <properties>
     <kiln.dialects>others</kiln.dialects>
+    <kiln.module>dev.kiln.sdk.dialects</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
   </properties>
 
   <dependencies>

@@ -12,6 +12,8 @@
 
   <properties>
     <kiln.dialects>everyday</kiln.dialects>
+    <kiln.module>dev.kiln.sdk</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
   </properties>
 
   <dependencies>

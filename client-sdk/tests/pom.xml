@@ -52,6 +52,33 @@
       <version>${arrow.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <version>0.25.4</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- These have the repository written first. -->
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-embedded-shaded</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <type>pom</type>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-bom</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <type>pom</type>
+    </dependency>
     <!-- TPC-H's data, and the peer that its queries are checked and timed against. -->
     <dependency>
       <groupId>io.trino.tpch</groupId>
@@ -95,6 +122,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <forkCount>2</forkCount>
           <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <kiln.version>${project.version}</kiln.version>

@@ -10,6 +10,11 @@
   <artifactId>kiln-proto</artifactId>
   <description>The API's messages and gRPC stubs.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.proto</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.google.protobuf</groupId>

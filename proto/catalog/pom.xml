@@ -10,6 +10,12 @@
   <artifactId>kiln-catalog</artifactId>
   <description>The definitions of MLIR's ops, for the server's checks and the SDK's generator.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.catalog</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+    <kiln.undocumented>true</kiln.undocumented>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>

@@ -10,6 +10,12 @@
   <artifactId>kiln-engine</artifactId>
   <description>The cache, the pools of workers and the workspaces, beneath the server, the command line and the embedded Kiln.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.engine</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+    <kiln.undocumented>true</kiln.undocumented>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>

@@ -10,6 +10,12 @@
   <artifactId>kiln-protocol</artifactId>
   <description>The messages and framing between the front and its children.</description>
 
+  <properties>
+    <kiln.module>dev.kiln.protocol</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+    <kiln.undocumented>true</kiln.undocumented>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.kiln</groupId>

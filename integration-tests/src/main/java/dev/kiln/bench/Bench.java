@@ -61,6 +61,8 @@ final class Bench {
         parts.put("cpu", new CpuDeviceSpeed(client)::report);
         parts.put("watched", () -> WatchedRuns.report(client));
         parts.put("upload", () -> new Upload(client, front, UPLOAD_MIB).report(device.getName()));
+        parts.put("shared", () -> SharedMemory.report(UPLOAD_MIB));
+        parts.put("starts", () -> Starts.report(server.server()));
         parts.put("launches", () -> new Launches(client, LAUNCHES).report(device));
         parts.put("size", () -> {
             // Its figure is a peak of memory, which the other parts would have raised.

@@ -1,22 +1,23 @@
 package dev.kiln.conformance;
 
+import static dev.kiln.conformance.Kiln.fails;
+import static dev.kiln.conformance.Kiln.mlir;
+import static dev.kiln.conformance.Kiln.refused;
+import static dev.kiln.sdk.Type.f32;
+import static dev.kiln.sdk.Type.i32;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.kiln.sdk.DeviceBuffer;
+import dev.kiln.sdk.Program;
+import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Workspace;
+import io.grpc.Status;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.kiln.sdk.Type.f32;
-import static dev.kiln.sdk.Type.i32;
-import static dev.kiln.conformance.Kiln.fails;
-import static dev.kiln.conformance.Kiln.refused;
-import static dev.kiln.conformance.Kiln.mlir;
-import io.grpc.Status;
-import dev.kiln.sdk.Workspace;
-import dev.kiln.sdk.Tensor;
-import dev.kiln.sdk.Program;
 
 /** Slices, copies, memory that the client maps, and loans between workspaces. */
 class SharingTest extends OnEachDevice {
@@ -37,11 +38,17 @@ class SharingTest extends OnEachDevice {
           return
         }""");
 
-    private int[] numbers(int count) { return random.ints(count, -1000, 1000).toArray(); }
+    private int[] numbers(int count) {
+        return random.ints(count, -1000, 1000).toArray();
+    }
 
-    private static int[] read(DeviceBuffer buffer) { return buffer.download().toIntArray(); }
+    private static int[] read(DeviceBuffer buffer) {
+        return buffer.download().toIntArray();
+    }
 
-    private static int[] mapped(DeviceBuffer buffer) { return Tensor.ofBytes(i32, buffer.memory()).toIntArray(); }
+    private static int[] mapped(DeviceBuffer buffer) {
+        return Tensor.ofBytes(i32, buffer.memory()).toIntArray();
+    }
 
     private Workspace openSharing() {
         assumeTrue(Kiln.CLIENT.capabilities().getSharesMemory(), "the server shares no memory");
@@ -59,7 +66,8 @@ class SharingTest extends OnEachDevice {
                 int count = random.nextInt(2, 200);
                 int from = random.nextInt(300) & (round % 2 == 0 ? ~3 : ~0);
                 int to = 500 + (random.nextInt(300) & (round % 3 == 0 ? ~3 : ~0));
-                try (DeviceBuffer x = all.slice(from, count); DeviceBuffer half = all.slice(500, 500)) {
+                try (DeviceBuffer x = all.slice(from, count);
+                        DeviceBuffer half = all.slice(500, 500)) {
                     DeviceBuffer y = half.slice(to - 500, count);
                     workspace.run(ADD, x, y);
                     workspace.run(MARK_AND_DOUBLE, x, Tensor.scalar(i32, round));
@@ -95,7 +103,11 @@ class SharingTest extends OnEachDevice {
 
             refused("INDEX_OUT_OF_BOUNDS", () -> all.slice(9, 8), "8 elements from element 9", "16");
             refused("INDEX_OUT_OF_BOUNDS", () -> first.slice(-1, 1));
-            refused("ARGUMENT_MISMATCH", () -> workspace.run(ADD, first, all.slice(7, 8)), "arguments[1]", "overlaps argument 0");
+            refused(
+                    "ARGUMENT_MISMATCH",
+                    () -> workspace.run(ADD, first, all.slice(7, 8)),
+                    "arguments[1]",
+                    "overlaps argument 0");
             refused("ARGUMENT_MISMATCH", () -> first.copyFrom(all.slice(4, 8)), "overlap");
             refused("ARGUMENT_MISMATCH", () -> first.copyFrom(workspace.allocate(f32, 8)), "f32[8]", "i32[8]");
             assertThat(read(all)).isEqualTo(values);
@@ -130,7 +142,8 @@ class SharingTest extends OnEachDevice {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void loan_ofASlice_isReadButNotWrittenAndOutlivesItsFree(boolean shared) {
-        try (Workspace lender = openSharing(); Workspace borrower = Kiln.CLIENT.open(lender.device().getName())) {
+        try (Workspace lender = openSharing();
+                Workspace borrower = Kiln.CLIENT.open(lender.device().getName())) {
             int[] values = numbers(100);
             DeviceBuffer all = shared ? lender.allocateShared(i32, 100) : lender.allocate(i32, 100);
             DeviceBuffer part = all.slice(13, 50);
@@ -141,21 +154,32 @@ class SharingTest extends OnEachDevice {
             borrower.run(ADD, borrowed, sums);
             lender.run(ADD, part, part);
 
-            fails(Status.Code.FAILED_PRECONDITION, "BUFFER_READ_ONLY", () -> borrower.run(ADD, sums, borrowed), "arguments[1]");
-            fails(Status.Code.FAILED_PRECONDITION, "BUFFER_READ_ONLY", () -> borrowed.slice(1, 1).upload(Tensor.of(new int[1])));
+            fails(
+                    Status.Code.FAILED_PRECONDITION,
+                    "BUFFER_READ_ONLY",
+                    () -> borrower.run(ADD, sums, borrowed),
+                    "arguments[1]");
+            fails(
+                    Status.Code.FAILED_PRECONDITION,
+                    "BUFFER_READ_ONLY",
+                    () -> borrowed.slice(1, 1).upload(Tensor.of(new int[1])));
             fails(Status.Code.FAILED_PRECONDITION, "BUFFER_READ_ONLY", () -> borrowed.copyFrom(sums));
             refused("INVALID_REQUEST", borrowed::lend, "only its owner");
             all.close();
             lender.upload(Tensor.of(numbers(100)));
             fails(Status.Code.NOT_FOUND, "BUFFER_NOT_FOUND", () -> borrower.borrow(loan));
             borrower.run(ADD, borrowed, sums);
-            assertThat(read(sums)).isEqualTo(Arrays.stream(values, 13, 63).map(value -> 3 * value).toArray());
+            assertThat(read(sums))
+                    .isEqualTo(Arrays.stream(values, 13, 63)
+                            .map(value -> 3 * value)
+                            .toArray());
         }
     }
 
     @Test
     void lender_thatEnds_takesOnlyThoseThatStillBorrow() {
-        try (Workspace returned = openSharing(); Workspace holding = Kiln.CLIENT.open(returned.device().getName())) {
+        try (Workspace returned = openSharing();
+                Workspace holding = Kiln.CLIENT.open(returned.device().getName())) {
             DeviceBuffer borrowed;
             try (Workspace lender = Kiln.CLIENT.open(returned.device().getName())) {
                 String loan = lender.upload(Tensor.of(numbers(10))).lend();

@@ -20,8 +20,10 @@ import java.util.regex.Pattern;
 
 /** The outside programs that some checks need, and that a bundle's node may lack. */
 final class Tools {
-    static final Optional<Path> PTXAS =
-            Optional.ofNullable(System.getenv("KILN_PTXAS")).map(Path::of).or(() -> onPath("ptxas"));
+    static final Optional<Path> PTXAS = Optional.ofNullable(System.getenv("KILN_PTXAS"))
+            .or(() -> onPath("ptxas").map(Path::toString))
+            .filter(name -> !name.isEmpty())
+            .map(Path::of);
 
     static final Optional<Path> MLIR_OPT = Optional.of(
                     Path.of(System.getenv().getOrDefault("KILN_LLVM_HOME", "/usr/lib/llvm-22"), "bin", "mlir-opt"))

@@ -1,7 +1,6 @@
 package dev.kiln.doctor;
 
 import dev.kiln.testing.FromPlans;
-import picocli.CommandLine.Option;
 import dev.kiln.testing.SuiteSettings;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
@@ -9,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
         name = "kiln conformance",
@@ -16,10 +16,13 @@ import picocli.CommandLine.Command;
                 "Runs the conformance suite on the CPU device and the first GPU, with no limit on its time unless given"
                         + " one. With no GPU it skips those tests, but a GPU that cannot be used fails it.")
 final class Conformance extends Examination {
-    @Option(names = "--from-plans", description = "Take each run's values from its launch plan alone, where it has one, as a client with no server would.")
-boolean fromPlans;
+    @Option(
+            names = "--from-plans",
+            description =
+                    "Take each run's values from its launch plan alone, where it has one, as a client with no server would.")
+    boolean fromPlans;
 
-static void main(String[] words) {
+    static void main(String[] words) {
         new Conformance().execute(words);
     }
 
@@ -41,7 +44,10 @@ static void main(String[] words) {
         List<Check> checks = new ArrayList<>(List.of(NodeChecks.driver(node, device)));
         matrix.ifPresent(given -> checks.addAll(given.on(devices.getFirst().getName())));
         checks.addAll(new Suite().checks());
-if (fromPlans) { SuiteSettings.takeValuesFromPlans(); Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println(FromPlans.tally()))); }
+        if (fromPlans) {
+            SuiteSettings.takeValuesFromPlans();
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println(FromPlans.tally())));
+        }
         return checks;
     }
 }

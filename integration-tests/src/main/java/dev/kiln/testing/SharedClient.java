@@ -1,24 +1,24 @@
 package dev.kiln.testing;
 
-import dev.kiln.v1.RunResponse;
-import io.grpc.Metadata;
-import org.jspecify.annotations.Nullable;
 import dev.kiln.sdk.KilnClient;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.OpenWorkspaceRequest;
 import dev.kiln.v1.RunRequest;
+import dev.kiln.v1.RunResponse;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
-import io.grpc.Grpc;
 import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
+import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
 
 /** The client of {@link TestServer#shared}. It remembers the last programs that it sent, for the report of a failure. */
 public final class SharedClient {
@@ -65,13 +65,26 @@ public final class SharedClient {
             return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
                 private volatile @Nullable Q request;
 
-@Override public void start(ClientCall.Listener<A> listener, Metadata headers) {
- super.start(new SimpleForwardingClientCallListener<>(listener) {
-  @Override @SuppressWarnings("unchecked") // A is RunResponse there.
-  public void onMessage(A answer) {
-    super.onMessage(SuiteSettings.fromPlans() && request instanceof RunRequest run ? (A) FromPlans.redo(run, (RunResponse) answer) : answer); } }, headers); }
+                @Override
+                public void start(ClientCall.Listener<A> listener, Metadata headers) {
+                    super.start(
+                            new SimpleForwardingClientCallListener<>(listener) {
+                                @Override
+                                @SuppressWarnings("unchecked") // A is RunResponse there.
+                                public void onMessage(A answer) {
+                                    super.onMessage(
+                                            SuiteSettings.fromPlans() && request instanceof RunRequest run
+                                                    ? (A) FromPlans.redo(run, (RunResponse) answer)
+                                                    : answer);
+                                }
+                            },
+                            headers);
+                }
 
-@Override public void sendMessage(Q message) { request = message; note(message);
+                @Override
+                public void sendMessage(Q message) {
+                    request = message;
+                    note(message);
                     super.sendMessage(message);
                 }
             };

@@ -13,12 +13,16 @@ public final class SuiteSettings {
 
     private static volatile boolean fromPlans;
 
-private SuiteSettings() {}
+    private SuiteSettings() {}
 
-/** From now on, the values of a run are those that a client gets from the function's launch plan, if it has one. */
-public static void takeValuesFromPlans() { fromPlans = true; }
+    /** From now on, the values of a run are those that a client gets from the function's launch plan, if it has one. */
+    public static void takeValuesFromPlans() {
+        fromPlans = true;
+    }
 
-static boolean fromPlans() { return fromPlans; }
+    static boolean fromPlans() {
+        return fromPlans;
+    }
 
     public static void set(List<String> devices, boolean assembles) {
         SuiteSettings.devices = List.copyOf(devices);

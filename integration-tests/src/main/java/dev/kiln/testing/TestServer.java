@@ -1,14 +1,14 @@
 package dev.kiln.testing;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -25,10 +25,10 @@ public final class TestServer implements AutoCloseable {
 
     public static final String SHARED_MEMORY = "KILN_SHARED_MEMORY_DIRECTORY";
 
-/** For {@link #SHARED_MEMORY}: a directory that goes when the server does, in memory where the machine has a place for that. */
-public static final String NEW_DIRECTORY = "new";
+    /** For {@link #SHARED_MEMORY}: a directory that goes when the server does, in memory where the machine has a place for that. */
+    public static final String NEW_DIRECTORY = "new";
 
-private static @Nullable TestServer shared;
+    private static @Nullable TestServer shared;
     private static boolean tried;
 
     private final Process process;
@@ -51,7 +51,9 @@ private static @Nullable TestServer shared;
         // A server that cannot start fails every test at once, not after a try for each.
         if (!tried) {
             tried = true;
-            Map<String, String> all = new HashMap<>(settings); all.putIfAbsent(SHARED_MEMORY, NEW_DIRECTORY); shared = start(all);
+            Map<String, String> all = new HashMap<>(settings);
+            all.putIfAbsent(SHARED_MEMORY, NEW_DIRECTORY);
+            shared = start(all);
         }
         return Objects.requireNonNull(shared, "the server did not start; the first test that failed says why");
     }
@@ -78,11 +80,15 @@ private static @Nullable TestServer shared;
                     .removeIf(name -> name.matches("OTEL_.*|KILN_(SHARED_CACHE|OIDC|ALLOW|TLS|TOKENS|JSON)_.*"));
             command.environment().putAll(settings);
             List<Path> temporary = new ArrayList<>(List.of(cache));
-if (NEW_DIRECTORY.equals(settings.get(SHARED_MEMORY))) {
- Path memory = Path.of("/dev/shm");
- temporary.add(Files.isWritable(memory) ? Files.createTempDirectory(memory, "kiln-test-") : Files.createTempDirectory("kiln-test-"));
- command.environment().put(SHARED_MEMORY, temporary.getLast().toString()); }
-return start(command, () -> temporary.forEach(TestServer::delete));
+            if (NEW_DIRECTORY.equals(settings.get(SHARED_MEMORY))) {
+                Path memory = Path.of("/dev/shm");
+                temporary.add(
+                        Files.isWritable(memory)
+                                ? Files.createTempDirectory(memory, "kiln-test-")
+                                : Files.createTempDirectory("kiln-test-"));
+                command.environment().put(SHARED_MEMORY, temporary.getLast().toString());
+            }
+            return start(command, () -> temporary.forEach(TestServer::delete));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

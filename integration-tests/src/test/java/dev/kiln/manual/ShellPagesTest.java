@@ -31,6 +31,7 @@ class ShellPagesTest {
                 "README.md",
                 "docs/getting-started.md",
                 "docs/cli.md",
+                "docs/launch-plans.md",
                 "docs/sanitizer-guide.md",
                 "docs/other-languages.md"
             })

@@ -31,7 +31,8 @@ class ArchitectureTest {
             runtime  | v1 internal mlir
             protocol | v1 internal
             worker   | v1 internal protocol compiler runtime
-            app      | v1 internal protocol
+            engine   | v1 internal protocol
+            app      | v1 internal protocol engine
             """)
     void part_always_usesOnlyWhatItMay(String part, String mayUse) {
         String[] allowed = Arrays.stream((part + " " + mayUse).split(" "))
@@ -63,10 +64,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void jcuda_always_staysInOnePackage() {
+    void jcuda_always_staysInOnePackageOnEachSide() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.kiln.runtime.cuda")
+                .resideOutsideOfPackages("dev.kiln.runtime.cuda", "dev.kiln.sdk.cuda")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("jcuda..")
@@ -74,10 +75,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void processes_always_areStartedByTheFrontOrTheCommandLine() {
+    void processes_always_areStartedByTheEnginesPools() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.kiln.app..", "dev.kiln.cli")
+                .resideOutsideOfPackage("dev.kiln.engine.pool")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(ProcessBuilder.class, Process.class)

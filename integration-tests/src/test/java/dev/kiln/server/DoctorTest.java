@@ -143,6 +143,17 @@ class DoctorTest {
         assertThat(ended.output()).containsPattern("The time ran out after .* That leaves out \\d+ of \\d+ checks");
     }
 
+    @Test
+    void conformance_fromPlans_takesItsValuesFromThem() throws IOException {
+        Shell.Ended ended = shell.run(
+                "./kiln conformance --device cpu --from-plans --only RowPhasesTest,TilesTest,LaunchPlanTest.views,LaunchPlanTest.loop",
+                Map.of("KILN_PTXAS", "", "KILN_WARM_UP", "false"));
+
+        assertThat(ended.code()).as(ended.output()).isZero();
+        assertThat(ended.output())
+                .containsPattern("[1-9]\\d+ runs of \\d+ functions took their values from a launch plan");
+    }
+
     /** The driver is sick, which is no concern of the CPU device. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """

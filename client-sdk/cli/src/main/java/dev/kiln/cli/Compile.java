@@ -1,8 +1,8 @@
 package dev.kiln.cli;
 
-import dev.kiln.sdk.CompiledProgram;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kiln.sdk.CompiledProgram;
 import dev.kiln.v1.CompileOptions;
 import dev.kiln.v1.CompileResponse;
 import dev.kiln.v1.DeviceModule;
@@ -36,18 +36,24 @@ final class Compile extends ProgramCommand {
             description = "Write machine code in place of PTX, and tell each kernel's registers. Needs ptxas.")
     boolean cubin;
 
-    @Option(names = "--plans", description = "Write one file of PTX and launch plans, which the SDK runs with no server. So does -o FILE.kiln.")
-boolean plans;
+    @Option(
+            names = "--plans",
+            description =
+                    "Write one file of PTX and launch plans, which the SDK runs with no server. So does -o FILE.kiln.")
+    boolean plans;
 
-@Mixin Dumps dumps = new Dumps();
+    @Mixin
+    Dumps dumps = new Dumps();
 
     @Mixin
     Destination out = new Destination();
 
     @Override
     void execute(ProgramFile source) throws IOException {
-        if (plans && (json || cubin || module != null)) { throw new Problem("--plans writes the PTX of all modules, so it takes no --json, --cubin or --module"); }
-CompileOptions options = dumps.addTo(lowering.addTo(source.options())).toBuilder()
+        if (plans && (json || cubin || module != null)) {
+            throw new Problem("--plans writes the PTX of all modules, so it takes no --json, --cubin or --module");
+        }
+        CompileOptions options = dumps.addTo(lowering.addTo(source.options())).toBuilder()
                 .mergeFrom(CompileOptions.newBuilder()
                         .setLineInfo(lineInfo)
                         .setCubin(cubin)
@@ -75,8 +81,12 @@ CompileOptions options = dumps.addTo(lowering.addTo(source.options())).toBuilder
             writeCubin(chosen);
             return;
         }
-        if (plans || (module == null && out.hasExtension(".kiln"))) { save(CompiledProgram.of(compiled)); return; }
-if (chosen.size() != 1) { System.err.println("kiln: note: "
+        if (plans || (module == null && out.hasExtension(".kiln"))) {
+            save(CompiledProgram.of(compiled));
+            return;
+        }
+        if (chosen.size() != 1) {
+            System.err.println("kiln: note: "
                     + (chosen.isEmpty()
                             ? "the program has no kernel and no parallel loop, so there is no PTX"
                             : "this is the PTX of " + names(chosen) + "; a driver takes one, which --module picks"));
@@ -88,10 +98,14 @@ if (chosen.size() != 1) { System.err.println("kiln: note: "
     }
 
     private void save(CompiledProgram program) throws IOException {
- if (program.functions().isEmpty()) { throw new Problem("no function of the program has a launch plan, so nothing could run the file; docs/launch-plans.md says which have one"); }
- out.write(program.toByteArray()); }
+        if (program.functions().isEmpty()) {
+            throw new Problem(
+                    "no function of the program has a launch plan, so nothing could run the file; docs/launch-plans.md says which have one");
+        }
+        out.write(program.toByteArray());
+    }
 
-private void writeCubin(List<DeviceModule> chosen) throws IOException {
+    private void writeCubin(List<DeviceModule> chosen) throws IOException {
         if (chosen.size() != 1) {
             throw new Problem("--cubin takes one module, which --module picks; the program has " + names(chosen));
         }

@@ -1,9 +1,9 @@
 package dev.kiln.cli;
 
-import java.util.Locale;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -16,9 +16,11 @@ final class Destination {
     @Nullable
     Path file;
 
-    boolean hasExtension(String extension) { return file != null && file.toString().toLowerCase(Locale.ROOT).endsWith(extension); }
+    boolean hasExtension(String extension) {
+        return file != null && file.toString().toLowerCase(Locale.ROOT).endsWith(extension);
+    }
 
-void write(byte[] content) throws IOException {
+    void write(byte[] content) throws IOException {
         if (file == null || file.toString().equals("-")) {
             System.out.write(content);
         } else {

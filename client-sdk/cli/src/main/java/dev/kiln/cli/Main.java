@@ -1,11 +1,11 @@
 package dev.kiln.cli;
 
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
+import java.util.List;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -18,8 +18,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The {@code kiln} command, as far as it is a client. The launcher has the commands that build and serve. */
 @Command(name = "kiln", description = "Compiles MLIR to PTX, and runs it.")
 public final class Main {
-private static final List<Class<?>> COMMANDS = List.of(Compile.class, Run.class, Convert.class, Ops.class, Devices.class);
-
+    private static final List<Class<?>> COMMANDS =
+            List.of(Compile.class, Run.class, Convert.class, Ops.class, Devices.class);
 
     @Option(
             names = {"-h", "--help"},
@@ -37,18 +37,23 @@ private static final List<Class<?>> COMMANDS = List.of(Compile.class, Run.class,
         System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), false, UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
         // Picocli would load each of these classes, in case an option has its type.
-System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-System.exit(execute(args));
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        System.exit(execute(args));
     }
 
     /** Reading the options of every command takes as long as a small compile, so only those of the one that is named are read. */
-static int execute(String... args) {
- List<Class<?>> named = COMMANDS.stream().filter(command -> args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0])).toList();
- return commandLine(named.isEmpty() ? COMMANDS : named).execute(args); }
+    static int execute(String... args) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> args.length > 0
+                        && command.getAnnotation(Command.class).name().equals(args[0]))
+                .toList();
+        return commandLine(named.isEmpty() ? COMMANDS : named).execute(args);
+    }
 
-private static CommandLine commandLine(List<Class<?>> commands) { var line = new CommandLine(new Main()); commands.forEach(line::addSubcommand);
-return line
-                .setExpandAtFiles(false)
+    private static CommandLine commandLine(List<Class<?>> commands) {
+        var line = new CommandLine(new Main());
+        commands.forEach(line::addSubcommand);
+        return line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpAutoWidth(true)
                 .setParameterExceptionHandler((mistake, args) -> misuse(mistake));

@@ -1,24 +1,24 @@
 package dev.kiln.cli;
 
-import io.grpc.netty.NettyChannelBuilder;
-import java.util.concurrent.TimeUnit;
-import dev.kiln.sdk.KilnException;
-import java.io.ByteArrayOutputStream;
-import java.util.Map;
 import dev.kiln.sdk.ClientBuilder;
 import dev.kiln.sdk.KilnClient;
+import dev.kiln.sdk.KilnException;
 import io.grpc.Status.Code;
-import java.io.IOException;
+import io.grpc.netty.NettyChannelBuilder;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.logging.Formatter;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.StreamHandler;
-import java.nio.charset.Charset;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
@@ -30,8 +30,7 @@ final class Server implements AutoCloseable {
             paramLabel = "HOST:PORT",
             defaultValue = "${env:KILN_SERVER}",
             order = 60,
-            description =
-                    "A server's gRPC address (or KILN_SERVER). By default the command needs no server.")
+            description = "A server's gRPC address (or KILN_SERVER). By default the command needs no server.")
     @Nullable
     String address;
 
@@ -79,43 +78,69 @@ final class Server implements AutoCloseable {
     }
 
     /** Held, since Java forgets the settings of a logger that nothing refers to. */
-private static final Logger ENGINE_LOG = Logger.getLogger("dev.kiln.engine");
+    private static final Logger ENGINE_LOG = Logger.getLogger("dev.kiln.engine");
 
-private boolean runs = true;
+    private boolean runs = true;
 
-/** The JVM's exit would wait 0.3 s for the thread of gRPC's own, which cannot be ended. */
-private @Nullable EventLoopGroup network;
+    /** The JVM's exit would wait 0.3 s for the thread of gRPC's own, which cannot be ended. */
+    private @Nullable EventLoopGroup network;
+
     private @Nullable KilnClient client;
 
     /** Connects at the first call, so that a fault in a file is told without a wait. */
     KilnClient client() throws IOException {
         if (client == null) {
-            client = address == null || address.isBlank() ? embedded() : connect(address); }
-return client; }
+            client = address == null || address.isBlank() ? embedded() : connect(address);
+        }
+        return client;
+    }
 
-/** The same for a command that runs nothing, and so needs no executor. */
-KilnClient compiler() throws IOException { runs = false; return client(); }
+    /** The same for a command that runs nothing, and so needs no executor. */
+    KilnClient compiler() throws IOException {
+        runs = false;
+        return client();
+    }
 
-/** The log is shown only if the workers do not start. Afterwards, a call's own error tells what went wrong. */
-private KilnClient embedded() {
- var log = new ByteArrayOutputStream();
- var handler = new StreamHandler(log, new Formatter() { @Override public String format(LogRecord line) { return "\n" + line.getMessage(); } });
- ENGINE_LOG.setUseParentHandlers(false);
- ENGINE_LOG.addHandler(handler);
- try {
-   client = KilnClient.embedded(Map.of("kiln.compilers", "1", "kiln.executors", runs ? "1" : "0", "kiln.spares", "0", "kiln.warm-up", "false"));
-   var unused = client.capabilities();
-   return client;
- } catch (IllegalArgumentException | IllegalStateException | KilnException e) {
-   handler.flush();
-   throw new Problem(Code.UNAVAILABLE, "Kiln did not start: " + e.getMessage() + log.toString(Charset.defaultCharset()));
- } finally { ENGINE_LOG.removeHandler(handler); } }
+    /** The log is shown only if the workers do not start. Afterwards, a call's own error tells what went wrong. */
+    private KilnClient embedded() {
+        var log = new ByteArrayOutputStream();
+        var handler = new StreamHandler(log, new Formatter() {
+            @Override
+            public String format(LogRecord line) {
+                return "\n" + line.getMessage();
+            }
+        });
+        ENGINE_LOG.setUseParentHandlers(false);
+        ENGINE_LOG.addHandler(handler);
+        try {
+            client = KilnClient.embedded(Map.of(
+                    "kiln.compilers",
+                    "1",
+                    "kiln.executors",
+                    runs ? "1" : "0",
+                    "kiln.spares",
+                    "0",
+                    "kiln.warm-up",
+                    "false"));
+            var unused = client.capabilities();
+            return client;
+        } catch (IllegalArgumentException | IllegalStateException | KilnException e) {
+            handler.flush();
+            throw new Problem(
+                    Code.UNAVAILABLE, "Kiln did not start: " + e.getMessage() + log.toString(Charset.defaultCharset()));
+        } finally {
+            ENGINE_LOG.removeHandler(handler);
+        }
+    }
 
-private KilnClient connect(String target) throws IOException {
+    private KilnClient connect(String target) throws IOException {
         String token = tokenFile == null ? System.getenv().getOrDefault("KILN_TOKEN", "") : Files.readString(tokenFile);
         try {
-            EventLoopGroup loop = new NioEventLoopGroup(1); network = loop;
-ClientBuilder builder = KilnClient.builder(target).adjustChannel(channel -> ((NettyChannelBuilder) channel).eventLoopGroup(loop).channelType(NioSocketChannel.class));
+            EventLoopGroup loop = new NioEventLoopGroup(1);
+            network = loop;
+            ClientBuilder builder = KilnClient.builder(target)
+                    .adjustChannel(channel ->
+                            ((NettyChannelBuilder) channel).eventLoopGroup(loop).channelType(NioSocketChannel.class));
             if (certificates != null) {
                 builder.tls(certificates);
             } else if (tls) {
@@ -137,8 +162,10 @@ ClientBuilder builder = KilnClient.builder(target).adjustChannel(channel -> ((Ne
     @Override
     public void close() {
         if (client != null) {
-            client.close(); }
-if (network != null) { var unused = network.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(); }
-        
+            client.close();
+        }
+        if (network != null) {
+            var unused = network.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly();
+        }
     }
 }

@@ -1,6 +1,5 @@
 package dev.kiln.sdk;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.grpc.CallCredentials;
@@ -20,6 +19,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,7 @@ public final class ClientBuilder {
     private @Nullable Supplier<String> tokens;
     private List<ClientInterceptor> tracing = List.of();
     private int maxAttempts = 4;
-private Consumer<ManagedChannelBuilder<?>> adjust = channel -> {};
+    private Consumer<ManagedChannelBuilder<?>> adjust = channel -> {};
 
     ClientBuilder(String address) {
         addresses = List.of(requireNonNull(address, "address").split("\\s*,\\s*", -1));
@@ -118,9 +118,12 @@ private Consumer<ManagedChannelBuilder<?>> adjust = channel -> {};
     }
 
     /** Changes each of gRPC's channels after Kiln has set it up, such as to give it an executor, a proxy or an interceptor. */
-public ClientBuilder adjustChannel(Consumer<ManagedChannelBuilder<?>> adjust) { this.adjust = requireNonNull(adjust, "adjust"); return this; }
+    public ClientBuilder adjustChannel(Consumer<ManagedChannelBuilder<?>> adjust) {
+        this.adjust = requireNonNull(adjust, "adjust");
+        return this;
+    }
 
-/** A client that connects at its first call. */
+    /** A client that connects at its first call. */
     public KilnClient build() {
         for (String address : addresses) {
             if (tokens != null && tls == null && !LOOPBACK.matcher(address).matches()) {
@@ -135,14 +138,17 @@ public ClientBuilder adjustChannel(Consumer<ManagedChannelBuilder<?>> adjust) { 
     }
 
     private ManagedChannel channel(String address) {
-        ManagedChannelBuilder<?> channel = Grpc.newChannelBuilder(address, tls == null ? InsecureChannelCredentials.create() : tls.build())
+        ManagedChannelBuilder<?> channel = Grpc.newChannelBuilder(
+                        address, tls == null ? InsecureChannelCredentials.create() : tls.build())
                 .intercept(tracing)
                 .maxInboundMetadataSize(MAX_TRAILER_BYTES)
                 .defaultLoadBalancingPolicy("round_robin")
                 .disableServiceConfigLookUp()
                 // A host that loses its power or its network closes no connection.
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS); adjust.accept(channel); return channel.build();
+                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
+        adjust.accept(channel);
+        return channel.build();
     }
 
     private static CallCredentials bearer(Supplier<String> tokens) {

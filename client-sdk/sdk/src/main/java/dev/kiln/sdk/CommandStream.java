@@ -89,7 +89,9 @@ final class CommandStream extends ClientCall.Listener<OpenWorkspaceResponse> {
     }
 
     /** For a command that closing makes needless. */
-synchronized CompletableFuture<?> sendUnlessClosed(WorkspaceCommand command) { return closing ? closed : send(command); }
+    synchronized CompletableFuture<?> sendUnlessClosed(WorkspaceCommand command) {
+        return closing ? closed : send(command);
+    }
 
     /** A command cannot be taken back, so a deadline or an interrupt ends the whole stream. */
     <T> T await(CompletableFuture<T> answer) {

@@ -45,7 +45,11 @@ public final class CompiledProgram {
         } catch (Failure e) {
             throw KilnException.forError(e.toCommandError());
         }
-        return new CompiledProgram(response.toBuilder().clearArtifactId().clearCacheHit().clearStages().build());
+        return new CompiledProgram(response.toBuilder()
+                .clearArtifactId()
+                .clearCacheHit()
+                .clearStages()
+                .build());
     }
 
     /** Reads a saved file. One that is damaged, or of a later version, is an exception that says so. */
@@ -60,12 +64,14 @@ public final class CompiledProgram {
 
     private static CompiledProgram parse(byte[] saved, String name) throws IOException {
         if (saved.length < HEAD_BYTES || !Arrays.equals(MAGIC, Arrays.copyOf(saved, MAGIC.length))) {
-            throw new IOException(name + " is not a compiled program, or was changed as text is; 'kiln compile -o FILE.kiln' writes one");
+            throw new IOException(name
+                    + " is not a compiled program, or was changed as text is; 'kiln compile -o FILE.kiln' writes one");
         }
         ByteBuffer rest = ByteBuffer.wrap(saved).order(ByteOrder.LITTLE_ENDIAN).position(MAGIC.length);
         int version = rest.getInt();
         if (version != VERSION) {
-            throw new IOException(name + " has version " + Integer.toUnsignedString(version) + ", but this SDK reads version " + VERSION + "; use a later SDK");
+            throw new IOException(name + " has version " + Integer.toUnsignedString(version)
+                    + ", but this SDK reads version " + VERSION + "; use a later SDK");
         }
         if (rest.getInt() != checksum(rest.duplicate())) {
             throw new IOException(name + " is damaged or cut short: its checksum is wrong");
@@ -80,8 +86,13 @@ public final class CompiledProgram {
     /** What a saved file holds. */
     public byte[] toByteArray() {
         byte[] body = compiled.toByteArray();
-        return ByteBuffer.allocate(HEAD_BYTES + body.length).order(ByteOrder.LITTLE_ENDIAN)
-                .put(MAGIC).putInt(VERSION).putInt(checksum(ByteBuffer.wrap(body))).put(body).array();
+        return ByteBuffer.allocate(HEAD_BYTES + body.length)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(MAGIC)
+                .putInt(VERSION)
+                .putInt(checksum(ByteBuffer.wrap(body)))
+                .put(body)
+                .array();
     }
 
     /** Saves it, in place of any file of that name. */

@@ -1,12 +1,5 @@
 package dev.kiln.sdk;
 
-import dev.kiln.v1.CopyCommand;
-import dev.kiln.v1.ExportCommand;
-import dev.kiln.v1.IpcMemory;
-import dev.kiln.v1.LendCommand;
-import dev.kiln.v1.SliceCommand;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
@@ -15,7 +8,12 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.TensorCodec;
 import dev.kiln.v1.AllocateCommand;
+import dev.kiln.v1.CopyCommand;
 import dev.kiln.v1.DownloadCommand;
+import dev.kiln.v1.ExportCommand;
+import dev.kiln.v1.IpcMemory;
+import dev.kiln.v1.LendCommand;
+import dev.kiln.v1.SliceCommand;
 import dev.kiln.v1.UploadCommand;
 import dev.kiln.v1.WorkspaceAnswer;
 import dev.kiln.v1.WorkspaceCommand;
@@ -29,9 +27,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A row-major array in a {@link Workspace}, to pass for a memref. Transfers go in chunks, so neither side holds a second
@@ -56,10 +56,10 @@ public final class DeviceBuffer extends Argument implements AutoCloseable {
     private final List<Long> shape;
     private final long byteSize;
     private final AtomicBoolean freed = new AtomicBoolean();
-private volatile @Nullable SharedFile shared;
+    private volatile @Nullable SharedFile shared;
 
-/** Whether its memory is a lender's or an exporter's, who may free it once this is closed. */
-private volatile boolean anothers;
+    /** Whether its memory is a lender's or an exporter's, who may free it once this is closed. */
+    private volatile boolean anothers;
 
     DeviceBuffer(Workspace workspace, String name, Type elementType, long[] shape) {
         this.workspace = workspace;
@@ -169,50 +169,84 @@ private volatile boolean anothers;
     }
 
     /**
- * A run of this buffer's elements as a buffer of its own, in the same memory. Freeing this one frees it too. A run refuses two that overlap, if it may write one.
- *
- * @param first elements from this buffer's first to the slice's
- */
-public DeviceBuffer slice(long first, long... shape) {
- DeviceBuffer slice = workspace.describe(elementType(), shape);
- workspace.await(workspace.send(WorkspaceCommand.newBuilder().setSlice(SliceCommand.newBuilder().setBuffer(slice.name).setSource(name).setFirst(first).addAllShape(slice.shape))));
- SharedFile file = shared;
- return file == null ? slice : slice.in(file.from(first * type.bytes())); }
+     * A run of this buffer's elements as a buffer of its own, in the same memory. Freeing this one frees it too. A run refuses two that overlap, if it may write one.
+     *
+     * @param first elements from this buffer's first to the slice's
+     */
+    public DeviceBuffer slice(long first, long... shape) {
+        DeviceBuffer slice = workspace.describe(elementType(), shape);
+        workspace.await(workspace.send(WorkspaceCommand.newBuilder()
+                .setSlice(SliceCommand.newBuilder()
+                        .setBuffer(slice.name)
+                        .setSource(name)
+                        .setFirst(first)
+                        .addAllShape(slice.shape))));
+        SharedFile file = shared;
+        return file == null ? slice : slice.in(file.from(first * type.bytes()));
+    }
 
-/** Replaces the elements with those of another of the workspace's buffers, which has as many of the same type. No data crosses the wire. */
-public void copyFrom(DeviceBuffer source) {
- workspace.await(workspace.send(WorkspaceCommand.newBuilder().setCopy(CopyCommand.newBuilder().setBuffer(name).setSource(requireNonNull(source, "source").name)))); }
+    /** Replaces the elements with those of another of the workspace's buffers, which has as many of the same type. No data crosses the wire. */
+    public void copyFrom(DeviceBuffer source) {
+        workspace.await(workspace.send(WorkspaceCommand.newBuilder()
+                .setCopy(CopyCommand.newBuilder().setBuffer(name).setSource(requireNonNull(source, "source").name))));
+    }
 
-/** All bytes of a buffer of less than 2 GiB, as {@link #memory(long, int)} gives them. */
-public ByteBuffer memory() {
- if (byteSize > Integer.MAX_VALUE) { throw new IllegalStateException("a ByteBuffer holds less than 2 GiB; map " + this + " in parts"); }
- return memory(0, (int) byteSize); }
+    /** All bytes of a buffer of less than 2 GiB, as {@link #memory(long, int)} gives them. */
+    public ByteBuffer memory() {
+        if (byteSize > Integer.MAX_VALUE) {
+            throw new IllegalStateException("a ByteBuffer holds less than 2 GiB; map " + this + " in parts");
+        }
+        return memory(0, (int) byteSize);
+    }
 
-/**
- * Maps some bytes of a buffer from {@link Workspace#allocateShared}. Keep the result, since each call maps them anew. Leave them alone while a call that uses
- * the buffer is under way. Their pages are given back once the buffer is freed and Java has collected the mapping.
- */
-public ByteBuffer memory(long offset, int length) {
- SharedFile file = shared;
- if (file == null) { throw new IllegalStateException(this + " is not shared; Workspace.allocateShared makes one that is"); }
- Objects.checkFromIndexSize(offset, length, byteSize);
- return file.map(offset, length); }
+    /**
+     * Maps some bytes of a buffer from {@link Workspace#allocateShared}. Keep the result, since each call maps them anew. Leave them alone while a call that uses
+     * the buffer is under way. Their pages are given back once the buffer is freed and Java has collected the mapping.
+     */
+    public ByteBuffer memory(long offset, int length) {
+        SharedFile file = shared;
+        if (file == null) {
+            throw new IllegalStateException(this + " is not shared; Workspace.allocateShared makes one that is");
+        }
+        Objects.checkFromIndexSize(offset, length, byteSize);
+        return file.map(offset, length);
+    }
 
-/** Lets this caller's other workspaces on the same server {@linkplain Workspace#borrow borrow} the buffer, until it is freed. Gives the loan's name. */
-public String lend() { return workspace.await(workspace.send(WorkspaceCommand.newBuilder().setLend(LendCommand.newBuilder().setBuffer(name)))).getLoan(); }
+    /** Lets this caller's other workspaces on the same server {@linkplain Workspace#borrow borrow} the buffer, until it is freed. Gives the loan's name. */
+    public String lend() {
+        return workspace
+                .await(workspace.send(WorkspaceCommand.newBuilder()
+                        .setLend(LendCommand.newBuilder().setBuffer(name))))
+                .getLoan();
+    }
 
-/** Lets a process on the server's machine open this buffer of a GPU's. That process must close it before the buffer is freed. */
-public IpcMemory exportIpc() { return workspace.await(workspace.send(WorkspaceCommand.newBuilder().setExportIpc(ExportCommand.newBuilder().setBuffer(name)))).getExported(); }
+    /** Lets a process on the server's machine open this buffer of a GPU's. That process must close it before the buffer is freed. */
+    public IpcMemory exportIpc() {
+        return workspace
+                .await(workspace.send(WorkspaceCommand.newBuilder()
+                        .setExportIpc(ExportCommand.newBuilder().setBuffer(name))))
+                .getExported();
+    }
 
-/** Frees the buffer after the work already asked for. It waits for that only if the buffer is borrowed or imported. Closing the workspace frees it too. */
-@Override
-public void close() { if (!freed.getAndSet(true)) { workspace.free(name, anothers); } }
+    /** Frees the buffer after the work already asked for. It waits for that only if the buffer is borrowed or imported. Closing the workspace frees it too. */
+    @Override
+    public void close() {
+        if (!freed.getAndSet(true)) {
+            workspace.free(name, anothers);
+        }
+    }
 
-DeviceBuffer in(SharedFile file) { shared = file; return this; }
+    DeviceBuffer in(SharedFile file) {
+        shared = file;
+        return this;
+    }
 
-DeviceBuffer ofAnothers() { anothers = true; return this; }
+    DeviceBuffer ofAnothers() {
+        anothers = true;
+        return this;
+    }
 
-private WorkspaceCommand.Builder downloadCommand(long offset, int bytes) {
+    private WorkspaceCommand.Builder downloadCommand(long offset, int bytes) {
         return WorkspaceCommand.newBuilder()
                 .setDownload(DownloadCommand.newBuilder()
                         .setBuffer(name)

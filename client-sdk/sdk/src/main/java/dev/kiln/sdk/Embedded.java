@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.TimeUnit;
+
 /** Starts the engine that kiln-embedded puts on the class path. */
 final class Embedded {
     private static final int JDK = 25;
@@ -18,10 +19,13 @@ final class Embedded {
 
     static Replicas start(Map<String, String> settings) {
         if (Runtime.version().feature() < JDK) {
-            throw new IllegalStateException("the embedded Kiln needs JDK " + JDK + " or later, and this is " + Runtime.version().feature() + "; call a server from here");
+            throw new IllegalStateException("the embedded Kiln needs JDK " + JDK + " or later, and this is "
+                    + Runtime.version().feature() + "; call a server from here");
         }
-        Embedding embedding = ServiceLoader.load(Embedding.class, Embedding.class.getClassLoader()).findFirst()
-                .orElseThrow(() -> new IllegalStateException("the embedded Kiln is not on the class path; add dev.kiln:kiln-embedded"));
+        Embedding embedding = ServiceLoader.load(Embedding.class, Embedding.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException(
+                        "the embedded Kiln is not on the class path; add dev.kiln:kiln-embedded"));
         try {
             Embedding.Started engine = embedding.start(settings);
             return Replicas.owning(List.of(engine.channel()), () -> stopAfterCalls(engine));

@@ -1,6 +1,5 @@
 package dev.kiln.sdk;
 
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.v1.CompileOptions;
@@ -15,6 +14,7 @@ import io.grpc.Channel;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
@@ -45,22 +45,25 @@ public final class KilnClient implements AutoCloseable {
     }
 
     /**
- * A client of a Kiln in this JVM, with no server and no port. Programs compile and run in worker processes, which {@link #close} ends,
- * so a crash is only an exception here. It needs {@code dev.kiln:kiln-embedded}, JDK 25 or later, and Linux on x86-64.
- *
- * @throws IllegalStateException if one of those is missing
- */
-public static KilnClient embedded() { return embedded(Map.of()); }
+     * A client of a Kiln in this JVM, with no server and no port. Programs compile and run in worker processes, which {@link #close} ends,
+     * so a crash is only an exception here. It needs {@code dev.kiln:kiln-embedded}, JDK 25 or later, and Linux on x86-64.
+     *
+     * @throws IllegalStateException if one of those is missing
+     */
+    public static KilnClient embedded() {
+        return embedded(Map.of());
+    }
 
-/**
- * The same with settings such as {@code "kiln.max-run-time"}. They come before system properties, and those before environment variables.
- *
- * @throws IllegalArgumentException with a line for each bad setting
- */
-public static KilnClient embedded(Map<String, String> settings) {
- return new KilnClient(new Connection(Embedded.start(Map.copyOf(settings)), 1, CallOptions.DEFAULT)); }
+    /**
+     * The same with settings such as {@code "kiln.max-run-time"}. They come before system properties, and those before environment variables.
+     *
+     * @throws IllegalArgumentException with a line for each bad setting
+     */
+    public static KilnClient embedded(Map<String, String> settings) {
+        return new KilnClient(new Connection(Embedded.start(Map.copyOf(settings)), 1, CallOptions.DEFAULT));
+    }
 
-/** A client on a channel that the caller has set up, retries included, and must shut down. */
+    /** A client on a channel that the caller has set up, retries included, and must shut down. */
     public static KilnClient forChannel(Channel channel) {
         return new KilnClient(
                 new Connection(Replicas.borrowing(requireNonNull(channel, "channel")), 1, CallOptions.DEFAULT));

@@ -52,7 +52,7 @@ public final class KilnException extends RuntimeException {
     }
 
     /** The exception for an error that did not end a gRPC call, such as a workspace's command's. */
-public static KilnException forError(CommandError error) {
+    public static KilnException forError(CommandError error) {
         return from(StatusProto.toStatusRuntimeException(Failure.toStatus(error)), "");
     }
 

@@ -17,16 +17,20 @@ import org.jspecify.annotations.Nullable;
 final class Replicas {
     private final List<? extends Channel> channels;
     private final List<ManagedChannel> owned;
-    private final Runnable afterClose; private final AtomicInteger turn = new AtomicInteger();
+    private final Runnable afterClose;
+    private final AtomicInteger turn = new AtomicInteger();
     private final AtomicReference<@Nullable SocketAddress> firstHost = new AtomicReference<>();
     private volatile boolean severalHosts;
     private volatile boolean closed;
 
-    private Replicas(List<? extends Channel> channels, List<ManagedChannel> owned, Runnable afterClose) { this.afterClose = afterClose; this.channels = channels;
+    private Replicas(List<? extends Channel> channels, List<ManagedChannel> owned, Runnable afterClose) {
+        this.afterClose = afterClose;
+        this.channels = channels;
         this.owned = owned;
     }
 
-    static Replicas owning(List<ManagedChannel> channels, Runnable afterClose) { return new Replicas(channels, channels, afterClose);
+    static Replicas owning(List<ManagedChannel> channels, Runnable afterClose) {
+        return new Replicas(channels, channels, afterClose);
     }
 
     static Replicas borrowing(Channel channel) {
@@ -81,6 +85,7 @@ final class Replicas {
 
     void close() {
         closed = !owned.isEmpty();
-        owned.forEach(ManagedChannel::shutdown); afterClose.run();
+        owned.forEach(ManagedChannel::shutdown);
+        afterClose.run();
     }
 }

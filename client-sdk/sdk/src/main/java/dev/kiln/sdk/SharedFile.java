@@ -6,11 +6,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.regex.Pattern;
-import java.nio.file.LinkOption;
 
 /** A shared buffer's file, and where in it the buffer starts. */
 record SharedFile(Path path, long start) {
@@ -24,11 +24,15 @@ record SharedFile(Path path, long start) {
         return new SharedFile(Path.of(path), 0);
     }
 
-    SharedFile from(long offset) { return new SharedFile(path, start + offset); }
+    SharedFile from(long offset) {
+        return new SharedFile(path, start + offset);
+    }
 
     ByteBuffer map(long offset, int length) {
-        try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
-            return file.map(FileChannel.MapMode.READ_WRITE, start + offset, length).order(ByteOrder.LITTLE_ENDIAN);
+        try (FileChannel file =
+                FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
+            return file.map(FileChannel.MapMode.READ_WRITE, start + offset, length)
+                    .order(ByteOrder.LITTLE_ENDIAN);
         } catch (NoSuchFileException e) {
             throw new IllegalStateException("the buffer has been freed", e);
         } catch (IOException e) {

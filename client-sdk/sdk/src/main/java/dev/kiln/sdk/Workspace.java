@@ -1,21 +1,21 @@
 package dev.kiln.sdk;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.protobuf.ByteString;
 import dev.kiln.v1.AllocateCommand;
 import dev.kiln.v1.BorrowCommand;
-import dev.kiln.v1.ImportCommand;
-import dev.kiln.v1.IpcMemory;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
-
 import dev.kiln.v1.Device;
 import dev.kiln.v1.FreeCommand;
+import dev.kiln.v1.ImportCommand;
+import dev.kiln.v1.IpcMemory;
 import dev.kiln.v1.OpenCommand;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.WorkspaceAnswer;
 import dev.kiln.v1.WorkspaceCommand;
 import io.grpc.Channel;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -114,42 +114,68 @@ public final class Workspace implements AutoCloseable {
     }
 
     /**
- * A new buffer of zeros whose {@linkplain DeviceBuffer#memory() memory} this process maps too, so that no data crosses the wire. The server
- * must be on this machine, and have {@code kiln.shared-memory-directory}. Kernels on the CPU device use it in place. A GPU copies it for each run.
- *
- * @throws UncheckedIOException if this process cannot open the server's file
- */
-public DeviceBuffer allocateShared(Type elementType, long... shape) {
- DeviceBuffer buffer = describe(elementType, shape);
- String file = await(send(WorkspaceCommand.newBuilder().setAllocateShared(buffer.allocation()))).getShared();
- try { return buffer.in(SharedFile.of(file, buffer.byteSize())); } catch (IOException e) { buffer.close();
-   throw new UncheckedIOException("cannot map " + file + "; the server must be on this machine, with its kiln.shared-memory-directory at the same path here", e); } }
+     * A new buffer of zeros whose {@linkplain DeviceBuffer#memory() memory} this process maps too, so that no data crosses the wire. The server
+     * must be on this machine, and have {@code kiln.shared-memory-directory}. Kernels on the CPU device use it in place. A GPU copies it for each run.
+     *
+     * @throws UncheckedIOException if this process cannot open the server's file
+     */
+    public DeviceBuffer allocateShared(Type elementType, long... shape) {
+        DeviceBuffer buffer = describe(elementType, shape);
+        String file = await(send(WorkspaceCommand.newBuilder().setAllocateShared(buffer.allocation())))
+                .getShared();
+        try {
+            return buffer.in(SharedFile.of(file, buffer.byteSize()));
+        } catch (IOException e) {
+            buffer.close();
+            throw new UncheckedIOException(
+                    "cannot map " + file
+                            + "; the server must be on this machine, with its kiln.shared-memory-directory at the same path here",
+                    e);
+        }
+    }
 
-/**
- * What {@link DeviceBuffer#lend} has offered, as a buffer here that cannot be written. Close it before the lender's workspace:
- * if that ends first, this one is lost.
- */
-public DeviceBuffer borrow(String loan) {
- String name = newName();
- AllocateCommand lent = await(send(WorkspaceCommand.newBuilder().setBorrow(BorrowCommand.newBuilder().setBuffer(name).setLoan(requireNonNull(loan, "loan"))))).getBorrowed();
- return new DeviceBuffer(this, name, Type.mlir(lent.getElementType()), lent.getShapeList().stream().mapToLong(Long::longValue).toArray()).ofAnothers(); }
+    /**
+     * What {@link DeviceBuffer#lend} has offered, as a buffer here that cannot be written. Close it before the lender's workspace:
+     * if that ends first, this one is lost.
+     */
+    public DeviceBuffer borrow(String loan) {
+        String name = newName();
+        AllocateCommand lent = await(send(WorkspaceCommand.newBuilder()
+                        .setBorrow(BorrowCommand.newBuilder().setBuffer(name).setLoan(requireNonNull(loan, "loan")))))
+                .getBorrowed();
+        return new DeviceBuffer(
+                        this,
+                        name,
+                        Type.mlir(lent.getElementType()),
+                        lent.getShapeList().stream().mapToLong(Long::longValue).toArray())
+                .ofAnothers();
+    }
 
-/**
- * A buffer in a GPU's memory that a process on the server's machine has allocated. {@code CudaIpc} in kiln-sdk-cuda does all that this needs.
- *
- * @param secret at least 16 random bytes, with the first 16 of whose SHA-256 the memory starts until this returns
- */
-public DeviceBuffer importIpc(IpcMemory memory, byte[] secret, Type elementType, long... shape) {
- DeviceBuffer buffer = describe(elementType, shape);
- await(send(WorkspaceCommand.newBuilder().setImportIpc(ImportCommand.newBuilder().setBuffer(buffer.allocation()).setMemory(memory).setSecret(ByteString.copyFrom(secret)))));
- return buffer.ofAnothers(); }
+    /**
+     * A buffer in a GPU's memory that a process on the server's machine has allocated. {@code CudaIpc} in kiln-sdk-cuda does all that this needs.
+     *
+     * @param secret at least 16 random bytes, with the first 16 of whose SHA-256 the memory starts until this returns
+     */
+    public DeviceBuffer importIpc(IpcMemory memory, byte[] secret, Type elementType, long... shape) {
+        DeviceBuffer buffer = describe(elementType, shape);
+        await(send(WorkspaceCommand.newBuilder()
+                .setImportIpc(ImportCommand.newBuilder()
+                        .setBuffer(buffer.allocation())
+                        .setMemory(memory)
+                        .setSecret(ByteString.copyFrom(secret)))));
+        return buffer.ofAnothers();
+    }
 
-/** One with a new name, which the server does not know yet. */
-DeviceBuffer describe(Type elementType, long[] shape) { return new DeviceBuffer(this, newName(), elementType, shape); }
+    /** One with a new name, which the server does not know yet. */
+    DeviceBuffer describe(Type elementType, long[] shape) {
+        return new DeviceBuffer(this, newName(), elementType, shape);
+    }
 
-private static String newName() { return "b" + NAMES.incrementAndGet(); }
+    private static String newName() {
+        return "b" + NAMES.incrementAndGet();
+    }
 
-/** A new buffer with a tensor's type, shape and elements. */
+    /** A new buffer with a tensor's type, shape and elements. */
     public DeviceBuffer upload(Tensor tensor) {
         DeviceBuffer buffer = allocate(requireNonNull(tensor, "tensor").elementType(), tensor.shape());
         buffer.upload(tensor);
@@ -205,8 +231,14 @@ private static String newName() { return "b" + NAMES.incrementAndGet(); }
     }
 
     /** A workspace that has ended has nothing left to free. */
-    void free(String buffer, boolean waits) { CompletableFuture<?> done = stream.sendUnlessClosed(WorkspaceCommand.newBuilder()
-                .setFree(FreeCommand.newBuilder().setBuffer(buffer)).build()); if (waits) { stream.await(done.exceptionally(gone -> null)); } }
+    void free(String buffer, boolean waits) {
+        CompletableFuture<?> done = stream.sendUnlessClosed(WorkspaceCommand.newBuilder()
+                .setFree(FreeCommand.newBuilder().setBuffer(buffer))
+                .build());
+        if (waits) {
+            stream.await(done.exceptionally(gone -> null));
+        }
+    }
 
     CompletableFuture<WorkspaceAnswer> send(WorkspaceCommand.Builder command) {
         return stream.send(command.build());

@@ -15,9 +15,11 @@ public final class Chips {
         }
 
         /** Whether the driver can compile its PTX for a GPU of this compute capability: 90 for 9.0. */
-public boolean runsOn(int capability) { return name.endsWith("a") ? generation() == capability : generation() <= capability; }
+        public boolean runsOn(int capability) {
+            return name.endsWith("a") ? generation() == capability : generation() <= capability;
+        }
 
-/** Those of the GPU that this chip is best known from. */
+        /** Those of the GPU that this chip is best known from. */
         public int usualMultiprocessors() {
             return switch (generation()) {
                 case 75 -> 40; // T4
@@ -71,9 +73,14 @@ public boolean runsOn(int capability) { return name.endsWith("a") ? generation()
     }
 
     /** The newest chip whose PTX runs on a GPU of this compute capability, or "" if the GPU is too old. */
-public static String newestFor(int capability) { return ALL.stream().filter(chip -> chip.runsOn(capability)).map(Chip::name).reduce("", (older, newer) -> newer); }
+    public static String newestFor(int capability) {
+        return ALL.stream()
+                .filter(chip -> chip.runsOn(capability))
+                .map(Chip::name)
+                .reduce("", (older, newer) -> newer);
+    }
 
-public static List<String> names() {
+    public static List<String> names() {
         return ALL.stream().map(Chip::name).toList();
     }
 }

@@ -3,6 +3,7 @@ package dev.kiln.internal;
 import io.grpc.ManagedChannel;
 import java.io.IOException;
 import java.util.Map;
+
 /** How the SDK finds an engine on its class path, as a service. */
 public interface Embedding {
     /** A channel to an engine in this JVM. {@code stop} ends the engine's workers. */

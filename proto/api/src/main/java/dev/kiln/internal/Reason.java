@@ -35,10 +35,10 @@ public enum Reason {
     /** The request asks for a cubin, and the server has no assembler. */
     PTXAS_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
     /** The command shares memory, and the operator has not turned that on. */
-SHARING_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
-/** The command would write a borrowed buffer. */
-BUFFER_READ_ONLY(Code.FAILED_PRECONDITION),
-/** The host or the device has too little memory for the run. */
+    SHARING_NOT_AVAILABLE(Code.FAILED_PRECONDITION),
+    /** The command would write a borrowed buffer. */
+    BUFFER_READ_ONLY(Code.FAILED_PRECONDITION),
+    /** The host or the device has too little memory for the run. */
     OUT_OF_MEMORY(Code.RESOURCE_EXHAUSTED),
     /** The request is larger than the server takes. */
     REQUEST_TOO_LARGE(Code.RESOURCE_EXHAUSTED),

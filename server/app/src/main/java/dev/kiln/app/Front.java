@@ -1,15 +1,12 @@
 package dev.kiln.app;
 
-import dev.kiln.app.valkey.SharedTier;
-import dev.kiln.engine.Engine;
 import com.google.common.base.Throwables;
 import dev.kiln.app.auth.Authenticator;
-import dev.kiln.engine.cache.Cache;
 import dev.kiln.app.config.ServerSettings;
 import dev.kiln.app.endpoint.WarmUp;
-import dev.kiln.engine.pool.Pools;
-import dev.kiln.engine.service.Capabilities;
 import dev.kiln.app.telemetry.Telemetry;
+import dev.kiln.app.valkey.SharedTier;
+import dev.kiln.engine.Engine;
 import dev.kiln.protocol.Garbage;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.GetCapabilitiesResponse;
@@ -70,18 +67,18 @@ public final class Front implements QuarkusApplication {
         Garbage.watch();
         // Quarkus carries on without gRPC when it cannot have the port.
         if (grpc.getPort() < 0) {
-            LOG.errorf(
-                    "Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort);
+            LOG.errorf("Cannot listen for gRPC on port %d. Stop what has it, or give --grpc-port.", settings.grpcPort);
             return 1;
         }
         GetCapabilitiesResponse found;
-try { found = engine.start().join();
-} catch (CompletionException e) {
+        try {
+            found = engine.start().join();
+        } catch (CompletionException e) {
             LOG.error("Kiln cannot start: " + Throwables.getRootCause(e).getMessage());
             return 1;
         }
         found.getConfinementGapsList().forEach(gap -> LOG.warn("Programs are not fully confined: " + gap));
-found.getGpuProblemsList().forEach(problem -> LOG.warn("A GPU cannot be used: " + problem));
+        found.getGpuProblemsList().forEach(problem -> LOG.warn("A GPU cannot be used: " + problem));
         List<Device> devices = found.getDevicesList();
         long gpus =
                 devices.stream().filter(device -> !device.getChip().isEmpty()).count();

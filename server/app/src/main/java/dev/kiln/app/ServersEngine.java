@@ -2,20 +2,20 @@ package dev.kiln.app;
 
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.app.endpoint.Health;
 import dev.kiln.app.telemetry.EngineMetrics;
 import dev.kiln.app.valkey.SharedTier;
 import dev.kiln.engine.Engine;
+import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.runtime.ShutdownEvent;
+import jakarta.enterprise.event.Event;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.time.Duration;
 import org.eclipse.microprofile.health.Readiness;
-import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import org.jboss.logging.Logger;
-import jakarta.enterprise.event.Event;
-import dev.kiln.app.endpoint.Health;
 
 /** Gives the server its engine, and stops that with it. */
 @Singleton
@@ -27,14 +27,23 @@ final class ServersEngine {
 
     @Produces
     @Singleton
-    Engine create(ServerSettings settings, Authenticator authenticator, SharedTier shared, Event<EngineMetrics.WorkersChanged> changes) throws IOException {
+    Engine create(
+            ServerSettings settings,
+            Authenticator authenticator,
+            SharedTier shared,
+            Event<EngineMetrics.WorkersChanged> changes)
+            throws IOException {
         var engine = new Engine(settings.engine, authenticator::admit, shared.tiers(), new EngineMetrics(changes));
         EngineMetrics.follow(engine);
         return engine;
     }
 
     /** Quarkus keeps both ports open until this returns. */
-    void drain(@Observes ShutdownDelayInitiatedEvent event, Engine engine, ServerSettings settings, @Readiness Health health)
+    void drain(
+            @Observes ShutdownDelayInitiatedEvent event,
+            Engine engine,
+            ServerSettings settings,
+            @Readiness Health health)
             throws InterruptedException {
         int open = engine.drain().begin();
         health.publish();

@@ -1,6 +1,5 @@
 package dev.kiln.compiler;
 
-import dev.kiln.compiler.device.KernelOutput;
 import com.google.protobuf.TextFormat;
 import dev.kiln.compiler.check.CheckLimits;
 import dev.kiln.compiler.check.CheckSupport;
@@ -10,6 +9,7 @@ import dev.kiln.compiler.device.Backend;
 import dev.kiln.compiler.device.CpuBackend;
 import dev.kiln.compiler.device.DeviceLowering;
 import dev.kiln.compiler.device.DeviceLowering.Image;
+import dev.kiln.compiler.device.KernelOutput;
 import dev.kiln.compiler.device.PtxBackend;
 import dev.kiln.compiler.device.Toolchain;
 import dev.kiln.compiler.host.Entry;
@@ -120,51 +120,60 @@ public final class Compiler implements AutoCloseable {
             if (unit.stages().isStopped()) {
                 return finish(unit, Executable.newBuilder());
             }
-            return finishLink(unit, entry, backend, plan, executable); }); }
+            return finishLink(unit, entry, backend, plan, executable);
+        });
+    }
 
-/**
- * The plan and the kernels that {@link #compile} gives for a chip, but with the kernels lowered for the CPU device, where a plan can be checked with no GPU.
- * Empty if the function has no plan.
- */
-public Optional<Executable> linkClientsPlan(Program program, String function, String chip, CompileOptions options, Watching watching) {
- var request = new Request(options, Optional.empty(), Chips.require(chip).name(), watching);
- return withUnit(program, new Stages(false, onStage), request, unit -> {
-   makeKernels(unit);
-   return LaunchPlans.ofPublicFunctions(unit).stream().filter(draft -> draft.function().equals(function)).findFirst().map(plan -> {
-      Executable.Builder executable = Entry.describe(unit, function);
-      unit.dropHostCode();
-      KernelOutput.run(unit);
-      return finishLink(unit, function, new CpuBackend(toolchain), Optional.of(plan), executable); }); }); }
+    /**
+     * The plan and the kernels that {@link #compile} gives for a chip, but with the kernels lowered for the CPU device, where a plan can be checked with no GPU.
+     * Empty if the function has no plan.
+     */
+    public Optional<Executable> linkClientsPlan(Program program, String function, String chip, CompileOptions options) {
+        Request request = Request.toCompile(options, Chips.require(chip).name());
+        return withUnit(program, new Stages(false, onStage), request, unit -> {
+            makeKernels(unit);
+            return LaunchPlans.ofPublicFunctions(unit).stream()
+                    .filter(draft -> draft.function().equals(function))
+                    .findFirst()
+                    .map(plan -> {
+                        Executable.Builder executable = Entry.describe(unit, function);
+                        unit.dropHostCode();
+                        KernelOutput.run(unit);
+                        return finishLink(unit, function, new CpuBackend(toolchain), Optional.of(plan), executable);
+                    });
+        });
+    }
 
-private Executable finishLink(Unit unit, String entry, Backend backend, Optional<Draft> plan, Executable.Builder executable) {
-Watching watching = unit.watching();
-unit.stages().endUntracked("runtime", unit.module()::toText);
-            List<Image> images = lowerKernels(unit, backend);
-            for (Image image : images) {
-                DeviceImage.Builder built = executable
-                        .addImagesBuilder()
-                        .setCode(image.code())
-                        .setStateful(image.stateful())
-                        .setWatched(watching.isOn());
-                image.kernels()
-                        .forEach((symbol, kernel) -> built.addKernels(kernel)
-                                .addLogs(unit.isLogging(List.of(image.name(), symbol)))
-                                .addAtomic(image.atomic().contains(symbol))
-                                .addSites(unit.addSite(
-                                        Symbols.find(unit.module(), List.of(image.name(), symbol))
-                                                .orElseThrow(),
-                                        "")));
-            }
-            executable.setSanitizes(watching.sanitizes()).setCounts(watching.counts());
-            unit.tuning().multiprocessors().ifPresent(executable::setMultiprocessors);
-            executable.setStateful(images.stream().anyMatch(Image::stateful));
-            plan.ifPresentOrElse(
-                    draft -> addPlan(unit, draft.finish(images), executable),
-                    () -> HostLowering.run(unit, entry, images, toolchain.host(), executable));
-            return finish(unit, executable);
+    private Executable finishLink(
+            Unit unit, String entry, Backend backend, Optional<Draft> plan, Executable.Builder executable) {
+        Watching watching = unit.watching();
+        unit.stages().endUntracked("runtime", unit.module()::toText);
+        List<Image> images = lowerKernels(unit, backend);
+        for (Image image : images) {
+            DeviceImage.Builder built = executable
+                    .addImagesBuilder()
+                    .setCode(image.code())
+                    .setStateful(image.stateful())
+                    .setWatched(watching.isOn());
+            image.kernels()
+                    .forEach((symbol, kernel) -> built.addKernels(kernel)
+                            .addLogs(unit.isLogging(List.of(image.name(), symbol)))
+                            .addAtomic(image.atomic().contains(symbol))
+                            .addSites(unit.addSite(
+                                    Symbols.find(unit.module(), List.of(image.name(), symbol))
+                                            .orElseThrow(),
+                                    "")));
         }
+        executable.setSanitizes(watching.sanitizes()).setCounts(watching.counts());
+        unit.tuning().multiprocessors().ifPresent(executable::setMultiprocessors);
+        executable.setStateful(images.stream().anyMatch(Image::stateful));
+        plan.ifPresentOrElse(
+                draft -> addPlan(unit, draft.finish(images), executable),
+                () -> HostLowering.run(unit, entry, images, toolchain.host(), executable));
+        return finish(unit, executable);
+    }
 
-private static void addPlan(Unit unit, LaunchPlan plan, Executable.Builder executable) {
+    private static void addPlan(Unit unit, LaunchPlan plan, Executable.Builder executable) {
         unit.stages().endUntracked("plan", () -> TextFormat.printer().printToString(plan));
         executable.addAllSites(unit.sites());
         executable

@@ -1,5 +1,6 @@
 package dev.kiln.engine;
 
+import dev.kiln.engine.cache.Cache;
 import dev.kiln.engine.cache.Tier;
 import dev.kiln.engine.caller.Ledger;
 import dev.kiln.engine.config.Settings;
@@ -25,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import dev.kiln.engine.cache.Cache;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the engine's parts, and starts and stops them together. */
 public final class Engine {
@@ -39,7 +40,8 @@ public final class Engine {
     private final Gate gate;
 
     /** It starts no process. {@code fartherTiers} lie behind the cache's disk. */
-    public Engine(Settings settings, Gate.Authenticator authenticator, List<Tier> fartherTiers, Observer observer) throws IOException {
+    public Engine(Settings settings, Gate.Authenticator authenticator, List<Tier> fartherTiers, Observer observer)
+            throws IOException {
         ledger = new Ledger(settings);
         cache = new Cache(settings, fartherTiers);
         pools = new Pools(settings, ledger, cache, observer);
@@ -47,13 +49,18 @@ public final class Engine {
         var crashes = new Crashes(settings, new Reproducers(settings));
         var artifacts = new Artifacts(pools, crashes, cache, new Cubins(pools.ptxas()));
         workspaces = new Workspaces(settings, capabilities, artifacts, crashes, pools);
-        api = new Api(artifacts, new Runs(settings, capabilities, artifacts, pools, crashes), new Programs(pools, crashes), capabilities);
+        api = new Api(
+                artifacts,
+                new Runs(settings, capabilities, artifacts, pools, crashes),
+                new Programs(pools, crashes),
+                capabilities);
         gate = new Gate(authenticator, drain, ledger);
     }
 
     /** One line for each setting that cannot work. {@code secrets} are more files that no worker may read, by their settings. */
     public List<String> problems(Map<String, Path> secrets) {
-        return Stream.concat(cache.problems().stream(), pools.exposed(secrets).stream()).toList();
+        return Stream.concat(cache.problems().stream(), pools.exposed(secrets).stream())
+                .toList();
     }
 
     /** Starts the workers. The result completes once all are warm. */
@@ -62,23 +69,36 @@ public final class Engine {
         return capabilities.get();
     }
 
-    /** The API over gRPC, for any transport. */
-    public ServerServiceDefinition service() {
-        return KilnService.of(api, gate, workspaces);
+    /** The API over gRPC, for any transport. {@code schema} is for reflection, and takes long to make. */
+    public ServerServiceDefinition service(@Nullable Object schema) {
+        return KilnService.of(api, gate, workspaces, schema);
     }
 
-public Api api() { return api; }
+    public Api api() {
+        return api;
+    }
 
-public Gate gate() { return gate; }
+    public Gate gate() {
+        return gate;
+    }
 
-public Drain drain() { return drain; }
+    public Drain drain() {
+        return drain;
+    }
 
-public Pools pools() { return pools; }
+    public Pools pools() {
+        return pools;
+    }
 
-public Cache cache() { return cache; }
+    public Cache cache() {
+        return cache;
+    }
 
-public Ledger ledger() { return ledger; }
+    public Ledger ledger() {
+        return ledger;
+    }
 
-public Workspaces workspaces() { return workspaces; }
-
+    public Workspaces workspaces() {
+        return workspaces;
+    }
 }

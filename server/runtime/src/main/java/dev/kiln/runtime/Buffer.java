@@ -41,7 +41,7 @@ final class Buffer {
     /** The twin's allocation, or 0. */
     private long twin;
 
-private boolean borrowsTwin;
+    private boolean borrowsTwin;
 
     /** Where kernels get a copy in place of the twin, or 0. */
     long scratch;
@@ -78,9 +78,12 @@ private boolean borrowsTwin;
     }
 
     /** Has kernels use memory that is not this buffer's own. It must lie as far past a multiple of the alignment as the host's side does. */
-void borrowTwin(long address) { twin = address - skew(); borrowsTwin = true; }
+    void borrowTwin(long address) {
+        twin = address - skew();
+        borrowsTwin = true;
+    }
 
-/** Call it before the host's side is touched. */
+    /** Call it before the host's side is touched. */
     void count() {
         if (!counted) {
             Budget.take(bytes, 0);

@@ -1,7 +1,7 @@
 package dev.kiln.runtime;
 
-import dev.kiln.runtime.device.Device;
 import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Watch;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,22 +1,21 @@
 package dev.kiln.runtime;
 
 import com.google.protobuf.ByteString;
-import java.lang.foreign.MemorySegment;
-import java.util.Optional;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.Scalar;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.cpu.CpuDevice;
 import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Timing;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -114,15 +113,21 @@ public final class Executor implements AutoCloseable {
     }
 
     /** Zeros on the active device. */
-public Storage allocate(String deviceName, long bytes) { return Storage.zeros(device(deviceName), bytes); }
+    public Storage allocate(String deviceName, long bytes) {
+        return Storage.zeros(device(deviceName), bytes);
+    }
 
-/** A file's pages, which cannot be written if the segment cannot. */
-public Storage map(String deviceName, MemorySegment pages, Runnable unmap) { return Storage.mapped(device(deviceName), pages, unmap); }
+    /** A file's pages, which cannot be written if the segment cannot. */
+    public Storage map(String deviceName, MemorySegment pages, Runnable unmap) {
+        return Storage.mapped(device(deviceName), pages, unmap);
+    }
 
-/** Another process's memory on the active GPU; empty if the driver refuses the handle. */
-public Optional<Storage> open(String deviceName, ByteString ipcHandle, boolean readOnly) { return Storage.opened(device(deviceName), ipcHandle, readOnly); }
+    /** Another process's memory on the active GPU; empty if the driver refuses the handle. */
+    public Optional<Storage> open(String deviceName, ByteString ipcHandle, boolean readOnly) {
+        return Storage.opened(device(deviceName), ipcHandle, readOnly);
+    }
 
-/**
+    /**
      * Calls an executable's function.
      *
      * @param key the same for equal executables, so that their code is loaded once

@@ -2,11 +2,11 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.v1.Executable;
-import dev.kiln.runtime.device.Device;
 import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.plan.LaunchSizes.Extent;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.v1.Executable;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.v1.Kernel;
 import java.util.Arrays;
 import java.util.Optional;
@@ -81,18 +81,18 @@ final class Launcher {
         long[] given = words.next(program.logs(number) ? count - 1 : count);
         launch(
                 stream,
-                number, new LaunchSizes(grid, block, sharedBytes, cluster, 0), given.length == count ? given : Arrays.copyOf(given, count));
+                number,
+                new LaunchSizes(grid, block, sharedBytes, cluster, 0),
+                given.length == count ? given : Arrays.copyOf(given, count));
     }
 
     /** It changes {@code parameters}, which has all the words of the kernel's layout. */
-    void launch(
-            int stream,
-            long number,
-            LaunchSizes asked,
-            long[] parameters) {
+    void launch(int stream, long number, LaunchSizes asked, long[] parameters) {
         Kernel kernel = program.kernel(number);
-        LaunchSizes sizes = new LaunchSizes(asked.grid(), asked.block(), asked.sharedBytes(), asked.cluster(), stackBytes).forKernel(kernel);
-stackBytes = 0;
+        LaunchSizes sizes = new LaunchSizes(
+                        asked.grid(), asked.block(), asked.sharedBytes(), asked.cluster(), stackBytes)
+                .forKernel(kernel);
+        stackBytes = 0;
         if (sizes.isEmpty()) {
             return;
         }

@@ -1,14 +1,14 @@
 package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.plan.PlanRunner;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.mlir.llvm.Jit;
 import dev.kiln.mlir.llvm.LlvmException;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.LaunchSizes;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Diagnostic;

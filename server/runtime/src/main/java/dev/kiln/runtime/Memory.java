@@ -2,10 +2,10 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Nanos;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.Buffer.Origin;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.NativeCalls;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.RunCost;
 import java.util.LinkedHashSet;
@@ -153,7 +153,9 @@ final class Memory implements AutoCloseable {
     }
 
     /** Takes in a workspace's buffer, and gives its address. It is left as the run leaves it. */
-    long admit(Buffer resident) { buffers.put(resident.start, resident); return resident.start;
+    long admit(Buffer resident) {
+        buffers.put(resident.start, resident);
+        return resident.start;
     }
 
     /** Brings the host's side of a buffer up to date. Memory that no kernel could have seen is not known here. */

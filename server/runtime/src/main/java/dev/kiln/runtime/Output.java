@@ -7,8 +7,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.internal.PrintFormat;
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

@@ -2,9 +2,9 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Mappings;
 import java.lang.foreign.MemorySegment;
-import dev.kiln.runtime.device.Device;
 
 /** Where the bytes of a workspace's buffer are. Every range must lie within it. */
 sealed interface Place {
@@ -79,22 +79,32 @@ sealed interface Place {
         }
 
         @Override
-        public void read(long offset, MemorySegment to) { device.download(to, address + offset); }
+        public void read(long offset, MemorySegment to) {
+            device.download(to, address + offset);
+        }
 
         @Override
-        public void release() { giveUp.run(); }
+        public void release() {
+            giveUp.run();
+        }
     }
 
     /** A file's pages in a GPU's workspace. Kernels get a copy. */
     record OnHost(MemorySegment pages, Runnable giveUp) implements Place {
         @Override
-        public void write(long offset, MemorySegment from) { pages.asSlice(offset).copyFrom(from); }
+        public void write(long offset, MemorySegment from) {
+            pages.asSlice(offset).copyFrom(from);
+        }
 
         @Override
-        public void read(long offset, MemorySegment to) { to.copyFrom(pages.asSlice(offset, to.byteSize())); }
+        public void read(long offset, MemorySegment to) {
+            to.copyFrom(pages.asSlice(offset, to.byteSize()));
+        }
 
         @Override
-        public void release() { giveUp.run(); }
+        public void release() {
+            giveUp.run();
+        }
     }
 
     /** Returns once another process would see the copy. The ranges must not overlap. */
@@ -107,7 +117,11 @@ sealed interface Place {
         } else if (to instanceof OnHost host) {
             from.read(fromOffset, host.pages.asSlice(toOffset, bytes));
         } else {
-            device.copy(((OnDevice) to).address() + toOffset, ((OnDevice) from).address() + fromOffset, bytes, Device.MAIN_STREAM);
+            device.copy(
+                    ((OnDevice) to).address() + toOffset,
+                    ((OnDevice) from).address() + fromOffset,
+                    bytes,
+                    Device.MAIN_STREAM);
             if (to instanceof Shared) {
                 device.synchronize();
             }

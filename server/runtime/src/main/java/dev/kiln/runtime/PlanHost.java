@@ -1,20 +1,18 @@
 package dev.kiln.runtime;
 
-import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.ParameterWords;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.plan.PlanDevice;
 import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.LaunchSizes.Extent;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.LaunchPlan;
 import java.util.List;
-import java.util.Optional;
 
 /** Is the device of one run's launch plan. Like host code, the plan knows only host addresses, and {@link Memory} moves the data. */
 final class PlanHost implements PlanDevice {
@@ -103,7 +101,8 @@ final class PlanHost implements PlanDevice {
         launcher.launch(
                 Device.MAIN_STREAM,
                 kernel,
-                LaunchSizes.of(grid, block, cluster, sharedBytes), program.layout(kernel).pad(parameters));
+                LaunchSizes.of(grid, block, cluster, sharedBytes),
+                program.layout(kernel).pad(parameters));
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.kiln.runtime;
 
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.Diagnostic;

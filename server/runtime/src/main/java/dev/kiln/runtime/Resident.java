@@ -1,11 +1,12 @@
 package dev.kiln.runtime;
 
-import dev.kiln.runtime.device.Timing;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Budget;
+import dev.kiln.runtime.device.Timing;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+
 /** A workspace's buffer: a row-major array in a range of some storage. */
 public final class Resident implements Operand, AutoCloseable {
     /** What the budget counts for any buffer, so that it also bounds their number. */
@@ -19,7 +20,11 @@ public final class Resident implements Operand, AutoCloseable {
 
     /** The range must lie within the storage. If this fails, a storage that nothing else holds is freed. */
     public Resident(Storage storage, long offset, long bytes, Scalar type, List<Long> shape) {
-        this.storage = storage; this.offset = offset; this.bytes = bytes; this.type = type; this.shape = List.copyOf(shape);
+        this.storage = storage;
+        this.offset = offset;
+        this.bytes = bytes;
+        this.type = type;
+        this.shape = List.copyOf(shape);
         storage.hold();
         try {
             Budget.take(OVERHEAD_BYTES, 0);
@@ -29,28 +34,49 @@ public final class Resident implements Operand, AutoCloseable {
         }
     }
 
-    @Override public Scalar type() { return type; }
+    @Override
+    public Scalar type() {
+        return type;
+    }
 
-    @Override public List<Long> shape() { return shape; }
+    @Override
+    public List<Long> shape() {
+        return shape;
+    }
 
-    public long bytes() { return bytes; }
+    public long bytes() {
+        return bytes;
+    }
 
-    public Storage storage() { return storage; }
+    public Storage storage() {
+        return storage;
+    }
 
     /** Bytes from the storage's start. */
-    public long offset() { return offset; }
+    public long offset() {
+        return offset;
+    }
 
-    public boolean isReadOnly() { return storage.readOnly; }
+    public boolean isReadOnly() {
+        return storage.readOnly;
+    }
 
     /** The range must lie within the buffer. */
-    public void write(long at, MemorySegment from) { storage.place.write(offset + at, from); }
+    public void write(long at, MemorySegment from) {
+        storage.place.write(offset + at, from);
+    }
 
     /** The range must lie within the buffer. */
-    public void read(long at, MemorySegment to) { storage.place.read(offset + at, to); }
+    public void read(long at, MemorySegment to) {
+        storage.place.read(offset + at, to);
+    }
 
     /** The source must be as large, and not overlap this. */
     public void copyFrom(Resident source) { // A lap of its own, or the next run's time would have it.
-storage.device.startLap(new Timing()); Place.copy(storage.device, storage.place, offset, source.storage.place, source.offset, bytes); var _ = storage.device.lap().getAsLong(); }
+        storage.device.startLap(new Timing());
+        Place.copy(storage.device, storage.place, offset, source.storage.place, source.offset, bytes);
+        var _ = storage.device.lap().getAsLong();
+    }
 
     /** Memory that is imported twice is two storages at one address. */
     public boolean overlaps(Resident other) {

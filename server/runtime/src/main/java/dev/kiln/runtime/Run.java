@@ -6,9 +6,9 @@ import dev.kiln.internal.Failure;
 import dev.kiln.internal.Nanos;
 import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.SupportCode;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.Profile;
@@ -30,7 +30,8 @@ final class Run implements AutoCloseable {
     private final Witness witness;
     private final Watch watch;
     private final Optional<Profiler> profiler;
-    private final Memory memory; private final Windows windows;
+    private final Memory memory;
+    private final Windows windows;
     private final DeviceWork work;
     private final Tuner tuner;
     private boolean returned;
@@ -44,7 +45,8 @@ final class Run implements AutoCloseable {
         this.device = device;
         watch = device.watch(executable);
         profiler = profile ? Optional.of(new Profiler(executable, program, device, watch)) : Optional.empty();
-        memory = new Memory(device, watch); windows = new Windows(device);
+        memory = new Memory(device, watch);
+        windows = new Windows(device);
         work = new DeviceWork(program, device, watch, profiler);
         tuner = new Tuner(executable, program.tunings(), device, memory, work);
         dispatcher = new Dispatcher(executable, program, device, memory, work, tuner, output);
@@ -72,7 +74,7 @@ final class Run implements AutoCloseable {
                 results.add(Slots.read(executable.getResults(i), slots.get(i), memory, resultMemory));
             }
             windows.writeBack();
-RunCost.Builder cost = windows.addTransfers(memory.cost()).setCompileTime(Nanos.toDuration(loadNanos));
+            RunCost.Builder cost = windows.addTransfers(memory.cost()).setCompileTime(Nanos.toDuration(loadNanos));
             LongSupplier deviceNanos = device.lap();
             Optional<Profile> profile = profiler.map(each -> each.finish(memory.peakDeviceBytes()).toBuilder()
                     .addAllTunings(tuner.followed())
@@ -175,9 +177,13 @@ RunCost.Builder cost = windows.addTransfers(memory.cost()).setCompileTime(Nanos.
     /** The device reuses memory in order, so kernels may outlive the run. A failed run's time must not go to the next. */
     @Override
     public void close() {
-        try (watch; windows; memory;
+        try (watch;
+                windows;
+                memory;
                 tuner) {
-            if (!returned && !device.spoiled()) { windows.writeBack(); var _ = device.lap().getAsLong();
+            if (!returned && !device.spoiled()) {
+                windows.writeBack();
+                var _ = device.lap().getAsLong();
             }
         }
     }

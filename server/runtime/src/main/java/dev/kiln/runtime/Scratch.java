@@ -2,9 +2,9 @@ package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.RunError;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

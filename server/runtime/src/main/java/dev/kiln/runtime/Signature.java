@@ -40,19 +40,35 @@ final class Signature {
                 throw mismatch(executable, i, "a " + noun + " is row-major, with no offset or gaps");
             }
             if (!type.getMemref() && tensor instanceof Resident) {
-                throw mismatch(executable, i, "a buffer can stand only for a memref or a tensor"); }
-if (type.getWritten() && tensor instanceof Resident buffer) { checkWritable(executable, arguments, i, buffer); }
+                throw mismatch(executable, i, "a buffer can stand only for a memref or a tensor");
+            }
+            if (type.getWritten() && tensor instanceof Resident buffer) {
+                checkWritable(executable, arguments, i, buffer);
+            }
         }
     }
 
     /** A program sees that two arguments share memory only if they are one buffer. */
-private static void checkWritable(Executable executable, List<? extends Operand> arguments, int i, Resident buffer) {
- if (buffer.isReadOnly()) { throw new Failure(Reason.BUFFER_READ_ONLY, "arguments[%d]: @%s may write this argument, and a borrowed buffer cannot be written".formatted(i, executable.getEntry())); }
- for (int j = 0; j < arguments.size(); j++) {
-   if (arguments.get(j) instanceof Resident other && !other.equals(buffer) && other.overlaps(buffer)) {
-     throw mismatch(executable, i, "it may be written, and overlaps argument " + j + "; pass one buffer twice, or slices that lie apart"); } } }
+    private static void checkWritable(
+            Executable executable, List<? extends Operand> arguments, int i, Resident buffer) {
+        if (buffer.isReadOnly()) {
+            throw new Failure(
+                    Reason.BUFFER_READ_ONLY,
+                    "arguments[%d]: @%s may write this argument, and a borrowed buffer cannot be written"
+                            .formatted(i, executable.getEntry()));
+        }
+        for (int j = 0; j < arguments.size(); j++) {
+            if (arguments.get(j) instanceof Resident other && !other.equals(buffer) && other.overlaps(buffer)) {
+                throw mismatch(
+                        executable,
+                        i,
+                        "it may be written, and overlaps argument " + j
+                                + "; pass one buffer twice, or slices that lie apart");
+            }
+        }
+    }
 
-private static Failure mismatch(Executable executable, int i, String problem) {
+    private static Failure mismatch(Executable executable, int i, String problem) {
         return new Failure(
                 Reason.ARGUMENT_MISMATCH,
                 "arguments[%d]: argument %d of @%s is %s, but %s"

@@ -10,7 +10,6 @@ import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
-import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.List;
 
@@ -45,9 +44,8 @@ final class Slots {
 
     /** A scalar of at most 64 bits, as a plan takes it. */
     static PlanValue bits(HostTensor scalar) {
-        return PlanValue.Bits.of(scalar.type(), scalar.data().asByteBuffer());}
-
-
+        return PlanValue.Bits.of(scalar.type(), scalar.data().asByteBuffer());
+    }
 
     static MemorySegment forResult(ValueType type, Arena arena) {
         return type.getMemref()

@@ -1,8 +1,8 @@
 package dev.kiln.runtime;
 
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.runtime.cuda.Cusparse;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.runtime.sparse.Csr;
 import dev.kiln.runtime.sparse.Machine;
 import java.util.Optional;

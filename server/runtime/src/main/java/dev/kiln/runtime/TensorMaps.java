@@ -1,10 +1,10 @@
 package dev.kiln.runtime;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.plan.TensorMap;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.MemorySegment;
 import java.nio.LongBuffer;
 import java.util.ArrayList;

@@ -1,10 +1,11 @@
 package dev.kiln.runtime;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.kiln.runtime.device.Device;
 import dev.kiln.v1.RunCost;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
-import dev.kiln.runtime.device.Device;
 
 /**
  * Shows a workspace's buffers to one run. A private buffer is shown as it is. A slice, or memory that others see, gets host
@@ -21,7 +22,9 @@ final class Windows implements AutoCloseable {
     private long bytesToDevice;
     private long bytesFromDevice;
 
-    Windows(Device device) { this.device = device; }
+    Windows(Device device) {
+        this.device = device;
+    }
 
     Buffer on(Resident resident) {
         if (resident.storage().place instanceof Place.Own own && resident.bytes() == resident.storage().bytes) {
@@ -35,7 +38,9 @@ final class Windows implements AutoCloseable {
 
     private void add(Resident resident) {
         Place source = resident.storage().place;
-        if (source instanceof Place.OnDevice there && (there.address() + resident.offset()) % ARGUMENT_ALIGNMENT == 0 && resident.bytes() > 0) {
+        if (source instanceof Place.OnDevice there
+                && (there.address() + resident.offset()) % ARGUMENT_ALIGNMENT == 0
+                && resident.bytes() > 0) {
             long address = there.address() + resident.offset();
             Place.Own place = Place.Own.reserve(device, resident.bytes(), address % Device.ALIGNMENT);
             place.buffer().borrowTwin(address);
@@ -67,9 +72,12 @@ final class Windows implements AutoCloseable {
     }
 
     RunCost.Builder addTransfers(RunCost.Builder cost) {
-        return cost.setBytesToDevice(cost.getBytesToDevice() + bytesToDevice).setBytesFromDevice(cost.getBytesFromDevice() + bytesFromDevice);
+        return cost.setBytesToDevice(cost.getBytesToDevice() + bytesToDevice)
+                .setBytesFromDevice(cost.getBytesFromDevice() + bytesFromDevice);
     }
 
     @Override
-    public void close() { open.values().forEach(window -> window.place.release()); }
+    public void close() {
+        open.values().forEach(window -> window.place.release());
+    }
 }

@@ -19,7 +19,7 @@ import java.util.Optional;
  * whose threads inherit that.
  *
  * <p>Arguments: pairs of {@code read}, {@code write}, {@code share}, {@code socket} or {@code shell} and a path; then {@code --} and the
- * command. A shell cannot add its own seccomp filter, as the other children do, so it gets one here.
+ * command. A shell cannot add its own seccomp filter, as the other children do, so it gets one here. With no command, it only rehearses for a class archive.
  */
 final class Confine {
     /** In the command's environment if Landlock binds it. */
@@ -47,6 +47,11 @@ final class Confine {
                 allow(landlock.get(), words[i], Path.of(words[i + 1]));
             }
             allowLibrariesInUse(landlock.get());
+        }
+        if (end < 0) {
+            return;
+        }
+        if (landlock.isPresent()) {
             landlock.get().enforce();
             environment.add(LANDLOCKED + "=1");
         }
@@ -63,17 +68,12 @@ final class Confine {
         }
     }
 
-    /** Builds rules and binds nothing. */
-static void rehearse() throws IOException {
- Optional<Landlock> landlock = Landlock.create();
- if (landlock.isPresent()) { allowLibrariesInUse(landlock.get()); } }
-
-private static void allow(Landlock landlock, String use, Path path) throws IOException {
+    private static void allow(Landlock landlock, String use, Path path) throws IOException {
         switch (use) {
             case "read", "shell" -> landlock.allow(path, Landlock.READ);
             case "write" -> landlock.allow(path, Landlock.WRITE);
             case "share" -> landlock.allow(path, Landlock.SHARE);
-case "socket" -> {
+            case "socket" -> {
                 // The child removes it with its directory, and then seccomp forbids removing any other directory.
                 Path directory = Objects.requireNonNull(path.getParent());
                 landlock.allow(directory, Landlock.REMOVE_FILE);

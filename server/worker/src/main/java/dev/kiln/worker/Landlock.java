@@ -26,9 +26,9 @@ final class Landlock {
     static final long WRITE = READ | WRITE_FILE | TRUNCATE | MAKE_FILE | MAKE_DIRECTORY | REMOVE_FILE;
 
     /** Files that another process makes. */
-static final long SHARE = READ_FILE | READ_DIRECTORY | WRITE_FILE | TRUNCATE | REMOVE_FILE;
+    static final long SHARE = READ_FILE | READ_DIRECTORY | WRITE_FILE | TRUNCATE | REMOVE_FILE;
 
-private static final int ASK_VERSION = 1;
+    private static final int ASK_VERSION = 1;
     private static final int PATH_BENEATH = 1;
     private static final int O_PATH = 0x200000;
 

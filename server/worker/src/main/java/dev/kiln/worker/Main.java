@@ -50,9 +50,18 @@ final class Main {
                 // As ordinary an end as the one below.
             } catch (IOException | RuntimeException | Error e) {
                 report(e);
-            } finally { end(1); } }); front.listen(); end(0); }
+            } finally {
+                end(1);
+            }
+        });
+        front.listen();
+        end(0);
+    }
 
-private static void end(int status) { SharedFiles.removeAll(); Runtime.getRuntime().halt(status); }
+    private static void end(int status) {
+        SharedFiles.removeAll();
+        Runtime.getRuntime().halt(status);
+    }
 
     /** The child removes the socket's name, since a front that is killed cannot. */
     static Connection connect(Path socket) throws IOException {

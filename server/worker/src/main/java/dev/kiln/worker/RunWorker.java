@@ -2,6 +2,7 @@ package dev.kiln.worker;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.SharedTensors;
@@ -18,7 +19,6 @@ import dev.kiln.runtime.Outcome;
 import dev.kiln.runtime.Witness;
 import dev.kiln.runtime.cuda.Cuda;
 import dev.kiln.runtime.device.Budget;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.v1.GetCapabilitiesResponse;
 import dev.kiln.v1.Limits;
 import java.io.IOException;
@@ -102,8 +102,7 @@ final class RunWorker implements Worker {
             return ScopedValue.where(Budget.CURRENT, budget).call(() -> switch (request.getWorkCase()) {
                 case RUN -> run(request.getRun());
                 case OPEN -> open(request.getOpen());
-                case STEPS ->
-                    Objects.requireNonNull(steps).take(request.getSteps());
+                case STEPS -> Objects.requireNonNull(steps).take(request.getSteps());
                 case CLOSE -> close();
                 case PROBE -> Reply.newBuilder().setProbed(probe());
                 default -> throw new IllegalArgumentException("an executor cannot do " + request.getWorkCase());

@@ -1,5 +1,7 @@
 package dev.kiln.worker;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import dev.kiln.internal.Failure;
@@ -8,6 +10,7 @@ import dev.kiln.internal.Scalar;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.protocol.v1.Loan;
 import dev.kiln.protocol.v1.StepAnswers;
+import dev.kiln.runtime.Executor;
 import dev.kiln.runtime.Resident;
 import dev.kiln.runtime.Storage;
 import dev.kiln.v1.AllocateCommand;
@@ -24,8 +27,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
-import dev.kiln.runtime.Executor;
 import java.util.WeakHashMap;
 
 /** The commands by which a workspace shares memory: with its client, and with its caller's other workspaces. */
@@ -44,7 +45,11 @@ final class Sharing implements AutoCloseable {
 
     private StepAnswers.Builder news = StepAnswers.newBuilder();
 
-    Sharing(Executor executor, String device, Buffers buffers) { this.executor = executor; this.device = device; this.buffers = buffers; }
+    Sharing(Executor executor, String device, Buffers buffers) {
+        this.executor = executor;
+        this.device = device;
+        this.buffers = buffers;
+    }
 
     /** What has happened to loans since the last call. */
     StepAnswers.Builder takeNews() {
@@ -74,8 +79,13 @@ final class Sharing implements AutoCloseable {
         try {
             Resident buffer = buffers.get(command.getBuffer(), "lend.buffer");
             Storage storage = buffer.storage();
-            Loan.Builder loan = Loan.newBuilder().setName(file).setDevice(device).setOffset(buffer.offset())
-                .setBuffer(AllocateCommand.newBuilder().setElementType(buffer.type().mlirName()).addAllShape(buffer.shape()));
+            Loan.Builder loan = Loan.newBuilder()
+                    .setName(file)
+                    .setDevice(device)
+                    .setOffset(buffer.offset())
+                    .setBuffer(AllocateCommand.newBuilder()
+                            .setElementType(buffer.type().mlirName())
+                            .addAllShape(buffer.shape()));
             if (storage.canExport()) {
                 loan.setIpcHandle(storage.export());
             } else if (storage.isPrivate()) {
@@ -87,7 +97,9 @@ final class Sharing implements AutoCloseable {
             } else if (files.containsKey(storage)) {
                 loan.setFile(files.get(storage));
             } else {
-                throw new Failure(Reason.INVALID_REQUEST, "lend.buffer: it is borrowed or imported, and only its owner can share it");
+                throw new Failure(
+                        Reason.INVALID_REQUEST,
+                        "lend.buffer: it is borrowed or imported, and only its owner can share it");
             }
             storage.hold();
             lent.put(file, storage);
@@ -95,11 +107,15 @@ final class Sharing implements AutoCloseable {
             buffers.afterFree(command.getBuffer(), () -> news.addWithdrawn(file));
             return file;
         } finally {
-            if (!moved) { SharedFiles.remove(file); }
+            if (!moved) {
+                SharedFiles.remove(file);
+            }
         }
     }
 
-    void endLoans(List<String> names) { names.forEach(name -> requireNonNull(lent.remove(name)).letGo()); }
+    void endLoans(List<String> names) {
+        names.forEach(name -> requireNonNull(lent.remove(name)).letGo());
+    }
 
     AllocateCommand borrow(Loan loan, String file) throws IOException {
         try {
@@ -109,7 +125,9 @@ final class Sharing implements AutoCloseable {
             return loan.getBuffer();
         } catch (Failure | RunError e) {
             news.addReturned(loan.getName());
-            if (loan.hasFile()) { SharedFiles.remove(file); }
+            if (loan.hasFile()) {
+                SharedFiles.remove(file);
+            }
             throw e;
         }
     }
@@ -121,27 +139,39 @@ final class Sharing implements AutoCloseable {
 
     private Storage openLoan(Loan loan) {
         if (!loan.getDevice().equals(device)) {
-            throw new Failure(Reason.INVALID_REQUEST, "borrow.loan: the buffer is on '" + loan.getDevice() + "', and this workspace on '" + device + "'");
+            throw new Failure(
+                    Reason.INVALID_REQUEST,
+                    "borrow.loan: the buffer is on '" + loan.getDevice() + "', and this workspace on '" + device + "'");
         }
         return executor.open(device, loan.getIpcHandle(), true)
-            .orElseThrow(() -> new Failure(Reason.SHARING_NOT_AVAILABLE, "borrow.loan: the driver does not open the lender's memory"));
+                .orElseThrow(() -> new Failure(
+                        Reason.SHARING_NOT_AVAILABLE, "borrow.loan: the driver does not open the lender's memory"));
     }
 
     IpcMemory export(ExportCommand command) {
         Resident buffer = buffers.get(command.getBuffer(), "export_ipc.buffer");
-        return IpcMemory.newBuilder().setHandle(buffer.storage().export()).setOffset(buffer.offset()).build();
+        return IpcMemory.newBuilder()
+                .setHandle(buffer.storage().export())
+                .setOffset(buffer.offset())
+                .build();
     }
 
     /** Every refusal is the same, so that a guessed handle tells nothing of whose memory it is. */
     void importIpc(ImportCommand command) {
         Buffers.Wanted wanted = buffers.check(command.getBuffer(), "import_ipc.buffer");
         long offset = command.getMemory().getOffset();
-        var refusal = new Failure(Reason.INVALID_REQUEST, "import_ipc: the handle does not open on this GPU, or the buffer does not lie within it at a multiple of its element's size,"
-            + " or does not start with the digest of a secret of 16 bytes or more");
-        Storage storage = executor.open(device, command.getMemory().getHandle(), false).orElseThrow(() -> refusal);
+        var refusal = new Failure(
+                Reason.INVALID_REQUEST,
+                "import_ipc: the handle does not open on this GPU, or the buffer does not lie within it at a multiple of its element's size,"
+                        + " or does not start with the digest of a secret of 16 bytes or more");
+        Storage storage =
+                executor.open(device, command.getMemory().getHandle(), false).orElseThrow(() -> refusal);
         storage.hold();
         try {
-            if (offset < 0 || offset > storage.bytes() - Math.max(wanted.bytes(), PROOF_BYTES) || offset % wanted.type().bytes() != 0 || !isProved(storage, offset, command.getSecret())) {
+            if (offset < 0
+                    || offset > storage.bytes() - Math.max(wanted.bytes(), PROOF_BYTES)
+                    || offset % wanted.type().bytes() != 0
+                    || !isProved(storage, offset, command.getSecret())) {
                 throw refusal;
             }
             buffers.add(wanted, storage, offset);
@@ -151,14 +181,18 @@ final class Sharing implements AutoCloseable {
     }
 
     private static boolean isProved(Storage storage, long offset, ByteString secret) {
-        try (Arena arena = Arena.ofConfined(); var start = new Resident(storage, offset, PROOF_BYTES, Scalar.I8, List.of())) {
+        try (Arena arena = Arena.ofConfined();
+                var start = new Resident(storage, offset, PROOF_BYTES, Scalar.I8, List.of())) {
             MemorySegment found = arena.allocate(PROOF_BYTES);
             start.read(0, found);
-            byte[] digest = Arrays.copyOf(Hashing.sha256().hashBytes(secret.toByteArray()).asBytes(), PROOF_BYTES);
+            byte[] digest = Arrays.copyOf(
+                    Hashing.sha256().hashBytes(secret.toByteArray()).asBytes(), PROOF_BYTES);
             return secret.size() >= PROOF_BYTES && MessageDigest.isEqual(digest, found.toArray(ValueLayout.JAVA_BYTE));
         }
     }
 
     @Override
-    public void close() { lent.values().forEach(Storage::letGo); }
+    public void close() {
+        lent.values().forEach(Storage::letGo);
+    }
 }

@@ -4,13 +4,11 @@ import dev.kiln.protocol.Journal;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.Step;
 import dev.kiln.protocol.v1.Steps;
-import dev.kiln.protocol.v1.StepAnswers;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.v1.OpenWorkspaceResponse;
 import dev.kiln.v1.WorkspaceAnswer;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Queue;
 import java.util.function.Supplier;
 
@@ -40,7 +38,10 @@ final class StepRunner implements AutoCloseable {
     }
 
     /** Gives the last of the replies, having sent any others. Steps after a fault get no answer. */
-    Reply.Builder take(Steps steps) throws IOException { since = System.nanoTime(); workspace.sharing.endLoans(steps.getEndedLoansList()); for (Step step : steps.getStepsList()) {
+    Reply.Builder take(Steps steps) throws IOException {
+        since = System.nanoTime();
+        workspace.sharing.endLoans(steps.getEndedLoansList());
+        for (Step step : steps.getStepsList()) {
             if (isDue()) {
                 if (!finishStarted()) {
                     break;
@@ -91,7 +92,9 @@ final class StepRunner implements AutoCloseable {
         answers = OpenWorkspaceResponse.newBuilder();
         answerBytes = 0;
         return Reply.newBuilder()
-                .setAnswers(workspace.sharing.takeNews()
+                .setAnswers(workspace
+                        .sharing
+                        .takeNews()
                         .setResponse(response.toByteString())
                         .setCount(response.getAnswersCount()));
     }

@@ -3,28 +3,21 @@ package dev.kiln.worker;
 import static dev.kiln.runtime.device.Device.ALIGNMENT;
 
 import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import dev.kiln.internal.Failure;
-import dev.kiln.internal.Reason;
-import dev.kiln.internal.Scalar;
 import dev.kiln.internal.TensorCodec;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.protocol.Answers;
 import dev.kiln.protocol.Arguments;
 import dev.kiln.protocol.Chunks;
 import dev.kiln.protocol.v1.Call;
 import dev.kiln.protocol.v1.Step;
-import dev.kiln.protocol.v1.Upload;
 import dev.kiln.runtime.Executor;
 import dev.kiln.runtime.HostTensor;
 import dev.kiln.runtime.Operand;
 import dev.kiln.runtime.Outcome;
-import dev.kiln.runtime.Resident;
-import dev.kiln.internal.plan.RunError;
-import dev.kiln.v1.AllocateCommand;
 import dev.kiln.v1.CommandError;
 import dev.kiln.v1.Diagnostic;
-import dev.kiln.v1.DownloadCommand;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunResponse;
 import dev.kiln.v1.Tensor;
@@ -42,7 +35,7 @@ import java.util.function.Supplier;
 
 /** The buffers and programs of the workspace that has this executor, and what each of its commands does. */
 final class Workspace implements AutoCloseable {
-    
+
     private record Loaded(String key, Executable executable) {}
 
     private final Executor executor;
@@ -50,8 +43,9 @@ final class Workspace implements AutoCloseable {
     private final List<Diagnostic> warnings;
     private final Limits limits;
     private final Arena arena = Arena.ofConfined();
-    private final Buffers buffers; final Sharing sharing;
-private final Map<Integer, Loaded> programs = new HashMap<>();
+    private final Buffers buffers;
+    final Sharing sharing;
+    private final Map<Integer, Loaded> programs = new HashMap<>();
 
     /** The device must be active. Each run gets the warnings. */
     Workspace(Executor executor, String device, List<Diagnostic> warnings, Limits limits, FileChannel sharedFile)
@@ -61,7 +55,8 @@ private final Map<Integer, Loaded> programs = new HashMap<>();
         this.limits = limits;
         this.warnings = warnings;
         MemorySegment slots = sharedFile.map(FileChannel.MapMode.READ_WRITE, 0, Chunks.offset(Chunks.SLOTS), arena);
-buffers = new Buffers(executor, device, slots, arena.allocate(Chunks.MAX_BYTES)); sharing = new Sharing(executor, device, buffers);
+        buffers = new Buffers(executor, device, slots, arena.allocate(Chunks.MAX_BYTES));
+        sharing = new Sharing(executor, device, buffers);
     }
 
     /** Starts a step. Its answer may wait for the device, so that many runs can be queued there before any is awaited. */
@@ -71,7 +66,7 @@ buffers = new Buffers(executor, device, slots, arena.allocate(Chunks.MAX_BYTES))
                 return call(step.getCall());
             }
             WorkspaceAnswer answer = perform(step);
-return () -> answer;
+            return () -> answer;
         } catch (RunError e) {
             return () -> failed(new Failure(e.reason(), "the command " + e.getMessage()));
         } catch (Failure e) {
@@ -93,25 +88,27 @@ return () -> answer;
     }
 
     private WorkspaceAnswer perform(Step step) throws IOException {
- WorkspaceAnswer.Builder answer = WorkspaceAnswer.newBuilder().setDone(WorkspaceAnswer.Done.getDefaultInstance());
- switch (step.getKindCase()) {
-  case ALLOCATE -> buffers.allocate(step.getAllocate());
-  case UPLOAD -> buffers.upload(step.getUpload());
-  case DOWNLOAD -> answer.setData(buffers.download(step.getDownload()));
-  case FREE -> buffers.free(step.getFree().getBuffer());
-  case SLICE -> buffers.slice(step.getSlice());
-  case COPY -> buffers.copy(step.getCopy());
-  case ALLOCATE_SHARED -> answer.setShared(sharing.allocate(step.getAllocateShared(), step.getFile()));
-  case LEND -> answer.setLoan(sharing.lend(step.getLend(), step.getFile()));
-  case BORROW -> answer.setBorrowed(sharing.borrow(step.getBorrow(), step.getFile()));
-  case EXPORT_IPC -> answer.setExported(sharing.export(step.getExportIpc()));
-  case IMPORT_IPC -> sharing.importIpc(step.getImportIpc());
-  case REFUSED -> answer.setError(step.getRefused());
-  case CALL, KIND_NOT_SET -> throw new IllegalArgumentException("an empty step");
- }
- return answer.build(); }
+        WorkspaceAnswer.Builder answer =
+                WorkspaceAnswer.newBuilder().setDone(WorkspaceAnswer.Done.getDefaultInstance());
+        switch (step.getKindCase()) {
+            case ALLOCATE -> buffers.allocate(step.getAllocate());
+            case UPLOAD -> buffers.upload(step.getUpload());
+            case DOWNLOAD -> answer.setData(buffers.download(step.getDownload()));
+            case FREE -> buffers.free(step.getFree().getBuffer());
+            case SLICE -> buffers.slice(step.getSlice());
+            case COPY -> buffers.copy(step.getCopy());
+            case ALLOCATE_SHARED -> answer.setShared(sharing.allocate(step.getAllocateShared(), step.getFile()));
+            case LEND -> answer.setLoan(sharing.lend(step.getLend(), step.getFile()));
+            case BORROW -> answer.setBorrowed(sharing.borrow(step.getBorrow(), step.getFile()));
+            case EXPORT_IPC -> answer.setExported(sharing.export(step.getExportIpc()));
+            case IMPORT_IPC -> sharing.importIpc(step.getImportIpc());
+            case REFUSED -> answer.setError(step.getRefused());
+            case CALL, KIND_NOT_SET -> throw new IllegalArgumentException("an empty step");
+        }
+        return answer.build();
+    }
 
-private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
+    private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
         if (!call.getKey().isEmpty()) {
             programs.put(call.getProgram(), new Loaded(call.getKey(), Executable.parseFrom(call.getExecutable())));
         }
@@ -171,7 +168,8 @@ private Supplier<WorkspaceAnswer> call(Call call) throws IOException {
 
     @Override
     public void close() {
-        buffers.close(); sharing.close();
+        buffers.close();
+        sharing.close();
         arena.close();
     }
 }

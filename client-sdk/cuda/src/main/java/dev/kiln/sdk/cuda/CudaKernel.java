@@ -1,14 +1,14 @@
 package dev.kiln.sdk.cuda;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
+import dev.kiln.sdk.KilnException;
 import dev.kiln.v1.LaunchPlan;
 import java.util.List;
 import java.util.stream.IntStream;
-import static java.util.Objects.requireNonNull;
-import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUstream;
-import dev.kiln.sdk.KilnException;
 
 /** A function of a {@link CudaProgram}, which may launch many of the GPU's kernels. Threads may share one. */
 public final class CudaKernel {
@@ -19,15 +19,22 @@ public final class CudaKernel {
     private final DeviceAllocator allocator;
 
     CudaKernel(CudaProgram program, LaunchPlan plan, List<LoadedKernel> kernels, DeviceAllocator allocator) {
-        this.program = program; this.plan = plan; this.kernels = kernels; this.allocator = allocator;
+        this.program = program;
+        this.plan = plan;
+        this.kernels = kernels;
+        this.allocator = allocator;
         runner = new PlanRunner(plan);
     }
 
     /** The same function, with its temporaries and results from this allocator. */
-    public CudaKernel withAllocator(DeviceAllocator allocator) { return new CudaKernel(program, plan, kernels, requireNonNull(allocator, "allocator")); }
+    public CudaKernel withAllocator(DeviceAllocator allocator) {
+        return new CudaKernel(program, plan, kernels, requireNonNull(allocator, "allocator"));
+    }
 
     /** What it takes and gives, and its steps. */
-    public LaunchPlan plan() { return plan; }
+    public LaunchPlan plan() {
+        return plan;
+    }
 
     /**
      * Gives a stream the function's work, and does not wait for it.
@@ -44,7 +51,10 @@ public final class CudaKernel {
         var launch = new Launch(program.gpu().getMultiprocessors(), kernels, allocator, stream);
         List<PlanValue> returned = program.whileLoaded(() -> runner.run(launch, values));
         return new Results(
-            IntStream.range(0, returned.size()).mapToObj(i -> Ports.result(plan.getResults(i), returned.get(i))).toList(),
-            launch.held(), () -> program.inContext(launch::freeAll));
+                IntStream.range(0, returned.size())
+                        .mapToObj(i -> Ports.result(plan.getResults(i), returned.get(i)))
+                        .toList(),
+                launch.held(),
+                () -> program.inContext(launch::freeAll));
     }
 }

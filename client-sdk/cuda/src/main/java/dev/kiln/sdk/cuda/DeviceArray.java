@@ -1,11 +1,12 @@
 package dev.kiln.sdk.cuda;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.internal.plan.PlanValue;
+import dev.kiln.sdk.Type;
 import java.util.Arrays;
 import java.util.List;
-import static java.util.Objects.requireNonNull;
 import jcuda.driver.CUdeviceptr;
-import dev.kiln.sdk.Type;
 
 /** Describes an array in device memory, to pass for a memref or a tensor. It owns nothing. */
 public final class DeviceArray {
@@ -27,35 +28,51 @@ public final class DeviceArray {
             throw new IllegalArgumentException("a size cannot be negative, but the shape is " + Arrays.toString(shape));
         }
         List<Long> sizes = Arrays.stream(shape).boxed().toList();
-        return new DeviceArray(pointer, elementType, sizes, PlanValue.Buffer.rowMajor(0, sizes).strides());
+        return new DeviceArray(
+                pointer, elementType, sizes, PlanValue.Buffer.rowMajor(0, sizes).strides());
     }
 
     /** The same for an address that another library has given. */
-    public static DeviceArray of(long address, Type elementType, long... shape) { return of(Driver.pointer(address), elementType, shape); }
+    public static DeviceArray of(long address, Type elementType, long... shape) {
+        return of(Driver.pointer(address), elementType, shape);
+    }
 
     /** The same with so many elements between neighbours along each dimension, for a memref whose type allows that. */
     public DeviceArray withStrides(long... strides) {
         if (strides.length != shape.size()) {
             throw new IllegalArgumentException(this + " needs " + shape.size() + " strides, not " + strides.length);
         }
-        return new DeviceArray(pointer, elementType, shape, Arrays.stream(strides).boxed().toList());
+        return new DeviceArray(
+                pointer, elementType, shape, Arrays.stream(strides).boxed().toList());
     }
 
     /** To the first element. */
-    public CUdeviceptr pointer() { return pointer; }
+    public CUdeviceptr pointer() {
+        return pointer;
+    }
 
     /** Of the first element. */
-    public long address() { return Driver.address(pointer); }
+    public long address() {
+        return Driver.address(pointer);
+    }
 
-    public Type elementType() { return elementType; }
+    public Type elementType() {
+        return elementType;
+    }
 
     /** The size along each dimension. */
-    public List<Long> shape() { return shape; }
+    public List<Long> shape() {
+        return shape;
+    }
 
     /** In elements. */
-    public List<Long> strides() { return strides; }
+    public List<Long> strides() {
+        return strides;
+    }
 
     /** The type and the shape: {@code f32[2, 3]}. */
     @Override
-    public String toString() { return elementType.toString() + shape; }
+    public String toString() {
+        return elementType.toString() + shape;
+    }
 }

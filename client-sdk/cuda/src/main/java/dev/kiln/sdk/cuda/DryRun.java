@@ -7,13 +7,13 @@ import dev.kiln.internal.plan.PlanDevice;
 import dev.kiln.internal.plan.PlanRunner;
 import dev.kiln.internal.plan.PlanValue;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.plan.TensorMap;
+import dev.kiln.v1.Device;
 import dev.kiln.v1.Diagnostic;
 import dev.kiln.v1.Kernel;
 import dev.kiln.v1.KernelParameter;
 import dev.kiln.v1.LaunchPlan;
 import java.util.List;
-import dev.kiln.internal.plan.TensorMap;
-import dev.kiln.v1.Device;
 
 /** Goes through a plan and gives the GPU nothing. No plan reads device memory, so this meets every error of the arguments'. */
 final class DryRun implements PlanDevice {
@@ -23,11 +23,15 @@ final class DryRun implements PlanDevice {
     private final Device gpu;
     private final List<LoadedKernel> kernels;
     private int site = -1;
- private long maps;
+    private long maps;
 
-    private DryRun(Device gpu, List<LoadedKernel> kernels) { this.gpu = gpu; this.kernels = kernels; }
+    private DryRun(Device gpu, List<LoadedKernel> kernels) {
+        this.gpu = gpu;
+        this.kernels = kernels;
+    }
 
-    static void check(LaunchPlan plan, PlanRunner runner, List<PlanValue> arguments, Device gpu, List<LoadedKernel> kernels) {
+    static void check(
+            LaunchPlan plan, PlanRunner runner, List<PlanValue> arguments, Device gpu, List<LoadedKernel> kernels) {
         var dry = new DryRun(gpu, kernels);
         try {
             var unused = runner.run(dry, arguments);
@@ -39,35 +43,52 @@ final class DryRun implements PlanDevice {
         }
     }
 
-    @Override public void at(int site) { this.site = site; }
+    @Override
+    public void at(int site) {
+        this.site = site;
+    }
 
-    @Override public int multiprocessors() { return gpu.getMultiprocessors(); }
+    @Override
+    public int multiprocessors() {
+        return gpu.getMultiprocessors();
+    }
 
-    @Override public long allocate(long bytes) {
+    @Override
+    public long allocate(long bytes) {
         if (bytes > gpu.getMemoryBytes()) {
-            throw new RunError(Reason.OUT_OF_MEMORY, "allocates " + bytes + " bytes, and the GPU has " + gpu.getMemoryBytes());
+            throw new RunError(
+                    Reason.OUT_OF_MEMORY, "allocates " + bytes + " bytes, and the GPU has " + gpu.getMemoryBytes());
         }
         long address = nextAddress;
         nextAddress += (bytes / Launch.ALIGNMENT + 1) * Launch.ALIGNMENT;
         return address;
     }
 
-    @Override public void free(long address) {}
+    @Override
+    public void free(long address) {}
 
-    @Override public void copy(long to, long from, long bytes) {}
+    @Override
+    public void copy(long to, long from, long bytes) {}
 
-    @Override public long tensorMap(LaunchPlan.TensorMap step, long address, long[] sizes, long[] strides, long[] box) {
+    @Override
+    public long tensorMap(LaunchPlan.TensorMap step, long address, long[] sizes, long[] strides, long[] box) {
         TensorMap.of(step, sizes, strides, box).check(address);
         return ++maps;
     }
 
-    @Override public void launch(LaunchPlan.Launch step, long[] grid, long[] block, long[] cluster, long sharedBytes, long[] parameters) {
+    @Override
+    public void launch(
+            LaunchPlan.Launch step, long[] grid, long[] block, long[] cluster, long sharedBytes, long[] parameters) {
         Kernel kernel = kernels.get(step.getKernel()).description;
         LaunchSizes.of(grid, block, cluster, sharedBytes).forKernel(kernel).check(kernel, gpu);
         for (int i = 0; i < parameters.length; i++) {
             KernelParameter parameter = kernel.getParameters(i);
-            if (parameter.getRole() == KernelParameter.Role.ROLE_TENSOR_MAP ? parameters[i] < 1 || parameters[i] > maps : parameter.getSizeBytes() > Long.BYTES) {
-                throw new RunError(Reason.INVALID_REQUEST, "has a damaged launch plan: parameter " + i + " does not fit @" + kernel.getName());
+            if (parameter.getRole() == KernelParameter.Role.ROLE_TENSOR_MAP
+                    ? parameters[i] < 1 || parameters[i] > maps
+                    : parameter.getSizeBytes() > Long.BYTES) {
+                throw new RunError(
+                        Reason.INVALID_REQUEST,
+                        "has a damaged launch plan: parameter " + i + " does not fit @" + kernel.getName());
             }
         }
     }

@@ -1,7 +1,10 @@
 package dev.kiln.sdk.cuda;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.plan.PlanDevice;
+import dev.kiln.internal.plan.TensorMap;
 import dev.kiln.v1.KernelParameter;
 import dev.kiln.v1.LaunchPlan;
 import java.nio.ByteBuffer;
@@ -9,12 +12,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
+import jcuda.Pointer;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
-import dev.kiln.internal.plan.TensorMap;
-import jcuda.Pointer;
 
 /** Gives one call's steps to a stream. */
 final class Launch implements PlanDevice {
@@ -31,43 +32,62 @@ final class Launch implements PlanDevice {
     private final List<byte[]> maps = new ArrayList<>();
 
     Launch(int multiprocessors, List<LoadedKernel> kernels, DeviceAllocator allocator, CUstream stream) {
-        this.multiprocessors = multiprocessors; this.kernels = kernels; this.allocator = allocator; this.stream = stream;
+        this.multiprocessors = multiprocessors;
+        this.kernels = kernels;
+        this.allocator = allocator;
+        this.stream = stream;
     }
 
     /** After the plan has ended, these are the temporaries that its results lie in. */
-    List<CUdeviceptr> held() { return held.values().stream().map(Block::pointer).toList(); }
+    List<CUdeviceptr> held() {
+        return held.values().stream().map(Block::pointer).toList();
+    }
 
-    void freeAll() { List.copyOf(held.keySet()).forEach(this::free); }
+    void freeAll() {
+        List.copyOf(held.keySet()).forEach(this::free);
+    }
 
-    @Override public int multiprocessors() { return multiprocessors; }
+    @Override
+    public int multiprocessors() {
+        return multiprocessors;
+    }
 
-    @Override public long allocate(long bytes) {
+    @Override
+    public long allocate(long bytes) {
         long asked = Math.max(bytes, 1);
         CUdeviceptr pointer = requireNonNull(allocator.allocate(asked, stream), "the allocator's pointer");
         long address = Driver.address(pointer);
         if (address == 0 || address % ALIGNMENT != 0) {
             allocator.free(pointer, asked, stream);
-            throw new IllegalStateException("the allocator gave " + pointer + ", which is null or not a multiple of " + ALIGNMENT);
+            throw new IllegalStateException(
+                    "the allocator gave " + pointer + ", which is null or not a multiple of " + ALIGNMENT);
         }
         held.put(address, new Block(pointer, asked));
         return address;
     }
 
-    @Override public void free(long address) {
+    @Override
+    public void free(long address) {
         Block block = requireNonNull(held.remove(address));
         allocator.free(block.pointer, block.bytes, stream);
     }
 
-    @Override public void copy(long to, long from, long bytes) {
-        Driver.check(JCudaDriver.cuMemcpyDtoDAsync(Driver.pointer(to), Driver.pointer(from), bytes, stream), "copy " + bytes + " bytes");
+    @Override
+    public void copy(long to, long from, long bytes) {
+        Driver.check(
+                JCudaDriver.cuMemcpyDtoDAsync(Driver.pointer(to), Driver.pointer(from), bytes, stream),
+                "copy " + bytes + " bytes");
     }
 
-    @Override public long tensorMap(LaunchPlan.TensorMap step, long address, long[] sizes, long[] strides, long[] box) {
+    @Override
+    public long tensorMap(LaunchPlan.TensorMap step, long address, long[] sizes, long[] strides, long[] box) {
         maps.add(HopperCalls.encode(TensorMap.of(step, sizes, strides, box), address));
         return maps.size();
     }
 
-    @Override public void launch(LaunchPlan.Launch step, long[] grid, long[] block, long[] cluster, long sharedBytes, long[] values) {
+    @Override
+    public void launch(
+            LaunchPlan.Launch step, long[] grid, long[] block, long[] cluster, long sharedBytes, long[] values) {
         LoadedKernel kernel = kernels.get(step.getKernel());
         List<byte[]> parameters = new ArrayList<>();
         List<Long> storedMaps = new ArrayList<>();
@@ -76,9 +96,13 @@ final class Launch implements PlanDevice {
                 KernelParameter parameter = kernel.description.getParameters(i);
                 boolean isMap = parameter.getRole() == KernelParameter.Role.ROLE_TENSOR_MAP;
                 byte[] value = isMap ? maps.get((int) values[i] - 1) : Ports.word(values[i]);
-                parameters.add(isMap && parameter.getSizeBytes() == Long.BYTES ? Ports.word(store(value, storedMaps)) : value);
+                parameters.add(
+                        isMap && parameter.getSizeBytes() == Long.BYTES ? Ports.word(store(value, storedMaps)) : value);
             }
-            kernel.launch(LaunchSizes.of(grid, block, cluster, sharedBytes).forKernel(kernel.description), stream, parameters);
+            kernel.launch(
+                    LaunchSizes.of(grid, block, cluster, sharedBytes).forKernel(kernel.description),
+                    stream,
+                    parameters);
         } finally {
             storedMaps.forEach(this::free);
         }
@@ -88,8 +112,11 @@ final class Launch implements PlanDevice {
     private long store(byte[] map, List<Long> stored) {
         long address = allocate(map.length);
         stored.add(address);
-        Pointer source = Pointer.to(ByteBuffer.allocateDirect(map.length).put(map).flip());
-        Driver.check(JCudaDriver.cuMemcpyHtoDAsync(Driver.pointer(address), source, map.length, stream), "store a tensor map");
+        Pointer source =
+                Pointer.to(ByteBuffer.allocateDirect(map.length).put(map).flip());
+        Driver.check(
+                JCudaDriver.cuMemcpyHtoDAsync(Driver.pointer(address), source, map.length, stream),
+                "store a tensor map");
         return address;
     }
 }

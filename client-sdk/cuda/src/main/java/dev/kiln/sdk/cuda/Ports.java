@@ -4,18 +4,18 @@ import dev.kiln.internal.Elements;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
 import dev.kiln.internal.plan.PlanValue;
+import dev.kiln.sdk.Tensor;
+import dev.kiln.sdk.Type;
 import dev.kiln.v1.LaunchPlan;
+import dev.kiln.v1.LaunchPlan.Operand;
+import dev.kiln.v1.LaunchPlan.Port;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import jcuda.driver.CUdeviceptr;
-import dev.kiln.sdk.Type;
-import dev.kiln.sdk.Tensor;
-import dev.kiln.v1.LaunchPlan.Port;
-import dev.kiln.v1.LaunchPlan.Operand;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a caller's values into a plan's, and back. */
 final class Ports {
@@ -26,10 +26,20 @@ final class Ports {
         List<PlanValue> values = new ArrayList<>();
         for (int i = 0; i < given.length; i++) {
             try {
-                values.add(i < plan.getArgumentsCount() ? argument(plan.getArguments(i), given[i]) : new PlanValue.Bits(0));
+                values.add(
+                        i < plan.getArgumentsCount()
+                                ? argument(plan.getArguments(i), given[i])
+                                : new PlanValue.Bits(0));
             } catch (IllegalArgumentException e) {
-                throw Driver.error(Reason.ARGUMENT_MISMATCH, "arguments[%d]: argument %d of @%s is %s, but %s".formatted(
-                        i, i, plan.getFunction(), plan.getArguments(i).getType(), e.getMessage()));
+                throw Driver.error(
+                        Reason.ARGUMENT_MISMATCH,
+                        "arguments[%d]: argument %d of @%s is %s, but %s"
+                                .formatted(
+                                        i,
+                                        i,
+                                        plan.getFunction(),
+                                        plan.getArguments(i).getType(),
+                                        e.getMessage()));
             }
         }
         return values;
@@ -41,9 +51,13 @@ final class Ports {
             return bits(scalar(type, given));
         }
         if (given instanceof CUdeviceptr pointer) {
-            require(Stream.concat(port.getSizesList().stream(), port.getStridesList().stream()).allMatch(Operand::hasConstant),
+            require(
+                    Stream.concat(port.getSizesList().stream(), port.getStridesList().stream())
+                            .allMatch(Operand::hasConstant),
                     "a pointer does not tell its shape; pass DeviceArray.of(pointer, type, sizes...)");
-            return buffer(port, new DeviceArray(pointer, type, constants(port.getSizesList()), constants(port.getStridesList())));
+            return buffer(
+                    port,
+                    new DeviceArray(pointer, type, constants(port.getSizesList()), constants(port.getStridesList())));
         }
         if (given instanceof DeviceArray array) {
             require(array.elementType().equals(type), "the array is " + array);
@@ -86,26 +100,37 @@ final class Ports {
         Type type = Type.mlir(port.getElementType());
         int bytes = element(port).bytes();
         if (value instanceof PlanValue.Buffer buffer) {
-            return new DeviceArray(Driver.pointer(buffer.address() + buffer.offset() * bytes), type, buffer.sizes(), buffer.strides());
+            return new DeviceArray(
+                    Driver.pointer(buffer.address() + buffer.offset() * bytes), type, buffer.sizes(), buffer.strides());
         }
-        return Tensor.ofBytes(type, ByteBuffer.wrap(word(((PlanValue.Bits) value).bits()), 0, bytes)).withShape();
+        return Tensor.ofBytes(type, ByteBuffer.wrap(word(((PlanValue.Bits) value).bits()), 0, bytes))
+                .withShape();
     }
 
     static byte[] word(long bits) {
-        return ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(bits).array();
+        return ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong(bits)
+                .array();
     }
 
     static Scalar element(Port port) {
-        return Scalar.named(port.getElementType()).orElseThrow(() -> Driver.error(Reason.UNSUPPORTED_PROGRAM, "the SDK has no arrays or scalars of " + port.getElementType()));
+        return Scalar.named(port.getElementType())
+                .orElseThrow(() -> Driver.error(
+                        Reason.UNSUPPORTED_PROGRAM, "the SDK has no arrays or scalars of " + port.getElementType()));
     }
 
-    private static List<Long> constants(List<Operand> operands) { return operands.stream().map(Operand::getConstant).toList(); }
+    private static List<Long> constants(List<Operand> operands) {
+        return operands.stream().map(Operand::getConstant).toList();
+    }
 
     private static String describe(@Nullable Object given) {
         return given == null ? "null" : "the " + given.getClass().getSimpleName() + " " + given;
     }
 
     private static void require(boolean holds, String problem) {
-        if (!holds) { throw new IllegalArgumentException(problem); }
+        if (!holds) {
+            throw new IllegalArgumentException(problem);
+        }
     }
 }

@@ -14,16 +14,18 @@ public record LaunchSizes(Extent grid, Extent block, long sharedBytes, Optional<
     /** Every GPU that has clusters allows this many blocks in one. */
     private static final int MAX_CLUSTER = 8;
 
-private static final int ATTRIBUTE_CLUSTER_DIMENSION = 4;
+    private static final int ATTRIBUTE_CLUSTER_DIMENSION = 4;
     /** A size along three axes. */
     public record Extent(long x, long y, long z) {
         public static Extent of(Dim3 size) {
             return new Extent(size.getX(), size.getY(), size.getZ());
         }
 
-        static Extent of(long[] size) { return new Extent(size[0], size[1], size[2]); }
+        static Extent of(long[] size) {
+            return new Extent(size[0], size[1], size[2]);
+        }
 
-public long count() {
+        public long count() {
             return x * y * z;
         }
 
@@ -42,24 +44,41 @@ public long count() {
     }
 
     /** With the values of a plan's step. */
-public static LaunchSizes of(long[] grid, long[] block, long[] cluster, long sharedBytes) {
- return new LaunchSizes(Extent.of(grid), Extent.of(block), sharedBytes, cluster.length == 0 ? Optional.empty() : Optional.of(Extent.of(cluster)), 0); }
+    public static LaunchSizes of(long[] grid, long[] block, long[] cluster, long sharedBytes) {
+        return new LaunchSizes(
+                Extent.of(grid),
+                Extent.of(block),
+                sharedBytes,
+                cluster.length == 0 ? Optional.empty() : Optional.of(Extent.of(cluster)),
+                0);
+    }
 
-/** With the kernel's own cluster size, if it has one and the launch names none. */
-public LaunchSizes forKernel(Kernel kernel) {
- return cluster.isEmpty() && kernel.hasRequiredClusterSize() ? new LaunchSizes(grid, block, sharedBytes, Optional.of(Extent.of(kernel.getRequiredClusterSize())), stackBytes) : this; }
+    /** With the kernel's own cluster size, if it has one and the launch names none. */
+    public LaunchSizes forKernel(Kernel kernel) {
+        return cluster.isEmpty() && kernel.hasRequiredClusterSize()
+                ? new LaunchSizes(
+                        grid, block, sharedBytes, Optional.of(Extent.of(kernel.getRequiredClusterSize())), stackBytes)
+                : this;
+    }
 
-/** The words of a CUlaunchAttribute: its id, and a union of 64 bytes. */
-public long[] driverClusterAttribute() { Extent size = blocksInCluster();
- return new long[] {ATTRIBUTE_CLUSTER_DIMENSION, pair(size.x, size.y), size.z, 0, 0, 0, 0, 0, 0}; }
+    /** The words of a CUlaunchAttribute: its id, and a union of 64 bytes. */
+    public long[] driverClusterAttribute() {
+        Extent size = blocksInCluster();
+        return new long[] {ATTRIBUTE_CLUSTER_DIMENSION, pair(size.x, size.y), size.z, 0, 0, 0, 0, 0, 0};
+    }
 
-/** The words of a CUlaunchConfig: seven unsigned ints, padding, the stream, the attributes and their count. */
-public long[] driverConfig(long stream, long attribute) {
- return new long[] {pair(grid.x, grid.y), pair(grid.z, block.x), pair(block.y, block.z), sharedBytes, stream, attribute, 1}; }
+    /** The words of a CUlaunchConfig: seven unsigned ints, padding, the stream, the attributes and their count. */
+    public long[] driverConfig(long stream, long attribute) {
+        return new long[] {
+            pair(grid.x, grid.y), pair(grid.z, block.x), pair(block.y, block.z), sharedBytes, stream, attribute, 1
+        };
+    }
 
-private static long pair(long first, long second) { return first | second << Integer.SIZE; }
+    private static long pair(long first, long second) {
+        return first | second << Integer.SIZE;
+    }
 
-/** A launch that names no cluster has one for each block. */
+    /** A launch that names no cluster has one for each block. */
     public Extent blocksInCluster() {
         return cluster.orElse(new Extent(1, 1, 1));
     }
@@ -116,7 +135,13 @@ private static long pair(long first, long second) { return first | second << Int
         if (grid.x % size.x != 0 || grid.y % size.y != 0 || grid.z % size.z != 0) {
             throw refuse(kernel, "clusters of " + size + " blocks", "those do not divide its grid of " + grid);
         }
-        checkKernel(kernel, "cluster", size, kernel.hasRequiredClusterSize(), kernel.getRequiredClusterSize(), kernel.getMaxGridSize());
+        checkKernel(
+                kernel,
+                "cluster",
+                size,
+                kernel.hasRequiredClusterSize(),
+                kernel.getRequiredClusterSize(),
+                kernel.getMaxGridSize());
     }
 
     /** The kernel was compiled on these promises, and would give wrong results without them. */

@@ -1,17 +1,17 @@
 package dev.kiln.internal.plan;
 
-import dev.kiln.v1.DeviceModule;
-import dev.kiln.v1.Kernel;
-import java.util.ArrayList;
-import java.util.Optional;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.v1.DeviceModule;
+import dev.kiln.v1.Kernel;
 import dev.kiln.v1.LaunchPlan;
 import dev.kiln.v1.LaunchPlan.Operand;
 import dev.kiln.v1.LaunchPlan.Port;
 import dev.kiln.v1.LaunchPlan.Step;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** Refuses a plan that is not well formed, and arguments that do not fit a plan. */
 public final class PlanChecks {
@@ -20,19 +20,29 @@ public final class PlanChecks {
     private PlanChecks() {}
 
     /** For a plan as a client gets it. Gives its kernels. */
-public static List<Kernel> ofCompiled(LaunchPlan plan, List<DeviceModule> modules) {
- ofPlan(plan, plan.getSitesCount());
- List<Kernel> kernels = new ArrayList<>();
- for (LaunchPlan.KernelName name : plan.getKernelsList()) {
-   require(plan, isBelow(name.getModule(), modules.size()), "it names a module that the program lacks");
-   Optional<Kernel> found = modules.get(name.getModule()).getKernelsList().stream().filter(kernel -> kernel.getName().equals(name.getName())).findFirst();
-   require(plan, found.isPresent(), "it names a kernel that the program lacks");
-   kernels.add(found.orElseThrow()); }
- for (Step step : Steps.all(plan.getStepsList())) {
-   require(plan, !step.hasLaunch() || step.getLaunch().getParametersCount() == kernels.get(step.getLaunch().getKernel()).getParametersCount(), "a launch does not have its kernel's parameters"); }
- return kernels; }
+    public static List<Kernel> ofCompiled(LaunchPlan plan, List<DeviceModule> modules) {
+        ofPlan(plan, plan.getSitesCount());
+        List<Kernel> kernels = new ArrayList<>();
+        for (LaunchPlan.KernelName name : plan.getKernelsList()) {
+            require(plan, isBelow(name.getModule(), modules.size()), "it names a module that the program lacks");
+            Optional<Kernel> found = modules.get(name.getModule()).getKernelsList().stream()
+                    .filter(kernel -> kernel.getName().equals(name.getName()))
+                    .findFirst();
+            require(plan, found.isPresent(), "it names a kernel that the program lacks");
+            kernels.add(found.orElseThrow());
+        }
+        for (Step step : Steps.all(plan.getStepsList())) {
+            require(
+                    plan,
+                    !step.hasLaunch()
+                            || step.getLaunch().getParametersCount()
+                                    == kernels.get(step.getLaunch().getKernel()).getParametersCount(),
+                    "a launch does not have its kernel's parameters");
+        }
+        return kernels;
+    }
 
-static void ofPlan(LaunchPlan plan, int sites) {
+    static void ofPlan(LaunchPlan plan, int sites) {
         if (plan.getVersion() != PlanRunner.VERSION) {
             throw new Failure(
                     Reason.INVALID_REQUEST,
@@ -71,8 +81,9 @@ static void ofPlan(LaunchPlan plan, int sites) {
             case FAIL ->
                 Arrays.stream(Reason.values())
                         .anyMatch(reason -> reason.name().equals(step.getFail().getReason()));
-            case TENSOR_MAP -> step.getTensorMap().getSizesCount() == step.getTensorMap().getStridesCount();
-case KIND_NOT_SET -> false;
+            case TENSOR_MAP ->
+                step.getTensorMap().getSizesCount() == step.getTensorMap().getStridesCount();
+            case KIND_NOT_SET -> false;
             default -> true;
         };
     }

@@ -110,8 +110,11 @@ public final class PlanRunner {
             long to = value(loop.getTo());
             long step = value(loop.getStep());
             if (step <= 0 && value(loop.getFrom()) < to) {
- throw new Failure(Reason.PROGRAM_FAILED, "a loop of @" + plan.getFunction() + " has the step " + step + ", and so would never end"); }
-for (long counter = value(loop.getFrom()); counter < to; counter += step) {
+                throw new Failure(
+                        Reason.PROGRAM_FAILED,
+                        "a loop of @" + plan.getFunction() + " has the step " + step + ", and so would never end");
+            }
+            for (long counter = value(loop.getFrom()); counter < to; counter += step) {
                 variables[loop.getVariable()] = counter;
                 run(loop.getStepsList());
             }

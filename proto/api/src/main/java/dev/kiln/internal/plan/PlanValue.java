@@ -10,11 +10,16 @@ import java.util.List;
 public sealed interface PlanValue {
     /** 0 or 1 for an i1, another integer with its sign extended, or a float's bits. */
     record Bits(long bits) implements PlanValue {
- /** Of the little-endian scalar that remains in {@code data}. */
- public static Bits of(Scalar type, ByteBuffer data) {
-   long bits = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).put(data).getLong(0);
-   int unused = Long.SIZE - Byte.SIZE * type.bytes();
-   return new Bits(Elements.isFloating(type) ? bits : bits << unused >> unused); } }
+        /** Of the little-endian scalar that remains in {@code data}. */
+        public static Bits of(Scalar type, ByteBuffer data) {
+            long bits = ByteBuffer.allocate(Long.BYTES)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .put(data)
+                    .getLong(0);
+            int unused = Long.SIZE - Byte.SIZE * type.bytes();
+            return new Bits(Elements.isFloating(type) ? bits : bits << unused >> unused);
+        }
+    }
 
     /** A memref or a tensor on the device. The offset and the strides count elements. */
     record Buffer(long address, long offset, List<Long> sizes, List<Long> strides) implements PlanValue {

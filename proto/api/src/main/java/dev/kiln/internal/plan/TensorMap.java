@@ -1,11 +1,11 @@
 package dev.kiln.internal.plan;
 
+import dev.kiln.internal.Reason;
 import dev.kiln.v1.LaunchPlan;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import dev.kiln.internal.Reason;
-import java.util.List;
 
 /** How the tensor copy engine cuts a tensor into boxes. The lists count elements, and start with the outermost dimension. */
 public record TensorMap(Format format, List<Long> sizes, List<Long> strides, List<Long> box) {
@@ -24,22 +24,46 @@ public record TensorMap(Format format, List<Long> sizes, List<Long> strides, Lis
     }
 
     /** With the values of a plan's step. */
-public static TensorMap of(LaunchPlan.TensorMap step, long[] sizes, long[] strides, long[] box) {
- return new TensorMap(new Format(step.getElementBytes(), step.getDataType(), step.getInterleave(), step.getSwizzle(), step.getL2Promotion(), step.getFill()), list(sizes), list(strides), list(box)); }
+    public static TensorMap of(LaunchPlan.TensorMap step, long[] sizes, long[] strides, long[] box) {
+        return new TensorMap(
+                new Format(
+                        step.getElementBytes(),
+                        step.getDataType(),
+                        step.getInterleave(),
+                        step.getSwizzle(),
+                        step.getL2Promotion(),
+                        step.getFill()),
+                list(sizes),
+                list(strides),
+                list(box));
+    }
 
-private static List<Long> list(long[] numbers) { return Arrays.stream(numbers).boxed().toList(); }
+    private static List<Long> list(long[] numbers) {
+        return Arrays.stream(numbers).boxed().toList();
+    }
 
-/** The driver's lists start with the innermost dimension. */
-public long[] driverSizes() { return innermostFirst(sizes).toArray(); }
+    /** The driver's lists start with the innermost dimension. */
+    public long[] driverSizes() {
+        return innermostFirst(sizes).toArray();
+    }
 
-/** In bytes, and without the innermost. */
-public long[] driverStrides() { return innermostFirst(strides).skip(1).map(stride -> stride * format.elementBytes).toArray(); }
+    /** In bytes, and without the innermost. */
+    public long[] driverStrides() {
+        return innermostFirst(strides)
+                .skip(1)
+                .map(stride -> stride * format.elementBytes)
+                .toArray();
+    }
 
-public int[] driverBox() { return innermostFirst(box).mapToInt(Math::toIntExact).toArray(); }
+    public int[] driverBox() {
+        return innermostFirst(box).mapToInt(Math::toIntExact).toArray();
+    }
 
-private static LongStream innermostFirst(List<Long> values) { return IntStream.range(0, values.size()).mapToLong(i -> values.get(values.size() - 1 - i)); }
+    private static LongStream innermostFirst(List<Long> values) {
+        return IntStream.range(0, values.size()).mapToLong(i -> values.get(values.size() - 1 - i));
+    }
 
-/** Throws for what the driver would refuse with no reason given. */
+    /** Throws for what the driver would refuse with no reason given. */
     public void check(long address) {
         int rank = sizes.size();
         int unit = format.interleave == 2 ? 32 : 16;

@@ -1,8 +1,8 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
-import dev.kiln.engine.caller.Caller;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import jakarta.inject.Singleton;

@@ -1,7 +1,7 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import java.util.Set;

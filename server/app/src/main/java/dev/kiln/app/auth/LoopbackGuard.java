@@ -20,11 +20,13 @@ public final class LoopbackGuard implements ConfigSourceInterceptor {
 
     private static final Set<String> PORTS = Set.of("quarkus.http.port", "quarkus.grpc.server.port");
 
-@Override public @Nullable ConfigValue getValue(ConfigSourceInterceptorContext context, String name) {
+    @Override
+    public @Nullable ConfigValue getValue(ConfigSourceInterceptorContext context, String name) {
         ConfigValue value = context.proceed(name);
         if (PORTS.contains(name) && value != null && !isPort(text(context, name).strip())) {
- return value.withValue("0"); }
-if (!ADDRESSES.contains(name) || value == null || isLoopback(text(context, name))) {
+            return value.withValue("0");
+        }
+        if (!ADDRESSES.contains(name) || value == null || isLoopback(text(context, name))) {
             return value;
         }
         boolean allowed = Boolean.parseBoolean(text(context, "kiln.allow-anyone-to-run-code"))
@@ -34,9 +36,10 @@ if (!ADDRESSES.contains(name) || value == null || isLoopback(text(context, name)
     }
 
     private static boolean isPort(String text) {
- return text.matches("\\d{1,5}") && Integer.parseInt(text) <= ServerSettings.HIGHEST_PORT; }
+        return text.matches("\\d{1,5}") && Integer.parseInt(text) <= ServerSettings.HIGHEST_PORT;
+    }
 
-static boolean isLoopback(String host) {
+    static boolean isLoopback(String host) {
         try {
             return InetAddress.getByName(host).isLoopbackAddress();
         } catch (UnknownHostException _) {

@@ -1,10 +1,10 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
-import dev.kiln.engine.caller.Caller;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.quarkus.oidc.AccessTokenCredential;

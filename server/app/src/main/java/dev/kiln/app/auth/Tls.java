@@ -1,10 +1,10 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
 import com.google.common.base.Throwables;
 import com.google.common.hash.Hashing;
-import dev.kiln.engine.caller.Caller;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import io.grpc.netty.GrpcSslContexts;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;

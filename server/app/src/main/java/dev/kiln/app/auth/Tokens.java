@@ -1,11 +1,11 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
 import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;

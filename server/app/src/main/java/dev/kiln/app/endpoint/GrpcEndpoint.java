@@ -2,8 +2,8 @@ package dev.kiln.app.endpoint;
 
 import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.engine.Engine;
-import io.grpc.ServerServiceDefinition;
 import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
 import io.quarkus.grpc.GrpcService;
 
 /** Puts the engine's service on the gRPC port. */
@@ -19,6 +19,6 @@ public class GrpcEndpoint implements BindableService {
 
     @Override
     public ServerServiceDefinition bindService() {
-        return telemetry.watch(engine.service());
+        return telemetry.watch(engine.service(Schema.withErrors()));
     }
 }

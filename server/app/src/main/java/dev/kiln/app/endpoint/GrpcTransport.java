@@ -8,7 +8,6 @@ import io.quarkus.grpc.api.ServerBuilderCustomizer;
 import io.quarkus.grpc.runtime.config.GrpcServerConfiguration;
 import io.vertx.grpc.VertxServerBuilder;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Gives the gRPC port its request limit, its TLS, and pings that find a client that has vanished without a word. */
@@ -40,10 +39,8 @@ final class GrpcTransport implements ServerBuilderCustomizer<VertxServerBuilder>
                 // The SDK pings a silent server too, and by default gRPC hangs up on that.
                 .permitKeepAliveTime(PING_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        // Calls and workspaces that have begun go on, on the old connection. 
-        settings.maxConnectionAge
-                
-                .ifPresent(age -> builder.nettyBuilder()
-                        .maxConnectionAge(TimeUnit.NANOSECONDS.convert(age), TimeUnit.NANOSECONDS));
+        // Calls and workspaces that have begun go on, on the old connection.
+        settings.maxConnectionAge.ifPresent(age ->
+                builder.nettyBuilder().maxConnectionAge(TimeUnit.NANOSECONDS.convert(age), TimeUnit.NANOSECONDS));
     }
 }

@@ -1,11 +1,11 @@
 package dev.kiln.app.endpoint;
 
 import dev.kiln.app.telemetry.EngineMetrics;
-import dev.kiln.engine.Engine;
-import dev.kiln.engine.rpc.Drain;
-import dev.kiln.engine.pool.Pools;
 import dev.kiln.app.telemetry.Metrics;
 import dev.kiln.app.telemetry.Telemetry;
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.pool.Pools;
+import dev.kiln.engine.rpc.Drain;
 import dev.kiln.v1.KilnServiceGrpc;
 import grpc.health.v1.HealthOuterClass.HealthCheckResponse.ServingStatus;
 import io.quarkus.grpc.runtime.health.GrpcHealthStorage;
@@ -22,14 +22,15 @@ import org.eclipse.microprofile.health.Readiness;
 @Readiness
 @Singleton
 public final class Health implements HealthCheck {
-    private final Pools pools; private final Drain drain;
+    private final Pools pools;
+    private final Drain drain;
     private final GrpcHealthStorage grpc;
     private final Telemetry telemetry;
     private volatile boolean warm;
-    
 
     Health(Engine engine, GrpcHealthStorage grpc, Telemetry telemetry) {
-        pools = engine.pools(); drain = engine.drain();
+        pools = engine.pools();
+        drain = engine.drain();
         this.grpc = grpc;
         this.telemetry = telemetry;
         Metrics.READY.follow(() -> ready() ? 1 : 0);
@@ -40,8 +41,9 @@ public final class Health implements HealthCheck {
     @Liveness
     @Singleton
     static HealthCheck liveness(Engine engine) {
-        return () ->
-                HealthCheckResponse.named("new workers").status(!engine.pools().stuck()).build();
+        return () -> HealthCheckResponse.named("new workers")
+                .status(!engine.pools().stuck())
+                .build();
     }
 
     @Override
@@ -73,7 +75,7 @@ public final class Health implements HealthCheck {
     }
 
     /** Tells gRPC's health service what has changed. */
-public synchronized void publish() {
+    public synchronized void publish() {
         ServingStatus status = ready() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
         grpc.setStatus(GrpcHealthStorage.DEFAULT_SERVICE_NAME, status);
         grpc.setStatus(KilnServiceGrpc.SERVICE_NAME, status);

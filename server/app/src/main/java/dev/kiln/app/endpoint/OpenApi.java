@@ -1,14 +1,13 @@
 package dev.kiln.app.endpoint;
 
-import dev.kiln.engine.rpc.Schema;
-import dev.kiln.engine.Engine;
-import dev.kiln.engine.rpc.Api;
-import dev.kiln.engine.rpc.Rpc;
 import com.google.common.base.Suppliers;
 import com.google.gson.GsonBuilder;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Descriptors.MethodDescriptor;
 import com.google.protobuf.Descriptors.ServiceDescriptor;
+import dev.kiln.engine.Engine;
+import dev.kiln.engine.rpc.Api;
+import dev.kiln.engine.rpc.Rpc;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import jakarta.enterprise.event.Observes;
@@ -26,7 +25,9 @@ final class OpenApi {
     private final JsonSchemas schemas = new JsonSchemas(comments);
 
     static void addRoute(
-            @Observes Router router, Engine engine, @ConfigProperty(name = "quarkus.application.version") String version) {
+            @Observes Router router,
+            Engine engine,
+            @ConfigProperty(name = "quarkus.application.version") String version) {
         Supplier<String> json = Suppliers.memoize(() -> new GsonBuilder()
                 .setPrettyPrinting()
                 .disableHtmlEscaping()

@@ -1,18 +1,18 @@
 package dev.kiln.app.endpoint;
 
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.Message;
+import com.google.rpc.Code;
+import dev.kiln.app.auth.Authenticator;
+import dev.kiln.app.config.ServerSettings;
+import dev.kiln.app.telemetry.CallTrace;
+import dev.kiln.app.telemetry.Telemetry;
 import dev.kiln.engine.Engine;
 import dev.kiln.engine.rpc.Api;
 import dev.kiln.engine.rpc.Call;
 import dev.kiln.engine.rpc.Footprint;
 import dev.kiln.engine.rpc.Gate;
 import dev.kiln.engine.rpc.Rpc;
-import com.google.protobuf.Descriptors.FieldDescriptor;
-import com.google.protobuf.Message;
-import com.google.rpc.Code;
-import dev.kiln.app.auth.Authenticator;
-import dev.kiln.app.config.ServerSettings;
-import dev.kiln.app.telemetry.Telemetry;
-import dev.kiln.app.telemetry.CallTrace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.vertx.core.Context;
@@ -60,8 +60,7 @@ final class RestEndpoint {
         router.route("/v1/*")
                 .handler(context -> origins.refusal(context.request())
                         .ifPresentOrElse(refusal -> refuse(context, refusal), context::next));
-        BodyHandler bodies =
-                BodyHandler.create(false).setBodyLimit(settings.engine.maxRequestSize);
+        BodyHandler bodies = BodyHandler.create(false).setBodyLimit(settings.engine.maxRequestSize);
         for (Rpc<?, ?> rpc : api.methods()) {
             HttpMethod verb = HttpMethod.valueOf(rpc.verb());
             String method = Objects.requireNonNull(rpc.method().getBareMethodName());
@@ -127,8 +126,7 @@ final class RestEndpoint {
         if (context.statusCode() == CONTENT_TOO_LARGE) {
             return new Failure(
                     Reason.REQUEST_TOO_LARGE,
-                    "the body is larger than kiln.max-request-size, "
-                            + settings.engine.maxRequestSize + " bytes");
+                    "the body is larger than kiln.max-request-size, " + settings.engine.maxRequestSize + " bytes");
         }
         return context.statusCode() < 500 || context.failure() == null
                 ? new Failure(Reason.INVALID_REQUEST, "the HTTP request is malformed")

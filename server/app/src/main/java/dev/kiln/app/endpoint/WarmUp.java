@@ -1,6 +1,5 @@
 package dev.kiln.app.endpoint;
 
-import dev.kiln.engine.rpc.KilnService;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.InetAddresses;
@@ -8,6 +7,7 @@ import com.google.protobuf.Message;
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.auth.Tls;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.engine.rpc.KilnService;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.CompileRequest;
 import dev.kiln.v1.KilnServiceGrpc;

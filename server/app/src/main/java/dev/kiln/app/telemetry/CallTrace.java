@@ -8,7 +8,6 @@ import dev.kiln.protocol.v1.Ran;
 import dev.kiln.protocol.v1.Reply;
 import dev.kiln.protocol.v1.StageTime;
 import dev.kiln.v1.RunCost;
-import io.grpc.ServerCall;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.api.common.AttributesBuilder;
 import io.vertx.ext.web.RoutingContext;
@@ -66,7 +65,8 @@ public final class CallTrace implements Trace {
         }
     }
 
-    @Override public void job(Role role, long queued, long begun, Reply reply) {
+    @Override
+    public void job(Role role, long queued, long begun, Reply reply) {
         long now = System.nanoTime();
         Metrics.job(role.toString(), begun - queued, now - begun);
         Spans work = null;

@@ -29,7 +29,8 @@ public final class Telemetry {
     private volatile @Nullable Exporter exporter;
     private volatile boolean warm;
 
-    Telemetry(Engine engine) { cache = engine.cache();
+    Telemetry(Engine engine) {
+        cache = engine.cache();
     }
 
     /** Sets up the export of spans, if an endpoint is given. Returns a line for a setting that is bad. */

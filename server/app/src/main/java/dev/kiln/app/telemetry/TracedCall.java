@@ -9,14 +9,16 @@ import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 
 /** A gRPC call that carries its trace, and ends it. */
-final class TracedCall<Q, A> extends SimpleForwardingServerCall<Q, A> implements Trace.Holder { private final CallTrace trace;
+final class TracedCall<Q, A> extends SimpleForwardingServerCall<Q, A> implements Trace.Holder {
+    private final CallTrace trace;
 
     TracedCall(ServerCall<Q, A> call, CallTrace trace) {
         super(call);
         this.trace = trace;
     }
 
-    @Override public Trace trace() {
+    @Override
+    public Trace trace() {
         return trace;
     }
 

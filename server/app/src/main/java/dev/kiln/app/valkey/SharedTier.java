@@ -1,10 +1,18 @@
 package dev.kiln.app.valkey;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.kiln.app.config.ServerSettings;
 import dev.kiln.engine.cache.Seal;
 import dev.kiln.engine.cache.Tier;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.redis.client.Redis;
+import io.vertx.redis.client.RedisOptions;
 import jakarta.inject.Singleton;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,13 +22,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.net.PemTrustOptions;
-import io.vertx.redis.client.Redis;
-import io.vertx.redis.client.RedisOptions;
-import java.net.URLEncoder;
 
 /** The tier in Valkey that the settings ask for, from its opening to its closing. */
 @Singleton
@@ -28,7 +29,6 @@ public final class SharedTier {
     private static final int SHORTEST_KEY = 32;
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>rediss?)://((?<user>[^:@/]+)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:]+])(?<port>:\\d{1,5})?(?<db>/\\d{1,4})?/?");
-
 
     private final List<String> problems = new ArrayList<>();
     private final List<Tier> tiers = new ArrayList<>();
@@ -67,8 +67,7 @@ public final class SharedTier {
         read("shared-cache-ca", settings.sharedCacheCa)
                 .ifPresent(pem -> options.getNetClientOptions()
                         .setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(pem))));
-        String key =
-                read("shared-cache-key-file", settings.sharedCacheKeyFile).orElse("");
+        String key = read("shared-cache-key-file", settings.sharedCacheKeyFile).orElse("");
         if (key.length() < SHORTEST_KEY) {
             problems.add("kiln.shared-cache-url needs a kiln.shared-cache-key-file with at least " + SHORTEST_KEY
                     + " characters, such as `openssl rand -hex 32` prints");

@@ -1,10 +1,10 @@
 package dev.kiln.app.auth;
 
-import dev.kiln.engine.caller.Right;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,8 +4,10 @@ import dev.kiln.compiler.ir.Emitter;
 import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.compiler.ops.Arith;
+import dev.kiln.compiler.ops.Llvm;
 import dev.kiln.compiler.ops.Nvvm;
 import dev.kiln.mlir.Operation;
+import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.List;
 import java.util.Set;
@@ -20,8 +22,14 @@ final class CpuStandIns {
     static boolean covers(Operation op) {
         return switch (op.name()) {
             case COPY, Nvvm.CP_ASYNC_COMMIT_GROUP, Nvvm.CP_ASYNC_WAIT_GROUP, Nvvm.DOT_ACCUMULATE_4WAY -> true;
-            default -> CpuMatrices.covers(op) || CpuHopper.covers(op);
+            default -> isHighHalf(op) || CpuMatrices.covers(op) || CpuHopper.covers(op);
         };
+    }
+
+    private static boolean isHighHalf(Operation op) {
+        return Llvm.CallIntrinsic.match(op)
+                .filter(call -> call.intrin().equals("llvm.nvvm.mulhi.ull"))
+                .isPresent();
     }
 
     /** Says whether it replaced any. */
@@ -49,6 +57,12 @@ final class CpuStandIns {
     }
 
     private static List<Value> standIn(Emitter at, Operation op) {
+        if (isHighHalf(op)) {
+            Type wide = at.type("i128");
+            Value product = Arith.muli(at, Arith.extui(at, wide, op.operand(0)), Arith.extui(at, wide, op.operand(1)));
+            return List.of(
+                    Arith.trunci(at, op.result().type(), Arith.shrui(at, product, at.integer("i128", Long.SIZE))));
+        }
         switch (op.name()) {
             case COPY -> {
                 Value bytes = at.constant(op.attribute("size"));

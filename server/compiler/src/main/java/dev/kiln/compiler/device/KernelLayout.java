@@ -72,10 +72,17 @@ final class KernelLayout {
                 .or(() -> required(function, "nvvm.cluster_dim"))
                 .ifPresent(kernel::setRequiredClusterSize);
         List<Operation> ops = Symbols.reachableOps(function);
-        kernel.setMaxBlockSize(bounds(ops, Set.of(Gpu.THREAD_ID, Gpu.BLOCK_DIM), description.isPresent() && kernel.hasRequiredBlockSize() ? kernel.getRequiredBlockSize() : LaunchLimits.MAX_BLOCK));
+        kernel.setMaxBlockSize(bounds(
+                ops,
+                Set.of(Gpu.THREAD_ID, Gpu.BLOCK_DIM),
+                description.isPresent() && kernel.hasRequiredBlockSize()
+                        ? kernel.getRequiredBlockSize()
+                        : LaunchLimits.MAX_BLOCK));
         // A generated kernel counts its blocks along x alone, so those of a second row would do the same work again.
-Dim3 grids = description.map(generated -> dim3(List.of((long) generated.maxBlocks()))).orElse(LaunchLimits.MAX_GRID);
-kernel.setMaxGridSize(bounds(ops, Set.of(Gpu.BLOCK_ID, Gpu.GRID_DIM), grids));
+        Dim3 grids = description
+                .map(generated -> dim3(List.of((long) generated.maxBlocks())))
+                .orElse(LaunchLimits.MAX_GRID);
+        kernel.setMaxGridSize(bounds(ops, Set.of(Gpu.BLOCK_ID, Gpu.GRID_DIM), grids));
     }
 
     String symbol() {

@@ -17,8 +17,11 @@ import java.util.stream.Stream;
 public final class Unit {
     /** What a generated kernel does, and what each of its arguments stands for. */
     public record Description(String kernel, List<String> arguments, int maxBlocks) {
- /** For a kernel whose grid has no limit of its own. */
- public Description(String kernel, List<String> arguments) { this(kernel, arguments, Integer.MAX_VALUE); } }
+        /** For a kernel whose grid has no limit of its own. */
+        public Description(String kernel, List<String> arguments) {
+            this(kernel, arguments, Integer.MAX_VALUE);
+        }
+    }
 
     private final Operation module;
     private final SourceMap sources;

@@ -42,7 +42,7 @@ public final class NewKernel {
     private final Map<Value, String> meanings = new HashMap<>();
     private final Map<Operation, List<Value>> functionArguments = new HashMap<>();
     private final Set<Value> optional = new HashSet<>();
-private int maxBlocks = Integer.MAX_VALUE;
+    private int maxBlocks = Integer.MAX_VALUE;
 
     /** An empty kernel for {@code loop}, named after its function. */
     public NewKernel(Unit unit, Operation loop, String suffix) {
@@ -93,9 +93,11 @@ private int maxBlocks = Integer.MAX_VALUE;
     }
 
     /** Tells clients that more blocks would give a wrong result. */
-public void limitBlocks(int most) { maxBlocks = most; }
+    public void limitBlocks(int most) {
+        maxBlocks = most;
+    }
 
-/** Says what a host value stands for, in case it becomes an argument. */
+    /** Says what a host value stands for, in case it becomes an argument. */
     public void explain(Value value, String meaning) {
         meanings.put(value, meaning);
     }
@@ -116,9 +118,12 @@ public void limitBlocks(int most) { maxBlocks = most; }
     }
 
     /** For a kernel that is right only with one block. */
-public void launchOneBlock(Emitter host, String purpose) { limitBlocks(1); launch(host, host.index(1), purpose + " Launch one block."); }
+    public void launchOneBlock(Emitter host, String purpose) {
+        limitBlocks(1);
+        launch(host, host.index(1), purpose + " Launch one block.");
+    }
 
-public void launch(Emitter host, Value blocks, String description) {
+    public void launch(Emitter host, Value blocks, String description) {
         launch(host, blocks, 0, description);
     }
 
@@ -142,7 +147,8 @@ public void launch(Emitter host, Value blocks, String description) {
                         function,
                         new Unit.Description(
                                 description,
-                                arguments.stream().map(this::meaning).toList(), maxBlocks));
+                                arguments.stream().map(this::meaning).toList(),
+                                maxBlocks));
         Operation launch = Launch.emit(host, kernel, blocks, blockSize, sharedBytes, arguments);
         launch.setLocation(origin);
         long[] unsure = LongStream.range(0, arguments.size())

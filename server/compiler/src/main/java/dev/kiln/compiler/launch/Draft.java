@@ -33,9 +33,11 @@ public final class Draft {
         this.freesTemporaries = freesTemporaries;
     }
 
-    public String function() { return plan.getFunction(); }
+    public String function() {
+        return plan.getFunction();
+    }
 
-public LaunchPlan finish(List<Image> images) {
+    public LaunchPlan finish(List<Image> images) {
         LaunchPlan.Builder finished = plan.toBuilder().clearSteps();
         List<String> modules = images.stream().map(Image::name).toList();
         var kernels = new ArrayList<Kernel>();

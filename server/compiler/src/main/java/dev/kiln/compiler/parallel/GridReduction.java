@@ -116,7 +116,8 @@ public final class GridReduction {
                 kernel.explain(partials.get(i), "an element for each block, which gets its total of result " + i);
             }
         });
-        Value blocks = GridMapping.blocks(host, share.threads(), MAX_BLOCKS); kernel.limitBlocks(MAX_BLOCKS);
+        Value blocks = GridMapping.blocks(host, share.threads(), MAX_BLOCKS);
+        kernel.limitBlocks(MAX_BLOCKS);
         kernel.launch(
                 host,
                 blocks,

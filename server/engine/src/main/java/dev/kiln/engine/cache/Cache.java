@@ -7,7 +7,6 @@ import dev.kiln.engine.cache.Tally.Event;
 import dev.kiln.engine.config.Settings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,7 +50,7 @@ public final class Cache {
     private final Build build;
 
     /** {@code farther} lie behind the disk. */
-public Cache(Settings settings, List<Tier> farther) {
+    public Cache(Settings settings, List<Tier> farther) {
         memory = new SharingCache<>(settings.cacheSize, Entry::bytes);
         tally = new Tally("memory", memory::bytes);
         tiers = new Tiers(settings, farther);
@@ -64,8 +63,7 @@ public Cache(Settings settings, List<Tier> farther) {
 
     /** A file that is missing is a bad setting, which stops the server. */
     private static List<Path> files(Settings settings) throws IOException {
-        List<Path> files = new ArrayList<>(List.of(
-                 settings.workerJar, settings.mlirLibrary, settings.libdevice));
+        List<Path> files = new ArrayList<>(List.of(settings.workerJar, settings.mlirLibrary, settings.libdevice));
         Path libraries = settings.workerJar.resolveSibling("lib");
         if (Files.isDirectory(libraries)) {
             try (Stream<Path> jars = Files.list(libraries)) {
@@ -76,9 +74,11 @@ public Cache(Settings settings, List<Tier> farther) {
     }
 
     /** One line for each bad setting. */
-public List<String> problems() { return tiers.problems; }
+    public List<String> problems() {
+        return tiers.problems;
+    }
 
-/** Memory's, and then those of the tiers that are in use. */
+    /** Memory's, and then those of the tiers that are in use. */
     public List<Tally> tallies() {
         return Stream.concat(Stream.of(tally), tiers.all.stream().map(Tier::tally))
                 .toList();
@@ -121,7 +121,7 @@ public List<String> problems() { return tiers.problems; }
     }
 
     /** Gives the waiting writes some time. */
-public void close() throws InterruptedException {
+    public void close() throws InterruptedException {
         tiers.close(LAST_WRITES);
     }
 

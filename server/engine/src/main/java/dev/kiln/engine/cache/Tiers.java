@@ -1,21 +1,13 @@
 package dev.kiln.engine.cache;
 
 import dev.kiln.engine.config.Settings;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** The tiers that the settings ask for, from their opening to their closing. */
 final class Tiers {
@@ -25,13 +17,17 @@ final class Tiers {
 
     final List<String> problems = new ArrayList<>();
 
-private final Settings settings;
+    private final Settings settings;
 
-Tiers(Settings settings, List<Tier> farther) { this.settings = settings;
- if (settings.diskCacheSize > 0) { openDisk(); }
- all.addAll(farther); }
+    Tiers(Settings settings, List<Tier> farther) {
+        this.settings = settings;
+        if (settings.diskCacheSize > 0) {
+            openDisk();
+        }
+        all.addAll(farther);
+    }
 
-/** Does not block. */
+    /** Does not block. */
     boolean mayHave(String key) {
         return all.stream().anyMatch(tier -> tier.mayHave(key));
     }
@@ -41,7 +37,6 @@ Tiers(Settings settings, List<Tier> farther) { this.settings = settings;
         for (Tier tier : all) {
             tier.close(patience);
         }
-        
     }
 
     /** A server whose user has no home still starts, unless the operator has named a directory. */
@@ -51,14 +46,14 @@ Tiers(Settings settings, List<Tier> farther) { this.settings = settings;
             if (!directory.isAbsolute() && settings.namedCacheDirectory.isEmpty()) {
                 throw new IOException("this user has no home");
             }
-            Store store = new DiskStore(
-                    directory.resolve("artifacts"), settings.diskCacheSize);
+            Store store = new DiskStore(directory.resolve("artifacts"), settings.diskCacheSize);
             all.add(new Tier("disk", store, Seal.CHECKSUM));
         } catch (IOException e) {
             if (settings.namedCacheDirectory.isPresent() && !isFull(directory)) {
                 problems.add("kiln.cache-directory is '" + directory + "', which cannot be used: " + e);
             } else {
-                LOG.warning("There is no disk cache, since kiln.cache-directory, '%s', cannot be used: %s".formatted(directory, e));
+                LOG.warning("There is no disk cache, since kiln.cache-directory, '%s', cannot be used: %s"
+                        .formatted(directory, e));
             }
         }
     }

@@ -1,8 +1,6 @@
 package dev.kiln.engine.caller;
 
-import dev.kiln.engine.config.LimitSettings;
 import dev.kiln.engine.config.Settings;
-import dev.kiln.v1.Limits;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -54,16 +52,22 @@ public final class Ledger {
     private final long maxDevice;
     private final Map<Caller, Amount> totals = new HashMap<>();
 
-    public Ledger(Settings settings) { maxHost = settings.maxHostMemory;
- maxDevice = settings.maxDeviceMemory == 0 ? Long.MAX_VALUE : settings.maxDeviceMemory; }
+    public Ledger(Settings settings) {
+        maxHost = settings.maxHostMemory;
+        maxDevice = settings.maxDeviceMemory == 0 ? Long.MAX_VALUE : settings.maxDeviceMemory;
+    }
 
-/** Of all callers. */
-public long hostBytes() { return total(Amount::host); }
+    /** Of all callers. */
+    public long hostBytes() {
+        return total(Amount::host);
+    }
 
-/** Of all callers, on all devices. */
-public long deviceBytes() { return total(Amount::device); }
+    /** Of all callers, on all devices. */
+    public long deviceBytes() {
+        return total(Amount::device);
+    }
 
-private synchronized long total(ToLongFunction<Amount> side) {
+    private synchronized long total(ToLongFunction<Amount> side) {
         return totals.values().stream().mapToLong(side).sum();
     }
 

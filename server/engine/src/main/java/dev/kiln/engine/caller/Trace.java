@@ -4,6 +4,7 @@ import dev.kiln.internal.Failure;
 import dev.kiln.protocol.Role;
 import dev.kiln.protocol.v1.Reply;
 import io.grpc.ServerCall;
+
 /** Records what one call does. */
 public interface Trace {
     Trace NONE = new Trace() {};

@@ -1,6 +1,5 @@
 package dev.kiln.engine.caller;
 
-import dev.kiln.engine.caller.Trace;
 import java.util.concurrent.CompletionStage;
 
 /**

@@ -1,12 +1,10 @@
 package dev.kiln.engine.config;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Nanos;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Chunks;
 import dev.kiln.v1.Limits;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 
 /** The settings that are limits, as the message that callers and children get. */
@@ -23,7 +21,10 @@ public final class LimitSettings {
                 .setMaxCompileTime(Nanos.toDuration(settings.maxCompileTime.toNanos()))
                 .setMaxCompileMemoryBytes(settings.maxCompileMemory)
                 .setMaxRunTime(Nanos.toDuration(settings.maxRunTime.toNanos()))
-                .setMaxHostMemoryBytes(settings.maxHostMemory).setMaxDeviceMemoryBytes(settings.maxDeviceMemory).setMaxCpuThreads(settings.maxCpuThreads).setMaxWorkspaces(settings.maxWorkspaces)
+                .setMaxHostMemoryBytes(settings.maxHostMemory)
+                .setMaxDeviceMemoryBytes(settings.maxDeviceMemory)
+                .setMaxCpuThreads(settings.maxCpuThreads)
+                .setMaxWorkspaces(settings.maxWorkspaces)
                 .setMaxWorkspacesPerCaller(settings.maxWorkspacesPerCaller)
                 .setMaxIdleTime(Nanos.toDuration(settings.maxIdleTime.toNanos()))
                 .setMaxQueueLength(settings.maxQueueLength)

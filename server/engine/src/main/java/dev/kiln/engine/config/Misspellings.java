@@ -1,11 +1,9 @@
 package dev.kiln.engine.config;
 
-import com.google.common.base.CaseFormat;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Finds variables that were surely meant as settings, and would be ignored. Not every unknown KILN_* is one: the launcher

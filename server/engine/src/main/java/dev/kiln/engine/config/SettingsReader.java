@@ -2,7 +2,9 @@ package dev.kiln.engine.config;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -10,13 +12,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import java.time.DateTimeException;
-import java.time.temporal.ChronoUnit;
-import java.util.TreeSet;
 
 /** Reads and checks the settings named {@code kiln.*}. A bad one reads as its default and leaves a problem, so that one start names them all. */
 public final class SettingsReader {
@@ -52,7 +52,8 @@ public final class SettingsReader {
 
     /** One line for each of these environment variables that was surely meant as a setting that has been read. */
     public List<String> misspellings(Set<String> variables) {
-        return Misspellings.among(variables, names.stream().map(SettingsReader::variable).toList());
+        return Misspellings.among(
+                variables, names.stream().map(SettingsReader::variable).toList());
     }
 
     public void refuse(String name, String predicate) {
@@ -124,12 +125,17 @@ public final class SettingsReader {
 
     /** In bytes. */
     public long size(String name, long usual, long least) {
-        return size(name).filter(value -> within(name, value, least, Long.MAX_VALUE, "")).orElse(usual);
+        return size(name)
+                .filter(value -> within(name, value, least, Long.MAX_VALUE, ""))
+                .orElse(usual);
     }
 
     /** A protobuf message must stay under 2 GiB, and base64 adds a third. */
     public int messageSize(String name, int usual) {
-        return size(name).filter(value -> within(name, value, 1, 1 << 30, "1G")).map(Long::intValue).orElse(usual);
+        return size(name)
+                .filter(value -> within(name, value, 1, 1 << 30, "1G"))
+                .map(Long::intValue)
+                .orElse(usual);
     }
 
     private Optional<Long> size(String name) {
@@ -148,7 +154,9 @@ public final class SettingsReader {
     }
 
     public Duration timeOrZero(String name, Duration usual) {
-        return anyTime(name).filter(time -> time.isZero() || isSensible(name, time)).orElse(usual);
+        return anyTime(name)
+                .filter(time -> time.isZero() || isSensible(name, time))
+                .orElse(usual);
     }
 
     /** Seconds, a number with a unit, or ISO 8601's form. */
@@ -156,7 +164,9 @@ public final class SettingsReader {
         return parse(name, "a time such as 30s", word -> {
             Matcher whole = TIME.matcher(word);
             if (whole.matches()) {
-                return Duration.of(Long.parseLong(whole.group(1)), whole.group(2) == null ? ChronoUnit.SECONDS : ChronoUnit.MILLIS);
+                return Duration.of(
+                        Long.parseLong(whole.group(1)),
+                        whole.group(2) == null ? ChronoUnit.SECONDS : ChronoUnit.MILLIS);
             }
             return Duration.parse(word.contains("P") ? word : (word.endsWith("D") ? "P" : "PT") + word);
         });
@@ -173,7 +183,10 @@ public final class SettingsReader {
     private boolean within(String name, long value, long least, long most, String mostAsText) {
         boolean inside = value >= least && value <= most;
         if (!inside) {
-            refuse(name, "must be " + (mostAsText.isEmpty() ? "at least " + least : "from " + least + " to " + mostAsText) + ", but is " + value);
+            refuse(
+                    name,
+                    "must be " + (mostAsText.isEmpty() ? "at least " + least : "from " + least + " to " + mostAsText)
+                            + ", but is " + value);
         }
         return inside;
     }

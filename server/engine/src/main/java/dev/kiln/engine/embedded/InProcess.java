@@ -7,6 +7,10 @@ import dev.kiln.engine.config.SettingsReader;
 import dev.kiln.engine.pool.ClassArchive;
 import dev.kiln.engine.pool.Observer;
 import dev.kiln.internal.Embedding;
+import dev.kiln.protocol.v1.Ran;
+import io.grpc.Server;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +18,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.logging.Logger;
-import io.grpc.Server;
-import io.grpc.inprocess.InProcessServerBuilder;
-import io.grpc.inprocess.InProcessChannelBuilder;
 
 /** Serves an engine over gRPC's in-process transport, which nothing outside this JVM can reach. */
 public final class InProcess implements Embedding {
@@ -24,7 +25,16 @@ public final class InProcess implements Embedding {
 
     /** A quick start, with two workers. */
     private static final Map<String, String> USUAL = Map.of(
-            "kiln.compilers", "1", "kiln.executors", "1", "kiln.spares", "0", "kiln.warm-up", "false", "kiln.max-idle-time", "365d");
+            "kiln.compilers",
+            "1",
+            "kiln.executors",
+            "1",
+            "kiln.spares",
+            "0",
+            "kiln.warm-up",
+            "false",
+            "kiln.max-idle-time",
+            "365d");
 
     @Override
     public Started start(Map<String, String> given) throws IOException {
@@ -34,11 +44,12 @@ public final class InProcess implements Embedding {
                 .or(() -> Optional.ofNullable(USUAL.get(name)));
         Map<String, String> packed = chosen.apply("kiln.worker-jar").isPresent()
                 ? Map.of()
-                : PackedWorkers.unpack(new Settings(new SettingsReader(chosen)).cacheDirectory);
+                : PackedWorkers.unpack(Settings.cacheDirectory(new SettingsReader(chosen)));
         var reader = new SettingsReader(name -> chosen.apply(name).or(() -> Optional.ofNullable(packed.get(name))));
         var settings = new Settings(reader);
         require(reader.problems(given.keySet()));
-        var engine = new Engine(settings, (_, _, _) -> CompletableFuture.completedFuture(Caller.ANONYMOUS), List.of(), Observer.NONE);
+        var engine = new Engine(
+                settings, (_, _, _) -> CompletableFuture.completedFuture(Caller.ANONYMOUS), List.of(), Observer.NONE);
         require(engine.problems(Map.of()));
         var _ = engine.start().thenAccept(found -> {
             found.getConfinementGapsList().forEach(gap -> LOG.warning("Programs are not fully confined: " + gap));
@@ -46,8 +57,13 @@ public final class InProcess implements Embedding {
                 new ClassArchive(settings).makeInBackground();
             }
         });
+        // Reading a run's answer needs the messages' descriptors, which are made while the workers start.
+        Thread.ofPlatform().daemon().start(Ran::getDescriptor);
         String name = InProcessServerBuilder.generateName();
-        Server server = InProcessServerBuilder.forName(name).addService(engine.service()).build().start();
+        Server server = InProcessServerBuilder.forName(name)
+                .addService(engine.service(null))
+                .build()
+                .start();
         return new Started(InProcessChannelBuilder.forName(name).disableRetry().build(), () -> stop(server, engine));
     }
 

@@ -1,11 +1,10 @@
 package dev.kiln.engine.pool;
 
-import dev.kiln.engine.config.LimitSettings;
-import dev.kiln.engine.config.Settings;
-import java.util.Optional;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.kiln.engine.config.LimitSettings;
+import dev.kiln.engine.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.protocol.Connection;
 import dev.kiln.protocol.Journal;
@@ -25,9 +24,9 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A warm child process, with the socket and the files that it shares with the front. */
@@ -39,11 +38,14 @@ public final class Child implements Closeable {
     private final Connection connection;
     private final Hello hello;
     private final FileChannel memory;
-    private final FileChannel journal; private final Optional<SharedDirectory> shared;
+    private final FileChannel journal;
+    private final Optional<SharedDirectory> shared;
     private volatile boolean dismissed;
     private volatile @Nullable Failure verdict;
 
-    private Child(Process process, Connection connection, Hello hello, Optional<SharedDirectory> shared) throws IOException { this.shared = shared;
+    private Child(Process process, Connection connection, Hello hello, Optional<SharedDirectory> shared)
+            throws IOException {
+        this.shared = shared;
         this.process = process;
         this.connection = connection;
         this.hello = hello;
@@ -61,20 +63,29 @@ public final class Child implements Closeable {
     }
 
     /** Starts a process, and waits until it is warm. */
-static Child start(ChildCommand command, Role role, Settings settings) throws IOException {
- Optional<SharedDirectory> shared = role == Role.EXECUTOR && settings.sharedMemoryDirectory.isPresent() ? Optional.of(new SharedDirectory(settings.sharedMemoryDirectory.get())) : Optional.empty();
-// Only this user can enter the directory.
+    static Child start(ChildCommand command, Role role, Settings settings) throws IOException {
+        Optional<SharedDirectory> shared = role == Role.EXECUTOR && settings.sharedMemoryDirectory.isPresent()
+                ? Optional.of(new SharedDirectory(settings.sharedMemoryDirectory.get()))
+                : Optional.empty();
+        // Only this user can enter the directory.
         Path directory = Files.createTempDirectory("kiln-");
         Path socket = directory.resolve("socket");
         try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             listener.bind(UnixDomainSocketAddress.of(socket));
-            return greet(ChildLog.start(command.of(role, socket, shared)), listener, LimitSettings.of(settings), shared); } catch (IOException e) { shared.ifPresent(SharedDirectory::remove); throw e; } finally {
+            return greet(
+                    ChildLog.start(command.of(role, socket, shared)), listener, LimitSettings.of(settings), shared);
+        } catch (IOException e) {
+            shared.ifPresent(SharedDirectory::remove);
+            throw e;
+        } finally {
             Files.deleteIfExists(socket);
             Files.deleteIfExists(directory);
         }
     }
 
-    private static Child greet(Process process, ServerSocketChannel listener, Limits limits, Optional<SharedDirectory> shared) throws IOException {
+    private static Child greet(
+            Process process, ServerSocketChannel listener, Limits limits, Optional<SharedDirectory> shared)
+            throws IOException {
         // A child that hangs or dies before it calls must not leave this thread waiting.
         CompletableFuture<Process> givenUp =
                 process.onExit().completeOnTimeout(process, START_LIMIT.toSeconds(), TimeUnit.SECONDS);
@@ -103,9 +114,11 @@ static Child start(ChildCommand command, Role role, Settings settings) throws IO
     }
 
     /** An executor has one if the operator lets workspaces share memory. */
-public Optional<SharedDirectory> shared() { return shared; }
+    public Optional<SharedDirectory> shared() {
+        return shared;
+    }
 
-public void send(Request request) throws IOException {
+    public void send(Request request) throws IOException {
         connection.send(request);
     }
 
@@ -157,7 +170,8 @@ public void send(Request request) throws IOException {
 
     /** Waits for a child whose socket has closed to be gone. */
     Death end(Role role) {
-        int status = reap(process); shared.ifPresent(SharedDirectory::remove);
+        int status = reap(process);
+        shared.ifPresent(SharedDirectory::remove);
         Journal.Entry last;
         try {
             last = Journal.read(journal);
@@ -178,7 +192,8 @@ public void send(Request request) throws IOException {
         process.toHandle().destroyForcibly();
         closeQuietly(connection);
         closeQuietly(memory);
-        closeQuietly(journal); shared.ifPresent(SharedDirectory::remove);
+        closeQuietly(journal);
+        shared.ifPresent(SharedDirectory::remove);
     }
 
     private static void closeQuietly(Closeable resource) {

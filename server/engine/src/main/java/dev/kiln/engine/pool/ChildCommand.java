@@ -1,12 +1,12 @@
 package dev.kiln.engine.pool;
 
-import java.util.Optional;
 import dev.kiln.engine.config.Settings;
 import dev.kiln.protocol.Confinement;
 import dev.kiln.protocol.Role;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The command that starts a child, and its environment. */
@@ -24,10 +24,13 @@ final class ChildCommand {
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
             "-Xms32m",
-"-XX:CompileThresholdScaling=0.05",
-"--sun-misc-unsafe-memory-access=allow",
-// An archive that does not fit is only a slower start.
-"-Xlog:aot*=off,cds*=off",
+            // An archive's profiles serve only the second JIT tier, and would have the first compile code that may
+            // never run.
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:-AOTReplayTraining",
+            "--sun-misc-unsafe-memory-access=allow",
+            // An archive that does not fit is only a slower start.
+            "-Xlog:aot*=off,cds*=off",
 
             // These leave no file behind after a crash.
             "-XX:+SuppressFatalErrorMessage",
@@ -35,22 +38,44 @@ final class ChildCommand {
             "--enable-native-access=ALL-UNNAMED");
 
     private final Settings settings;
-    
-    private final ChildFiles files; private final ClassArchive archive;
 
-    ChildCommand(Settings settings,  ChildFiles files) {
+    private final ChildFiles files;
+    private final ClassArchive archive;
+
+    ChildCommand(Settings settings, ChildFiles files) {
         this.settings = settings;
-        
-        this.files = files; archive = new ClassArchive(settings);
+
+        this.files = files;
+        archive = new ClassArchive(settings);
     }
 
     ProcessBuilder of(Role role, Path socket, Optional<SharedDirectory> shared) {
-        Optional<Path> classes = archive.existing();
-List<String> rights = new ArrayList<>(List.of("socket", socket.toAbsolutePath().toString()));
-List<String> options = new ArrayList<>(List.of("-Dkiln.warm-up=" + settings.warmUp));
-classes.ifPresent(file -> { rights.addAll(List.of("read", file.toString())); options.add("-XX:AOTCache=" + file); });
-shared.ifPresent(directory -> { rights.addAll(List.of("share", directory.path().toString())); options.add("-Dkiln.shared-directory=" + directory.path()); });
-return command(role, rights, java(settings, options, "Main", role.name(), socket.toString(), settings.libdevice.toString(), settings.confinement.name()));
+        Optional<Path> classes = archive.forWorkers();
+        List<String> rights =
+                new ArrayList<>(List.of("socket", socket.toAbsolutePath().toString()));
+        List<String> options = new ArrayList<>(List.of("-Dkiln.warm-up=" + settings.warmUp));
+        if (settings.warmUp) { // Compiling soon makes the first requests quick, and the start slow.
+            options.add("-XX:CompileThresholdScaling=0.05");
+        }
+        classes.ifPresent(file -> {
+            rights.addAll(List.of("read", file.toString()));
+            options.add("-XX:AOTCache=" + file);
+        });
+        shared.ifPresent(directory -> {
+            rights.addAll(List.of("share", directory.path().toString()));
+            options.add("-Dkiln.shared-directory=" + directory.path());
+        });
+        return command(
+                role,
+                rights,
+                java(
+                        settings,
+                        options,
+                        "Main",
+                        role.name(),
+                        socket.toString(),
+                        settings.libdevice.toString(),
+                        settings.confinement.name()));
     }
 
     /** A script that has a compiler's rights and these files, and may start programs. */
@@ -73,9 +98,10 @@ return command(role, rights, java(settings, options, "Main", role.name(), socket
 
     /** A search for GPUs that differs from an executor's only in being unconfined. */
     ProcessBuilder ofGpuSearch() {
-        return withEnvironment(java(settings, List.of(), "FindGpus")); }
+        return withEnvironment(java(settings, List.of(), "FindGpus"));
+    }
 
-private ProcessBuilder withEnvironment(List<String> words) {
+    private ProcessBuilder withEnvironment(List<String> words) {
         ProcessBuilder command = new ProcessBuilder(words);
         List<String> named = settings.workerEnvironment;
         command.environment().keySet().removeIf(name -> !PASSED_ON.matcher(name).matches() && !named.contains(name));
@@ -88,7 +114,11 @@ private ProcessBuilder withEnvironment(List<String> words) {
     }
 
     private List<String> confine(Role role, List<String> rights) {
-        List<String> words = java(settings, archive.existing().map(file -> "-XX:AOTCache=" + file).stream().toList(), "Confine");
+        List<String> words = java(
+                settings,
+                archive.forConfinement().map(file -> "-XX:AOTCache=" + file).stream()
+                        .toList(),
+                "Confine");
         files.readable().forEach(path -> words.addAll(List.of("read", path.toString())));
         files.writable(role).forEach(path -> words.addAll(List.of("write", path.toString())));
         words.addAll(rights);
@@ -96,14 +126,15 @@ private ProcessBuilder withEnvironment(List<String> words) {
         return words;
     }
 
-/** Starts one of the worker jar's programs. */
-static List<String> java(Settings settings, List<String> options, String program, String... arguments) {
- List<String> words = new ArrayList<>(List.of(JAVA));
- words.addAll(OPTIONS);
- words.addAll(options);
- // JCuda would otherwise unpack its libraries into a directory that all executors can write.
- words.add("-Djava.library.path=" + settings.workerJar.resolveSibling("lib"));
- words.addAll(List.of("-cp", settings.workerJar.toString(), "dev.kiln.worker." + program));
- words.addAll(List.of(arguments));
- return words; }
+    /** Starts one of the worker jar's programs. */
+    static List<String> java(Settings settings, List<String> options, String program, String... arguments) {
+        List<String> words = new ArrayList<>(List.of(JAVA));
+        words.addAll(OPTIONS);
+        words.addAll(options);
+        // JCuda would otherwise unpack its libraries into a directory that all executors can write.
+        words.add("-Djava.library.path=" + settings.workerJar.resolveSibling("lib"));
+        words.addAll(List.of("-cp", settings.workerJar.toString(), "dev.kiln.worker." + program));
+        words.addAll(List.of(arguments));
+        return words;
+    }
 }

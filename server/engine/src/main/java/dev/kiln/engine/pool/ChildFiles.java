@@ -40,27 +40,29 @@ final class ChildFiles {
     private static final String DRIVER_LIBRARIES = "lib{cuda,nvidia-,nvJitLink,cusparse,dxcore}*.so*";
 
     private final Settings settings;
-private final List<Path> readable = new ArrayList<>();
-    
+    private final List<Path> readable = new ArrayList<>();
 
-    ChildFiles(Settings settings) throws IOException { this.settings = settings;
-SYSTEM.forEach(name -> readable.add(Path.of(name)));
+    ChildFiles(Settings settings) throws IOException {
+        this.settings = settings;
+        SYSTEM.forEach(name -> readable.add(Path.of(name)));
         readable.addAll(javaRuntime());
         readable.addAll(libraryDirectories());
         readable.addAll(linkedDriverLibraries());
         Path worker = settings.workerJar;
         readable.addAll(List.of(worker, worker.resolveSibling("lib"), settings.mlirLibrary, settings.libdevice));
         readable.addAll(settings.workerReadablePaths);
-        }
+    }
 
-/** One line for each of the engine's own secrets, and of these others by their settings, that a child could read. */
-List<String> exposed(Map<String, Path> others) {
- Map<String, Path> secrets = new TreeMap<>(others);
- secrets.put("kiln.crash-directory", settings.crashDirectory);
- settings.sharedMemoryDirectory.ifPresent(directory -> secrets.put("kiln.shared-memory-directory", directory));
- if (settings.diskCacheSize > 0) { secrets.put("kiln.cache-directory", settings.cacheDirectory); }
- List<String> problems = new ArrayList<>();
-if (settings.confinement != Confinement.OFF) {
+    /** One line for each of the engine's own secrets, and of these others by their settings, that a child could read. */
+    List<String> exposed(Map<String, Path> others) {
+        Map<String, Path> secrets = new TreeMap<>(others);
+        secrets.put("kiln.crash-directory", settings.crashDirectory);
+        settings.sharedMemoryDirectory.ifPresent(directory -> secrets.put("kiln.shared-memory-directory", directory));
+        if (settings.diskCacheSize > 0) {
+            secrets.put("kiln.cache-directory", settings.cacheDirectory);
+        }
+        List<String> problems = new ArrayList<>();
+        if (settings.confinement != Confinement.OFF) {
             secrets.forEach((setting, secret) -> Stream.concat(readable.stream(), writable(Role.EXECUTOR).stream())
                     .filter(open -> real(secret).startsWith(real(open)))
                     .findFirst()

@@ -1,8 +1,10 @@
 package dev.kiln.engine.pool;
 
-import com.google.common.hash.Hashing;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.kiln.engine.config.Settings;
 import dev.kiln.engine.config.SettingsReader;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -10,14 +12,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.File;
 
 /**
- * The JVM's ahead-of-time cache of a worker's classes, which lies beside the worker's jar. A worker starts without one, only later.
+ * The JVM's ahead-of-time cache of one program's classes, which lies beside the worker's jar. A worker starts without one, only later.
  * Its name stands for the JVM and the jars that it was made of, so a stale one is never used.
  */
 public final class ClassArchive {
@@ -30,49 +31,82 @@ public final class ClassArchive {
             nice "$@" && mv "$0.partial" "$0"
             """;
 
+    /** Confinement has an archive of its own, since a JVM loads all classes of one as it starts. */
+    private static final List<String> REHEARSALS = List.of("Rehearsal", "Confine");
+
     private final Settings settings;
-    private final Path file;
+    private final String build;
 
     public ClassArchive(Settings settings) {
         this.settings = settings;
         File[] libraries = settings.workerJar.resolveSibling("lib").toFile().listFiles();
-        String madeOf = Stream.concat(Stream.of(settings.workerJar.toFile()), libraries == null ? Stream.of() : Stream.of(libraries).sorted())
+        String madeOf = Stream.concat(
+                        Stream.of(settings.workerJar.toFile()),
+                        libraries == null ? Stream.of() : Stream.of(libraries).sorted())
                 .map(jar -> jar + " " + jar.length() + " " + jar.lastModified())
                 .collect(Collectors.joining("\n", System.getProperty("java.home") + Runtime.version(), ""));
-        file = settings.workerJar.resolveSibling("worker-" + Hashing.farmHashFingerprint64().hashString(madeOf, UTF_8) + ".aot");
+        build = UUID.nameUUIDFromBytes(madeOf.getBytes(UTF_8)).toString();
     }
 
-    /** Makes the archive for the workers that the environment names, and removes those of other builds. */
+    /** Makes the archives for the workers that the environment names, and removes those of other builds. */
     public static void main(String[] none) throws IOException, InterruptedException {
-        var archive = new ClassArchive(new Settings(new SettingsReader(name -> Optional.ofNullable(System.getenv(SettingsReader.variable(name))))));
-        try (DirectoryStream<Path> all = Files.newDirectoryStream(archive.file.resolveSibling("."), "worker-*.aot")) {
+        var archive = new ClassArchive(new Settings(
+                new SettingsReader(name -> Optional.ofNullable(System.getenv(SettingsReader.variable(name))))));
+        try (DirectoryStream<Path> all =
+                Files.newDirectoryStream(archive.settings.workerJar.resolveSibling("."), "*.aot")) {
             for (Path other : all) {
-                if (!other.endsWith(archive.file.getFileName())) {
+                if (!other.toString().contains(archive.build)) {
                     Files.delete(other);
                 }
             }
         }
-        System.exit(archive.command().inheritIO().start().waitFor());
+        for (String rehearsal : REHEARSALS) {
+            if (archive.command(rehearsal).inheritIO().start().waitFor() != 0) {
+                throw new IOException("cannot make " + archive.file(rehearsal));
+            }
+        }
     }
 
     /** Does not wait. It takes some seconds at a low priority, and goes on if this JVM ends. */
     public void makeInBackground() {
         try {
-            if (existing().isEmpty()) {
-                command().redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
+            for (String rehearsal : REHEARSALS) {
+                if (existing(rehearsal).isEmpty()) {
+                    command(rehearsal)
+                            .redirectErrorStream(true)
+                            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                            .start();
+                }
             }
         } catch (IOException e) {
             LOG.warning("Workers will start slowly, since their class archive cannot be made: " + e);
         }
     }
 
-    Optional<Path> existing() {
-        return Optional.of(file).filter(Files::exists);
+    Optional<Path> forWorkers() {
+        return existing(REHEARSALS.getFirst());
     }
 
-    private ProcessBuilder command() {
-        List<String> words = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, file.toString()));
-        words.addAll(ChildCommand.java(settings, List.of("-XX:AOTCacheOutput=" + file + ".partial"), "Rehearsal", settings.libdevice.toString()));
+    Optional<Path> forConfinement() {
+        return existing(REHEARSALS.getLast());
+    }
+
+    private Optional<Path> existing(String rehearsal) {
+        return Optional.of(file(rehearsal)).filter(Files::exists);
+    }
+
+    private Path file(String rehearsal) {
+        return settings.workerJar.resolveSibling(rehearsal + "-" + build + ".aot");
+    }
+
+    private ProcessBuilder command(String rehearsal) {
+        List<String> words =
+                new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, file(rehearsal).toString()));
+        words.addAll(ChildCommand.java(
+                settings,
+                List.of("-XX:AOTCacheOutput=" + file(rehearsal) + ".partial"),
+                rehearsal,
+                settings.libdevice.toString()));
         var command = new ProcessBuilder(words);
         command.environment().put("KILN_MLIR_LIBRARY", settings.mlirLibrary.toString());
         // The rehearsal runs on the CPU device, and has no need to wake a GPU.

@@ -2,6 +2,7 @@ package dev.kiln.engine.pool;
 
 import dev.kiln.protocol.Role;
 import dev.kiln.v1.Device;
+
 /** Hears what happens to the pools' children, on any thread. */
 public interface Observer {
     Observer NONE = new Observer() {};

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Which tenant goes to which child, and how many children that needs. It does no I/O, and its pool's lock guards it.
  *
@@ -41,7 +42,8 @@ final class Placement {
         final Child child;
         final Probe probe;
 
-        @Nullable Claim claim;
+        @Nullable
+        Claim claim;
 
         /** For an executor that has been used: its caller, and the memory that it holds for that caller. */
         private @Nullable Caller owner;
@@ -94,7 +96,8 @@ final class Placement {
     }
 
     /** Pairs a waiting tenant with an idle child, if it can. */
-    @Nullable Assignment next() {
+    @Nullable
+    Assignment next() {
         Claim claim = leases.start(caller -> idleFor(caller) != null);
         if (claim == null) {
             claim = jobs.start(caller -> jobs.running() < plan.size() + (jobs.running(caller) == 0 ? plan.spares() : 0)

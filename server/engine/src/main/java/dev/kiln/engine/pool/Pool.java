@@ -2,6 +2,8 @@ package dev.kiln.engine.pool;
 
 import dev.kiln.engine.caller.Ledger;
 import dev.kiln.engine.caller.Visit;
+import dev.kiln.engine.pool.Placement.Claim;
+import dev.kiln.engine.pool.Placement.Member;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import dev.kiln.protocol.Role;
@@ -20,8 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
-import dev.kiln.engine.pool.Placement.Claim;
-import dev.kiln.engine.pool.Placement.Member;
 
 /**
  * The children of one kind, each with one {@link Tenant} at a time. Its {@link Placement} pairs them, and its {@link Supervisor} starts them.
@@ -96,8 +96,11 @@ public final class Pool {
     }
 
     public synchronized Census census() {
-        return new Census(placement.idle.size(), placement.jobs.running() + placement.leases.running(), supervisor.starting(),
-            placement.jobs.waiting() + placement.leases.waiting());
+        return new Census(
+                placement.idle.size(),
+                placement.jobs.running() + placement.leases.running(),
+                supervisor.starting(),
+                placement.jobs.waiting() + placement.leases.waiting());
     }
 
     /** The number of warm children. While no new one can start, those that workspaces have do not count. */
@@ -150,12 +153,17 @@ public final class Pool {
         dispatch();
     }
 
-    void close() { List<Child> children; synchronized (this) {
+    void close() {
+        List<Child> children;
+        synchronized (this) {
             supervisor.stop();
-            children = placement.members.stream().map(member -> member.child).toList(); }
-for (Child child : children) { child.kill(stopping());
-// The JVM may end before the child's listener has done this.
-child.shared().ifPresent(SharedDirectory::remove); }
+            children = placement.members.stream().map(member -> member.child).toList();
+        }
+        for (Child child : children) {
+            child.kill(stopping());
+            // The JVM may end before the child's listener has done this.
+            child.shared().ifPresent(SharedDirectory::remove);
+        }
         started().completeExceptionally(stopping());
         dispatch();
     }
@@ -285,8 +293,8 @@ child.shared().ifPresent(SharedDirectory::remove); }
         Death death = member.child.end(plan.role);
         observer.ended(plan.role, death.cause(expected));
         if (!expected) {
-            LOG.warning("The %s with process id %d %s; starting another".formatted(
-                    plan.role, member.child.pid(), Death.describe(death.status())));
+            LOG.warning("The %s with process id %d %s; starting another"
+                    .formatted(plan.role, member.child.pid(), Death.describe(death.status())));
         }
         boolean retry = claim != null
                 && !claim.heard

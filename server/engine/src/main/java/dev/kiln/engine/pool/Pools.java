@@ -1,34 +1,33 @@
 package dev.kiln.engine.pool;
 
+import dev.kiln.engine.cache.Cache;
+import dev.kiln.engine.caller.Ledger;
+import dev.kiln.engine.config.Settings;
+import dev.kiln.protocol.Role;
+import dev.kiln.v1.GetCapabilitiesResponse;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import dev.kiln.engine.cache.Cache;
-import dev.kiln.engine.caller.Ledger;
-import dev.kiln.engine.config.LimitSettings;
-import dev.kiln.engine.config.Settings;
-import dev.kiln.protocol.Role;
-import dev.kiln.v1.GetCapabilitiesResponse;
-import dev.kiln.v1.Limits;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** The engine's compilers and executors. */
 public final class Pools {
-    private final ChildFiles files; private final Ptxas ptxas;private final Pool compilers;
+    private final ChildFiles files;
+    private final Ptxas ptxas;
+    private final Pool compilers;
     private final Pool executors;
     private final CompletableFuture<GetCapabilitiesResponse> started;
 
     public Pools(Settings settings, Ledger ledger, Cache cache, Observer observer) throws IOException {
-files = new ChildFiles(settings); var command = new ChildCommand(settings, files); var hiddenGpus = new HiddenGpus(command, settings); ptxas = new Ptxas(settings, command);
+        files = new ChildFiles(settings);
+        var command = new ChildCommand(settings, files);
+        var hiddenGpus = new HiddenGpus(command, settings);
+        ptxas = new Ptxas(settings, command);
 
         Function<Role, Pool> pool = role -> new Pool(
-                plan(settings, role),
-                () -> Child.start(command, role, settings),
-                ledger,
-                new Errands(cache),
-                observer);
+                plan(settings, role), () -> Child.start(command, role, settings), ledger, new Errands(cache), observer);
         compilers = pool.apply(Role.COMPILER);
         executors = pool.apply(Role.EXECUTOR);
         started = compilers
@@ -39,9 +38,11 @@ files = new ChildFiles(settings); var command = new ChildCommand(settings, files
     }
 
     /** One line for each of the engine's own secrets, and of these others by their settings, that a child could read. */
-public List<String> exposed(Map<String, Path> secrets) { return files.exposed(secrets); }
+    public List<String> exposed(Map<String, Path> secrets) {
+        return files.exposed(secrets);
+    }
 
-/** Starts the children; the result is {@link #started}. */
+    /** Starts the children; the result is {@link #started}. */
     public CompletableFuture<GetCapabilitiesResponse> start() {
         compilers.start();
         executors.start();
@@ -57,9 +58,11 @@ public List<String> exposed(Map<String, Path> secrets) { return files.exposed(se
         return compilers;
     }
 
-    public Ptxas ptxas() { return ptxas; }
+    public Ptxas ptxas() {
+        return ptxas;
+    }
 
-public Pool executors() {
+    public Pool executors() {
         return executors;
     }
 
@@ -76,7 +79,8 @@ public Pool executors() {
     /** Ends the children, and with them all work. */
     public void stop() {
         compilers.close();
-        executors.close(); ptxas.close();
+        executors.close();
+        ptxas.close();
     }
 
     private static Pool.Plan plan(Settings settings, Role role) {

@@ -18,12 +18,14 @@ final class Probe {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final Request REQUEST = Request.newBuilder().setProbe(true).build();
 
-    private final Child child; private final Observer observer;
+    private final Child child;
+    private final Observer observer;
     private final List<Device> gpus;
     private long sent = System.nanoTime() - PERIOD.toNanos();
     private volatile boolean unanswered;
 
-    Probe(Child child, Observer observer) { this.observer = observer;
+    Probe(Child child, Observer observer) {
+        this.observer = observer;
         this.child = child;
         gpus = child.capabilities().getDevicesList().stream()
                 .filter(device -> !device.getChip().isEmpty())

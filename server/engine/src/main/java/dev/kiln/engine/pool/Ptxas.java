@@ -1,6 +1,5 @@
 package dev.kiln.engine.pool;
 
-import java.util.logging.Level;
 import com.google.protobuf.ByteString;
 import dev.kiln.engine.config.LimitSettings;
 import dev.kiln.engine.config.Settings;
@@ -13,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
 import java.util.logging.Logger;
 
 /** Runs NVIDIA's assembler with a compiler's confinement and limits, and no more often at once than there are cores. */
@@ -110,6 +110,10 @@ public final class Ptxas {
         };
     }
 
-/** Ends the shells that wait for work. */
-void close() { for (PtxasShell shell = idle.poll(); shell != null; shell = idle.poll()) { shell.kill(); } }
+    /** Ends the shells that wait for work. */
+    void close() {
+        for (PtxasShell shell = idle.poll(); shell != null; shell = idle.poll()) {
+            shell.kill();
+        }
+    }
 }

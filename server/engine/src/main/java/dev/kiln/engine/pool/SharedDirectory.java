@@ -1,15 +1,15 @@
 package dev.kiln.engine.pool;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.logging.Logger;
 import java.util.regex.Pattern;
-import java.security.SecureRandom;
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 
 /**
  * The one directory in which an executor may map files. Only the front makes them, so no request names a file. Other users may open them, since
@@ -27,12 +27,15 @@ public final class SharedDirectory {
         Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx--x--x"));
     }
 
-    Path path() { return path; }
+    Path path() {
+        return path;
+    }
 
     /** Gives the name of a new, empty file. */
     public String newFile() throws IOException {
         String name = newName();
-        Files.setPosixFilePermissions(Files.createFile(path.resolve(name)), PosixFilePermissions.fromString("rw-rw-rw-"));
+        Files.setPosixFilePermissions(
+                Files.createFile(path.resolve(name)), PosixFilePermissions.fromString("rw-rw-rw-"));
         return name;
     }
 

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Logger;
+
 /** Starts a pool's children, each on a thread that then listens to it, and knows whether that keeps failing. */
 final class Supervisor {
     private static final Logger LOG = Logger.getLogger(Supervisor.class.getName());

@@ -1,6 +1,5 @@
 package dev.kiln.engine.rpc;
 
-
 import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.service.Artifacts;
 import dev.kiln.engine.service.Capabilities;
@@ -12,9 +11,10 @@ import java.util.List;
 
 /** Every method of the API, with its route and what it does. */
 public final class Api {
-    private static final String GET = "GET"; private static final String POST = "POST";
+    private static final String GET = "GET";
+    private static final String POST = "POST";
 
-private final List<Rpc<?, ?>> methods;
+    private final List<Rpc<?, ?>> methods;
 
     public Api(Artifacts artifacts, Runs runs, Programs programs, Capabilities capabilities) {
         methods = List.of(

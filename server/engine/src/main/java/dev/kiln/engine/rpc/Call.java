@@ -1,9 +1,8 @@
 package dev.kiln.engine.rpc;
 
-import java.util.logging.Level;
 import dev.kiln.engine.caller.Caller;
-import dev.kiln.engine.caller.Visit;
 import dev.kiln.engine.caller.Trace;
+import dev.kiln.engine.caller.Visit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import java.util.concurrent.CompletableFuture;
@@ -13,6 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.logging.Level;
 import java.util.logging.Logger;
 
 /** One request on either port: it ends with one answer or one failure, unless its caller has left. */

@@ -1,10 +1,7 @@
 package dev.kiln.engine.rpc;
 
-import dev.kiln.engine.config.Settings;
-import dev.kiln.engine.pool.Pools;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.logging.Logger;
 
 /** Counts the calls in progress, and lets them finish when the server is told to stop. */
 public final class Drain {
@@ -27,9 +24,12 @@ public final class Drain {
     }
 
     /** Has new calls refused from now on, and gives the number in progress. */
-public synchronized int begin() { draining = true; return calls; }
+    public synchronized int begin() {
+        draining = true;
+        return calls;
+    }
 
-public synchronized void awaitNoCalls(Duration patience) throws InterruptedException {
+    public synchronized void awaitNoCalls(Duration patience) throws InterruptedException {
         long start = System.nanoTime();
         while (calls > 0 && System.nanoTime() - start < patience.toNanos()) {
             TimeUnit.NANOSECONDS.timedWait(this, patience.toNanos() - (System.nanoTime() - start));

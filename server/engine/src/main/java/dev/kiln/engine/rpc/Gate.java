@@ -1,12 +1,12 @@
 package dev.kiln.engine.rpc;
 
-import dev.kiln.engine.caller.Ledger;
-import java.util.concurrent.CompletableFuture;
-import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Ledger;
+import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.caller.Trace;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** What every call of the API passes, on either port, before its request is read. */
 public final class Gate {
     /** Says who calls, if that caller has the right. The future fails with a {@link Failure} otherwise. */
-public interface Authenticator { CompletableFuture<Caller> admit(@Nullable Right right, @Nullable String authorization, @Nullable SSLSession session); }
+    public interface Authenticator {
+        CompletableFuture<Caller> admit(
+                @Nullable Right right, @Nullable String authorization, @Nullable SSLSession session);
+    }
 
-private final Authenticator authenticator;
+    private final Authenticator authenticator;
     private final Drain drain;
     private final Heap heap;
 
@@ -56,5 +59,7 @@ private final Authenticator authenticator;
         return new Call(caller, heap, trace);
     }
 
-Heap heap() { return heap; }
+    Heap heap() {
+        return heap;
+    }
 }

@@ -1,7 +1,7 @@
 package dev.kiln.engine.rpc;
 
-import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.caller.Caller;
+import dev.kiln.engine.caller.Right;
 import dev.kiln.internal.Failure;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A gRPC call that asks for no message until the gate has admitted its caller. */
 abstract class GatedListener<Q> extends ServerCall.Listener<Q> {
-    
 
     private final Gate gate;
 

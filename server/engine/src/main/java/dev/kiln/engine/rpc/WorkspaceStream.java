@@ -2,8 +2,8 @@ package dev.kiln.engine.rpc;
 
 import com.google.protobuf.ByteString;
 import dev.kiln.engine.caller.Caller;
-import dev.kiln.engine.caller.Visit;
 import dev.kiln.engine.caller.Trace;
+import dev.kiln.engine.caller.Visit;
 import dev.kiln.engine.workspace.Client;
 import dev.kiln.engine.workspace.Workspaces;
 import dev.kiln.internal.Failure;

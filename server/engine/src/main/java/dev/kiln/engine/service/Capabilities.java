@@ -1,12 +1,12 @@
 package dev.kiln.engine.service;
 
-import dev.kiln.internal.Resources;
 import dev.kiln.engine.config.LimitSettings;
 import dev.kiln.engine.config.Settings;
 import dev.kiln.engine.pool.Pools;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.Resources;
 import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.v1.Device;
 import dev.kiln.v1.Diagnostic;
@@ -25,12 +25,14 @@ public final class Capabilities {
     public Capabilities(Settings settings, Pools pools) {
         response = pools.started()
                 .thenApply(children -> children.toBuilder()
-                        .setVersion(Resources.text(Capabilities.class, "version.txt").strip())
+                        .setVersion(Resources.text(Capabilities.class, "version.txt")
+                                .strip())
                         .addAllDialects(Catalog.dialects())
                         .addAllChips(Chips.names())
                         .setDefaultChip(Chips.DEFAULT)
                         .setHasPtxas(settings.ptxas.isPresent())
-                        .setSharesMemory(settings.sharedMemoryDirectory.isPresent()).setLimits(limits(settings, children.getDevicesList()))
+                        .setSharesMemory(settings.sharedMemoryDirectory.isPresent())
+                        .setLimits(limits(settings, children.getDevicesList()))
                         .build());
     }
 

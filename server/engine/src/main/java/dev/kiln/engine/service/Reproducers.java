@@ -14,8 +14,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 
 /** Leaves the operator a directory for each crash: what happened, and a request that makes it happen again. */
 public final class Reproducers {
@@ -58,7 +58,8 @@ public final class Reproducers {
             LOG.warning("A program crashed a child; %s has a reproducer".formatted(crash));
             dropOldest();
         } catch (IOException e) {
-            LOG.warning("A program crashed a child, but kiln.crash-directory cannot take a reproducer: %s".formatted(e));
+            LOG.warning(
+                    "A program crashed a child, but kiln.crash-directory cannot take a reproducer: %s".formatted(e));
         }
     }
 

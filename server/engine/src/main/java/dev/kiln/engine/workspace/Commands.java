@@ -1,7 +1,7 @@
 package dev.kiln.engine.workspace;
 
-import dev.kiln.engine.pool.SharedDirectory;
 import com.google.protobuf.ByteString;
+import dev.kiln.engine.pool.SharedDirectory;
 import dev.kiln.engine.pool.SharedFile;
 import dev.kiln.engine.service.Artifacts;
 import dev.kiln.engine.service.Crashes;
@@ -40,7 +40,8 @@ final class Commands {
 
     private final Workspace workspace;
     private final Artifacts artifacts;
-    private final Crashes crashes; private final Loans loans;
+    private final Crashes crashes;
+    private final Loans loans;
 
     /** The least recently used first. */
     private final SequencedMap<Name, Known> programs = new LinkedHashMap<>(16, 0.75f, true);
@@ -49,7 +50,8 @@ final class Commands {
     private Steps.Builder steps = Steps.newBuilder();
     private int nextSlot;
 
-    Commands(Workspace workspace, Artifacts artifacts, Crashes crashes, Loans loans) { this.loans = loans;
+    Commands(Workspace workspace, Artifacts artifacts, Crashes crashes, Loans loans) {
+        this.loans = loans;
         this.crashes = crashes;
         this.workspace = workspace;
         this.artifacts = artifacts;
@@ -62,17 +64,20 @@ final class Commands {
                 case DOWNLOAD -> add(Step.newBuilder().setDownload(command.getDownload()));
                 case FREE -> add(Step.newBuilder().setFree(command.getFree()));
                 case SLICE -> add(Step.newBuilder().setSlice(command.getSlice()));
-case COPY -> add(Step.newBuilder().setCopy(command.getCopy()));
-case ALLOCATE_SHARED -> add(withFile("allocate_shared").setAllocateShared(command.getAllocateShared()));
-case LEND -> add(withFile("lend").setLend(command.getLend()));
-case BORROW -> add(loans.borrow(workspace, workspace.awaitSharedDirectory("borrow"), command.getBorrow()));
-case EXPORT_IPC -> add(ifSharing("export_ipc").setExportIpc(command.getExportIpc()));
-case IMPORT_IPC -> add(ifSharing("import_ipc").setImportIpc(command.getImportIpc()));
-case UPLOAD -> upload(command.getUpload());
+                case COPY -> add(Step.newBuilder().setCopy(command.getCopy()));
+                case ALLOCATE_SHARED -> add(withFile("allocate_shared").setAllocateShared(command.getAllocateShared()));
+                case LEND -> add(withFile("lend").setLend(command.getLend()));
+                case BORROW ->
+                    add(loans.borrow(workspace, workspace.awaitSharedDirectory("borrow"), command.getBorrow()));
+                case EXPORT_IPC -> add(ifSharing("export_ipc").setExportIpc(command.getExportIpc()));
+                case IMPORT_IPC -> add(ifSharing("import_ipc").setImportIpc(command.getImportIpc()));
+                case UPLOAD -> upload(command.getUpload());
                 case RUN -> run(command.getRun());
                 case OPEN -> throw new Failure(Reason.INVALID_REQUEST, "open: the workspace is open already");
                 case KIND_NOT_SET ->
-                    throw new Failure(Reason.INVALID_REQUEST, "give one of allocate, upload, download, run and free, or another command");
+                    throw new Failure(
+                            Reason.INVALID_REQUEST,
+                            "give one of allocate, upload, download, run and free, or another command");
             }
         } catch (Failure failure) {
             add(Step.newBuilder().setRefused(failure.toCommandError()));
@@ -88,16 +93,28 @@ case UPLOAD -> upload(command.getUpload());
         }
     }
 
-    private Step.Builder ifSharing(String command) throws IOException { var _ = workspace.awaitSharedDirectory(command); return Step.newBuilder(); }
+    private Step.Builder ifSharing(String command) throws IOException {
+        var _ = workspace.awaitSharedDirectory(command);
+        return Step.newBuilder();
+    }
 
-private Step.Builder withFile(String command) throws IOException {
- SharedDirectory directory = workspace.awaitSharedDirectory(command);
- try { return Step.newBuilder().setFile(directory.newFile()); } catch (IOException e) {
-   throw new Failure(Reason.SHARING_NOT_AVAILABLE, command + ": the server cannot make a file in kiln.shared-memory-directory: " + e.getClass().getSimpleName()); } }
+    private Step.Builder withFile(String command) throws IOException {
+        SharedDirectory directory = workspace.awaitSharedDirectory(command);
+        try {
+            return Step.newBuilder().setFile(directory.newFile());
+        } catch (IOException e) {
+            throw new Failure(
+                    Reason.SHARING_NOT_AVAILABLE,
+                    command + ": the server cannot make a file in kiln.shared-memory-directory: "
+                            + e.getClass().getSimpleName());
+        }
+    }
 
-private void add(Step.Builder step) { add(step, Workspace.Pending.PLAIN); }
+    private void add(Step.Builder step) {
+        add(step, Workspace.Pending.PLAIN);
+    }
 
-private void add(Step.Builder step, Workspace.Pending note) {
+    private void add(Step.Builder step, Workspace.Pending note) {
         steps.addSteps(step);
         pending.add(note);
     }

@@ -1,5 +1,7 @@
 package dev.kiln.engine.workspace;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.kiln.engine.caller.Caller;
 import dev.kiln.engine.pool.SharedDirectory;
 import dev.kiln.internal.Failure;
@@ -16,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.ArrayListMultimap;
 
 /** Which workspaces have lent what to which. A lender keeps the memory while anyone has borrowed it, and takes its borrowers with it if it ends. */
 final class Loans {
@@ -34,7 +34,11 @@ final class Loans {
 
         boolean withdrawn;
 
-        Entry(Workspace lender, SharedDirectory directory, Loan loan) { this.lender = lender; this.directory = directory; this.loan = loan; }
+        Entry(Workspace lender, SharedDirectory directory, Loan loan) {
+            this.lender = lender;
+            this.directory = directory;
+            this.loan = loan;
+        }
     }
 
     private final Map<Key, Entry> entries = new HashMap<>();
@@ -42,9 +46,14 @@ final class Loans {
 
     /** Takes in what an executor tells with its answers. */
     synchronized void hear(Workspace workspace, SharedDirectory directory, StepAnswers news) {
-        news.getOfferedList().forEach(loan -> entries.putIfAbsent(new Key(workspace.caller(), loan.getName()), new Entry(workspace, directory, loan)));
-        news.getWithdrawnList().forEach(name -> change(new Key(workspace.caller(), name), entry -> entry.withdrawn |= entry.lender.equals(workspace)));
-        news.getReturnedList().forEach(name -> change(new Key(workspace.caller(), name), entry -> entry.borrowers.remove(workspace)));
+        news.getOfferedList()
+                .forEach(loan -> entries.putIfAbsent(
+                        new Key(workspace.caller(), loan.getName()), new Entry(workspace, directory, loan)));
+        news.getWithdrawnList()
+                .forEach(name -> change(
+                        new Key(workspace.caller(), name), entry -> entry.withdrawn |= entry.lender.equals(workspace)));
+        news.getReturnedList()
+                .forEach(name -> change(new Key(workspace.caller(), name), entry -> entry.borrowers.remove(workspace)));
     }
 
     private void change(Key key, Consumer<Entry> change) {
@@ -61,8 +70,12 @@ final class Loans {
     /** The borrower's step. */
     synchronized Step.Builder borrow(Workspace borrower, SharedDirectory directory, BorrowCommand command) {
         Entry entry = entries.get(new Key(borrower.caller(), command.getLoan()));
-        var missing = new Failure(Reason.BUFFER_NOT_FOUND, "borrow.loan: the caller has no such loan on this server; its buffer may have been freed");
-        if (entry == null || entry.withdrawn) { throw missing; }
+        var missing = new Failure(
+                Reason.BUFFER_NOT_FOUND,
+                "borrow.loan: the caller has no such loan on this server; its buffer may have been freed");
+        if (entry == null || entry.withdrawn) {
+            throw missing;
+        }
         if (entry.lender.equals(borrower)) {
             throw new Failure(Reason.INVALID_REQUEST, "borrow.loan: this workspace is the lender");
         }
@@ -79,7 +92,9 @@ final class Loans {
     }
 
     /** The loans whose memory this lender need keep no longer, each given once. */
-    synchronized List<String> takeEnded(Workspace lender) { return ended.removeAll(lender); }
+    synchronized List<String> takeEnded(Workspace lender) {
+        return ended.removeAll(lender);
+    }
 
     /** Forgets a workspace that is ending, and gives those that have borrowed from it. */
     synchronized Set<Workspace> leave(Workspace workspace) {

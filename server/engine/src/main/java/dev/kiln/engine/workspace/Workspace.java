@@ -1,12 +1,12 @@
 package dev.kiln.engine.workspace;
 
-import dev.kiln.engine.pool.SharedDirectory;
 import dev.kiln.engine.caller.Caller;
 import dev.kiln.engine.caller.Visit;
 import dev.kiln.engine.config.LimitSettings;
 import dev.kiln.engine.config.Settings;
 import dev.kiln.engine.pool.Child;
 import dev.kiln.engine.pool.Death;
+import dev.kiln.engine.pool.SharedDirectory;
 import dev.kiln.engine.pool.Tenant;
 import dev.kiln.engine.service.Artifacts;
 import dev.kiln.engine.service.Crashes;
@@ -67,7 +67,8 @@ final class Workspace implements Tenant {
     private final Visit visit;
     private final Workspaces.Seat seat;
     private final Settings settings;
-    private final Crashes crashes; private final Loans loans;
+    private final Crashes crashes;
+    private final Loans loans;
     private final Deque<Pending> unanswered = new ArrayDeque<>();
 
     private @Nullable Child child;
@@ -85,7 +86,8 @@ final class Workspace implements Tenant {
     /** When the executor last began a step, or the client's silence began. */
     private long since = System.nanoTime();
 
-    Workspace(Client client, Visit visit, Workspaces.Seat seat, Settings settings, Crashes crashes, Loans loans) { this.loans = loans;
+    Workspace(Client client, Visit visit, Workspaces.Seat seat, Settings settings, Crashes crashes, Loans loans) {
+        this.loans = loans;
         this.crashes = crashes;
         this.client = client;
         this.visit = visit;
@@ -112,10 +114,15 @@ final class Workspace implements Tenant {
     }
 
     /** Waits until the executor has opened the workspace. {@code command} needs the directory. */
-synchronized SharedDirectory awaitSharedDirectory(String command) throws IOException {
- return awaitExecutor(() -> true).shared().orElseThrow(() -> new Failure(Reason.SHARING_NOT_AVAILABLE, command + ": this server shares no memory; its operator can set kiln.shared-memory-directory")); }
+    synchronized SharedDirectory awaitSharedDirectory(String command) throws IOException {
+        return awaitExecutor(() -> true)
+                .shared()
+                .orElseThrow(() -> new Failure(
+                        Reason.SHARING_NOT_AVAILABLE,
+                        command + ": this server shares no memory; its operator can set kiln.shared-memory-directory"));
+    }
 
-/** Waits until the next slot is free, and gives the shared file. */
+    /** Waits until the next slot is free, and gives the shared file. */
     synchronized FileChannel awaitSlot() throws IOException {
         Child executor = awaitExecutor(() -> freeSlots > 0);
         freeSlots--;
@@ -154,12 +161,22 @@ synchronized SharedDirectory awaitSharedDirectory(String command) throws IOExcep
             closing = true;
             since = System.nanoTime();
         }
-        endLoans(); executor.send(Request.newBuilder().setClose(true).build()); }
+        endLoans();
+        executor.send(Request.newBuilder().setClose(true).build());
+    }
 
-/** A borrower would go on reading memory that is no longer there, or that no limit counts. */
-private void endLoans() { for (Workspace borrower : loans.leave(this)) { borrower.loseLender(); } }
+    /** A borrower would go on reading memory that is no longer there, or that no limit counts. */
+    private void endLoans() {
+        for (Workspace borrower : loans.leave(this)) {
+            borrower.loseLender();
+        }
+    }
 
-private synchronized void loseLender() { if (child != null) { child.kill(new Failure(Reason.WORKSPACE_LOST, "a workspace ended while this one had borrowed from it")); } }
+    private synchronized void loseLender() {
+        if (child != null) {
+            child.kill(new Failure(Reason.WORKSPACE_LOST, "a workspace ended while this one had borrowed from it"));
+        }
+    }
 
     /** Nobody wants any more answers. */
     void abandon() {
@@ -201,7 +218,9 @@ private synchronized void loseLender() { if (child != null) { child.kill(new Fai
 
     /** The client hears last, so that a workspace that it opens next finds the seat free. */
     private void finish(@Nullable Failure failure) {
-        markEnded(); endLoans(); seat.leave();
+        markEnded();
+        endLoans();
+        seat.leave();
         client.end(failure);
     }
 
@@ -224,7 +243,7 @@ private synchronized void loseLender() { if (child != null) { child.kill(new Fai
         switch (reply.getOutcomeCase()) {
             case ANSWERS -> {
                 executor.shared().ifPresent(directory -> loans.hear(this, directory, reply.getAnswers()));
-List<Pending> steps = pass(reply.getAnswers());
+                List<Pending> steps = pass(reply.getAnswers());
                 if (reply.getLast()) {
                     Failure fault = new Failure(Reason.PROGRAM_FAILED, "a fault has spoiled its device");
                     blame(steps.getLast(), fault);

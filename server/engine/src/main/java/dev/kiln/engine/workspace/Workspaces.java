@@ -71,7 +71,8 @@ public final class Workspaces {
     private final Artifacts artifacts;
     private final Crashes crashes;
     private final Pool executors;
-    private final Loans loans = new Loans(); private final Set<Seat> seats = new HashSet<>();
+    private final Loans loans = new Loans();
+    private final Set<Seat> seats = new HashSet<>();
 
     public Workspaces(Settings settings, Capabilities capabilities, Artifacts artifacts, Crashes crashes, Pools pools) {
         this.crashes = crashes;
@@ -79,11 +80,10 @@ public final class Workspaces {
         this.capabilities = capabilities;
         this.artifacts = artifacts;
         executors = pools.executors();
-        
     }
 
     /** How many are open. */
-public synchronized int open() {
+    public synchronized int open() {
         return seats.size();
     }
 

@@ -1,9 +1,9 @@
 package dev.kiln.engine.config;
 
-import java.util.List;
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,8 +18,7 @@ class MisspellingsTest {
         "KILN_WORKER_JAM, KILN_WORKER_JAR"
     })
     void among_nearMiss_namesBoth(String given, String meant) {
-        assertThat(among(Set.of(given)))
-                .containsExactly(given + " is not a setting; did you mean " + meant + "?");
+        assertThat(among(Set.of(given))).containsExactly(given + " is not a setting; did you mean " + meant + "?");
     }
 
     @Test
@@ -35,8 +34,9 @@ class MisspellingsTest {
                 .isEmpty();
     }
 
-private static List<String> among(Set<String> variables) {
- var reader = new SettingsReader(_ -> Optional.empty());
- var _ = new Settings(reader);
- return reader.misspellings(variables); }
+    private static List<String> among(Set<String> variables) {
+        var reader = new SettingsReader(_ -> Optional.empty());
+        var _ = new Settings(reader);
+        return reader.misspellings(variables);
+    }
 }

@@ -1,12 +1,13 @@
 package dev.kiln.engine.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class SettingsReaderTest {
     private static SettingsReader reading(String value) {
@@ -14,7 +15,16 @@ class SettingsReaderTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"30, PT30S", "250ms, PT0.25S", "1.5s, PT1.5S", "2m, PT2M", "1h30m, PT1H30M", "7d, PT168H", "PT5M, PT5M", "' 3S ', PT3S"})
+    @CsvSource({
+        "30, PT30S",
+        "250ms, PT0.25S",
+        "1.5s, PT1.5S",
+        "2m, PT2M",
+        "1h30m, PT1H30M",
+        "7d, PT168H",
+        "PT5M, PT5M",
+        "' 3S ', PT3S"
+    })
     void time_inEachForm_isRead(String given, Duration time) {
         assertThat(reading(given).time("t")).contains(time);
     }
@@ -31,8 +41,10 @@ class SettingsReaderTest {
         SettingsReader reader = reading(given);
 
         assertThat(reader.size("s", 7, 1)).isEqualTo(7);
-        assertThat(reader.problems(List.of("kiln.s", "kiln.z"))).satisfiesExactly(
-            problem -> assertThat(problem).startsWith("kiln.s must be").contains(given),
-            problem -> assertThat(problem).isEqualTo("kiln.z is not a setting"));
+        assertThat(reader.problems(List.of("kiln.s", "kiln.z")))
+                .satisfiesExactly(
+                        problem ->
+                                assertThat(problem).startsWith("kiln.s must be").contains(given),
+                        problem -> assertThat(problem).isEqualTo("kiln.z is not a setting"));
     }
 }

@@ -4,10 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.Executable;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.NativeCalls;
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.Diagnostic;
 import java.lang.foreign.MemorySegment;

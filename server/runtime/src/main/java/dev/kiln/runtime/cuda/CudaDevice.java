@@ -1,6 +1,5 @@
 package dev.kiln.runtime.cuda;
 
-import dev.kiln.runtime.device.Ipc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
@@ -16,11 +15,12 @@ import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR
 import com.google.rpc.Code;
 import dev.kiln.internal.Chips;
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.v1.DeviceImage;
-import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.Pool;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.plan.TensorMap;
+import dev.kiln.internal.v1.DeviceImage;
+import dev.kiln.runtime.device.Device;
+import dev.kiln.runtime.device.Ipc;
+import dev.kiln.runtime.device.Pool;
 import dev.kiln.runtime.device.Timing;
 import dev.kiln.v1.Dim3;
 import java.lang.foreign.Arena;
@@ -49,7 +49,7 @@ final class CudaDevice implements Device {
     private final CudaStreams streams = new CudaStreams(status);
     private final CudaMemory memory = new CudaMemory(status, streams);
     private final Ipc ipc = new CudaIpc(status, streams, memory);
-private final CUdevice device = new CUdevice();
+    private final CUdevice device = new CUdevice();
     private final dev.kiln.v1.Device description;
     private final Pool pool;
     private final CudaStacks stacks;
@@ -264,9 +264,13 @@ private final CUdevice device = new CUdevice();
         stacks.trim();
     }
 
-    @Override public Optional<Ipc> ipc() { return Optional.of(ipc); }
+    @Override
+    public Optional<Ipc> ipc() {
+        return Optional.of(ipc);
+    }
 
-@Override public boolean isExclusive() {
+    @Override
+    public boolean isExclusive() {
         return computeMode == CUcomputemode.CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
     }
 

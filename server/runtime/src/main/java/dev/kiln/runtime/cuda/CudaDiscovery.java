@@ -1,7 +1,7 @@
 package dev.kiln.runtime.cuda;
 
-import dev.kiln.runtime.device.Device;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.Device;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

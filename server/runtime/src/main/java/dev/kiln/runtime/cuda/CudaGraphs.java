@@ -1,7 +1,7 @@
 package dev.kiln.runtime.cuda;
 
-import dev.kiln.runtime.cuda.CudaStreams.Stream;
 import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.runtime.cuda.CudaStreams.Stream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,5 +1,7 @@
 package dev.kiln.runtime.cuda;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.protobuf.ByteString;
 import dev.kiln.internal.IpcHandles;
 import dev.kiln.internal.Reason;
@@ -9,13 +11,10 @@ import dev.kiln.runtime.device.Ipc;
 import dev.kiln.v1.Block;
 import java.util.Optional;
 import jcuda.driver.CUdeviceptr;
-import jcuda.driver.CUresult;
-import jcuda.driver.JCudaDriver;
 import jcuda.driver.CUipcMemHandle;
 import jcuda.driver.CUipcMem_flags;
-import java.lang.reflect.Field;
-import com.google.common.collect.Multiset;
-import com.google.common.collect.HashMultiset;
+import jcuda.driver.CUresult;
+import jcuda.driver.JCudaDriver;
 
 /** The driver's handles for memory that processes share. */
 final class CudaIpc implements Ipc {
@@ -29,7 +28,11 @@ final class CudaIpc implements Ipc {
     /** The driver gives a handle that is opened again the same address, and counts the opens. */
     private final Multiset<Long> opens = HashMultiset.create();
 
-    CudaIpc(CudaStatus status, CudaStreams streams, CudaMemory memory) { this.status = status; this.streams = streams; this.memory = memory; }
+    CudaIpc(CudaStatus status, CudaStreams streams, CudaMemory memory) {
+        this.status = status;
+        this.streams = streams;
+        this.memory = memory;
+    }
 
     @Override
     public Block allocate(long bytes) {
@@ -45,7 +48,9 @@ final class CudaIpc implements Ipc {
         var block = new Block(address, padded, ByteString.copyFrom(IpcHandles.bytesOf(handle)));
         if (result != CUresult.CUDA_SUCCESS) {
             free(block);
-            throw new RunError(Reason.SHARING_NOT_AVAILABLE, "needs CUDA's IPC, which the driver refused: " + CudaStatus.name(result));
+            throw new RunError(
+                    Reason.SHARING_NOT_AVAILABLE,
+                    "needs CUDA's IPC, which the driver refused: " + CudaStatus.name(result));
         }
         return block;
     }
@@ -61,7 +66,8 @@ final class CudaIpc implements Ipc {
         var handle = new CUipcMemHandle();
         bytes.copyTo(IpcHandles.bytesOf(handle), 0);
         var start = new CudaMemory.Allocation();
-        if (JCudaDriver.cuIpcOpenMemHandle(start, handle, CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS) != CUresult.CUDA_SUCCESS) {
+        if (JCudaDriver.cuIpcOpenMemHandle(start, handle, CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)
+                != CUresult.CUDA_SUCCESS) {
             return Optional.empty();
         }
         long[] size = new long[1];

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.v1.DeviceImage;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import java.util.Optional;

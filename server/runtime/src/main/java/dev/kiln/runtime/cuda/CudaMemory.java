@@ -41,11 +41,15 @@ final class CudaMemory implements Pool.Source {
     }
 
     /** Makes memory that another process has allocated known. */
-void adopt(Allocation opened) { allocations.put(opened.start(), opened); }
+    void adopt(Allocation opened) {
+        allocations.put(opened.start(), opened);
+    }
 
-void forget(long adopted) { allocations.remove(adopted); }
+    void forget(long adopted) {
+        allocations.remove(adopted);
+    }
 
-void zero(long address, long bytes) {
+    void zero(long address, long bytes) {
         status.check(JCudaDriver.cuMemsetD8(pointer(address), (byte) 0, bytes));
     }
 

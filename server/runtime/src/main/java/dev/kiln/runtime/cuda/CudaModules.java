@@ -1,9 +1,9 @@
 package dev.kiln.runtime.cuda;
 
 import com.google.protobuf.ByteString;
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.internal.plan.LaunchSizes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;

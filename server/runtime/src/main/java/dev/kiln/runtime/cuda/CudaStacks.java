@@ -1,9 +1,9 @@
 package dev.kiln.runtime.cuda;
 
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.device.Budget;
 import dev.kiln.runtime.device.Pool;
-import dev.kiln.internal.plan.RunError;
 import jcuda.driver.CUlimit;
 import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;

@@ -1,7 +1,7 @@
 package dev.kiln.runtime.cuda;
 
-import dev.kiln.runtime.device.Device;
 import dev.kiln.internal.plan.LaunchSizes;
+import dev.kiln.runtime.device.Device;
 import java.util.BitSet;
 import jcuda.driver.CUevent;
 import jcuda.driver.CUevent_flags;

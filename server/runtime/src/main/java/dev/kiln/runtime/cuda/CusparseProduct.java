@@ -9,8 +9,8 @@ import static jcuda.jcusparse.cusparseOperation.CUSPARSE_OPERATION_NON_TRANSPOSE
 import static jcuda.jcusparse.cusparseSpGEMMAlg.CUSPARSE_SPGEMM_DEFAULT;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.runtime.device.Device;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.sparse.Csr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

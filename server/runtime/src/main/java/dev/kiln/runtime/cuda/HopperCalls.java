@@ -4,9 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.kiln.internal.plan.LaunchSizes;
-import dev.kiln.internal.plan.LaunchSizes.Extent;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.internal.plan.TensorMap;
+import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -15,8 +14,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.util.Collections;
-import java.util.List;
-import java.util.stream.LongStream;
 
 /** The driver's calls for clusters and tensor maps, which JCuda lacks. Each returns the driver's result code. */
 final class HopperCalls {
@@ -36,8 +33,8 @@ final class HopperCalls {
     static int launch(long function, LaunchSizes sizes, long stream, MemorySegment parameters) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attribute = arena.allocateFrom(JAVA_LONG, sizes.driverClusterAttribute());
-MemorySegment config = arena.allocateFrom(JAVA_LONG, sizes.driverConfig(stream, attribute.address()));
-return (int) NativeCalls.call(LAUNCH, config.address(), function, parameters.address(), 0);
+            MemorySegment config = arena.allocateFrom(JAVA_LONG, sizes.driverConfig(stream, attribute.address()));
+            return (int) NativeCalls.call(LAUNCH, config.address(), function, parameters.address(), 0);
         }
     }
 
@@ -50,8 +47,7 @@ return (int) NativeCalls.call(LAUNCH, config.address(), function, parameters.add
                 format.dataType(),
                 rank,
                 tensor,
-                arena.allocateFrom(JAVA_LONG, map.driverSizes())
-                        .address(),
+                arena.allocateFrom(JAVA_LONG, map.driverSizes()).address(),
                 arena.allocateFrom(JAVA_LONG, map.driverStrides()).address(),
                 arena.allocateFrom(JAVA_INT, map.driverBox()).address(),
                 arena.allocateFrom(JAVA_INT, 1, 1, 1, 1, 1).address(),

@@ -1,12 +1,12 @@
 package dev.kiln.runtime.device;
 
-import java.util.Optional;
+import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.plan.TensorMap;
-import dev.kiln.internal.plan.LaunchSizes;
 import dev.kiln.internal.v1.DeviceImage;
 import dev.kiln.internal.v1.Executable;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 
@@ -96,9 +96,11 @@ public interface Device extends AutoCloseable {
     default void trim() {}
 
     /** Empty for a device whose addresses are the host's, so that it shares memory by mapping a file. */
-default Optional<Ipc> ipc() { return Optional.empty(); }
+    default Optional<Ipc> ipc() {
+        return Optional.empty();
+    }
 
-/** Whether no other process can use the device until this one has closed it. */
+    /** Whether no other process can use the device until this one has closed it. */
     default boolean isExclusive() {
         return false;
     }

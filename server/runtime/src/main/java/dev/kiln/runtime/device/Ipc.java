@@ -2,6 +2,7 @@ package dev.kiln.runtime.device;
 
 import com.google.protobuf.ByteString;
 import java.util.Optional;
+
 /** A GPU's memory that other processes can open. */
 public interface Ipc {
     int HANDLE_BYTES = 64;

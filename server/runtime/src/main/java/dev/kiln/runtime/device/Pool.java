@@ -1,7 +1,7 @@
 package dev.kiln.runtime.device;
 
-import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

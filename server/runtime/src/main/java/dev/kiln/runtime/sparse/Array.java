@@ -9,8 +9,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.NativeCalls;
 import java.lang.foreign.MemorySegment;
 
 /** Adjacent elements of a memref. Whoever reads or writes them must first ask for access on the host. */

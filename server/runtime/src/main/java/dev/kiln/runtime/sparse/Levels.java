@@ -1,8 +1,8 @@
 package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
-import dev.kiln.internal.v1.SparseLevel;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.v1.SparseLevel;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.LongSupplier;

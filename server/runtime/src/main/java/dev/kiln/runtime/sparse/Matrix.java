@@ -7,9 +7,9 @@ import static dev.kiln.internal.v1.SparseFormat.SPARSE_FORMAT_CSC;
 import static dev.kiln.internal.v1.SparseFormat.SPARSE_FORMAT_CSR;
 
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.plan.RunError;
 import dev.kiln.internal.v1.SparseFormat;
 import dev.kiln.internal.v1.SparseKernel;
-import dev.kiln.internal.plan.RunError;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.kiln.runtime.sparse;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.Scalar;
-import dev.kiln.internal.v1.SparseCall;
 import dev.kiln.internal.plan.RunError;
+import dev.kiln.internal.v1.SparseCall;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.kiln.engine.rpc;
+package dev.kiln.app.endpoint;
 
 import com.google.protobuf.Descriptors.DescriptorValidationException;
 import com.google.protobuf.Descriptors.FileDescriptor;
@@ -9,8 +9,8 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /** What reflection tells of the service: its file, made to import ErrorInfo's, so that grpcurl can print a reason. */
-public record Schema(FileDescriptor file) implements ProtoFileDescriptorSupplier {
-    public static Schema withErrors() {
+record Schema(FileDescriptor file) implements ProtoFileDescriptorSupplier {
+    static Schema withErrors() {
         Object generated =
                 Objects.requireNonNull(KilnServiceGrpc.getServiceDescriptor().getSchemaDescriptor());
         FileDescriptor service = ((ProtoFileDescriptorSupplier) generated).getFileDescriptor();

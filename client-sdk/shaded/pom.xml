@@ -1,0 +1,113 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.kiln</groupId>
+    <artifactId>kiln-sdk-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>kiln-sdk-shaded</artifactId>
+  <description>The whole SDK in one jar, with private copies of gRPC, protobuf, Netty and Guava.</description>
+
+  <properties>
+    <kiln.module>dev.kiln.sdk.shaded</kiln.module>
+    <kiln.unpublished>false</kiln.unpublished>
+    <kiln.undocumented>true</kiln.undocumented>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-dialects</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-arrow</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-cuda</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- Otherwise a second build would shade the jar of the first. -->
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <forceCreation>true</forceCreation>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <artifactSet>
+            <includes>
+              <include>dev.kiln:*</include>
+              <include>io.grpc:*</include>
+              <include>io.netty:*</include>
+              <include>io.perfmark:*</include>
+              <include>com.google.protobuf:*</include>
+              <include>com.google.api.grpc:*</include>
+              <include>com.google.guava:*</include>
+              <include>com.google.code.gson:*</include>
+            </includes>
+          </artifactSet>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- An IDE shows kiln-sdk's sources and Javadoc for this jar too. -->
+    <profile>
+      <id>publish</id>
+      <activation>
+        <property>
+          <name>kiln.publish</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>attach-artifact</goal>
+                </goals>
+                <configuration>
+                  <artifacts>
+                    <artifact>
+                      <file>${project.basedir}/../sdk/target/kiln-sdk-${project.version}-sources.jar</file>
+                      <classifier>sources</classifier>
+                    </artifact>
+                    <artifact>
+                      <file>${project.basedir}/../sdk/target/kiln-sdk-${project.version}-javadoc.jar</file>
+                      <classifier>javadoc</classifier>
+                    </artifact>
+                  </artifacts>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
+</project>

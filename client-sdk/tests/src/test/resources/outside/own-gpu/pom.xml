@@ -1,0 +1,18 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.example</groupId>
+    <artifactId>outside</artifactId>
+    <version>1</version>
+  </parent>
+  <artifactId>own-gpu</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.kiln</groupId>
+      <artifactId>kiln-sdk-cuda</artifactId>
+    </dependency>
+  </dependencies>
+</project>
