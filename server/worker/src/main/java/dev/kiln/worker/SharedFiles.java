@@ -57,6 +57,7 @@ final class SharedFiles {
         }
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // The mapping closes it.
     private static Mapping map(String name, FileChannel file, FileChannel.MapMode mode) throws IOException {
         Arena arena = Arena.ofConfined();
         return new Mapping(file.map(mode, 0, file.size(), arena), () -> {

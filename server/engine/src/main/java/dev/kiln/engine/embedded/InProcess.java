@@ -58,7 +58,9 @@ public final class InProcess implements Embedding {
             }
         });
         // Reading a run's answer needs the messages' descriptors, which are made while the workers start.
-        Thread.ofPlatform().daemon().start(Ran::getDescriptor);
+        Thread.ofPlatform().daemon().start(() -> {
+            var _ = Ran.getDescriptor();
+        });
         String name = InProcessServerBuilder.generateName();
         Server server = InProcessServerBuilder.forName(name)
                 .addService(engine.service(null))
