@@ -57,7 +57,7 @@ class OwnContextCases {
     private final Counting allocator = new Counting();
 
     private static final class Counting implements DeviceAllocator {
-        final Map<CUdeviceptr, Long> held = new IdentityHashMap<>();
+        final IdentityHashMap<CUdeviceptr, Long> held = new IdentityHashMap<>();
         int allocations;
 
         @Override
