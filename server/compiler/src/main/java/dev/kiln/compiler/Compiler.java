@@ -147,7 +147,7 @@ public final class Compiler implements AutoCloseable {
     private Executable finishLink(
             Unit unit, String entry, Backend backend, Optional<Draft> plan, Executable.Builder executable) {
         Watching watching = unit.watching();
-        unit.stages().endUntracked("runtime", unit.module()::toText);
+        unit.stages().endUntracked("runtime", unit::toText);
         List<Image> images = lowerKernels(unit, backend);
         for (Image image : images) {
             DeviceImage.Builder built = executable
@@ -206,13 +206,13 @@ public final class Compiler implements AutoCloseable {
     }
 
     private void makeKernels(Unit unit) {
-        unit.stages().end("read", unit.module()::toText);
+        unit.stages().end("read", unit::toText);
         String pipeline = unit.request().options().getPipeline();
         if (!pipeline.isBlank()) {
             CallersPasses.run(unit, pipeline);
             limits.ofStructure(unit);
             limits.ofSizes(unit);
-            unit.stages().end("pipeline", unit.module()::toText);
+            unit.stages().end("pipeline", unit::toText);
         }
         runStage(unit, "normalize", Passes.NORMALIZE);
         runStage(unit, "kernels", Passes.KERNELS);
@@ -221,7 +221,7 @@ public final class Compiler implements AutoCloseable {
     private static void runStage(Unit unit, String name, List<Pass> passes) {
         Passes.run(unit, passes);
         if (!unit.stages().isStopped()) {
-            unit.stages().end(name, unit.module()::toText);
+            unit.stages().end(name, unit::toText);
         }
     }
 

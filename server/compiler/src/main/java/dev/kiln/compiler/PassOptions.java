@@ -3,7 +3,6 @@ package dev.kiln.compiler;
 import dev.kiln.compiler.check.Verify;
 import dev.kiln.compiler.ir.Request;
 import dev.kiln.compiler.ir.RuntimeCalls;
-import dev.kiln.compiler.ir.Symbols;
 import dev.kiln.compiler.ir.Unit;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
@@ -62,7 +61,7 @@ final class PassOptions {
         }
         boolean stops = options.getStopAfter().equals(pass);
         if (stops || includes(options.getDumpAfterList(), pass, ran)) {
-            unit.stages().addPass(pass, nanos, unit.module()::toText);
+            unit.stages().addPass(pass, nanos, unit::toText);
         }
         if (stops) {
             unit.stages().stop();
@@ -74,11 +73,7 @@ final class PassOptions {
     }
 
     private static void verify(String pass, Unit unit) {
-        // Passes call the runtime's function, which only the host's lowering declares.
-        Optional<Operation> declared =
-                Symbols.find(unit.module(), List.of(RuntimeCalls.FUNCTION)).isEmpty()
-                        ? Optional.of(RuntimeCalls.declare(unit.module()))
-                        : Optional.empty();
+        Optional<Operation> declared = RuntimeCalls.declareIfMissing(unit.module());
         try {
             Verify.run(unit);
         } catch (MlirException e) {

@@ -10,6 +10,7 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 /** Emits calls of the runtime's one function. {@link RuntimeCall} lists what each call takes. */
 public final class RuntimeCalls {
@@ -51,6 +52,14 @@ public final class RuntimeCalls {
             return value;
         }
         return at.op(type.width() == 1 ? Arith.EXTUI : Arith.EXTSI, at.type("i64"), value);
+    }
+
+    /** Passes call the function, but only the host's lowering declares it. This makes the module valid until the caller erases the declaration. */
+    public static Optional<Operation> declareIfMissing(Operation module) {
+        boolean isMissing = Symbols.find(module, List.of(FUNCTION)).isEmpty()
+                && module.walk(Func.CALL).stream()
+                        .anyMatch(call -> Symbols.callee(call).isEmpty());
+        return isMissing ? Optional.of(declare(module)) : Optional.empty();
     }
 
     public static Operation declare(Operation module) {

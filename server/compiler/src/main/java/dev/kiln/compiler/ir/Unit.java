@@ -10,6 +10,7 @@ import dev.kiln.v1.Diagnostic;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -50,6 +51,14 @@ public final class Unit {
 
     public Operation module() {
         return module;
+    }
+
+    /** The module as valid MLIR. */
+    public String toText() {
+        Optional<Operation> declared = RuntimeCalls.declareIfMissing(module);
+        String text = module.toText();
+        declared.ifPresent(Operation::erase);
+        return text;
     }
 
     public Scope scope() {
