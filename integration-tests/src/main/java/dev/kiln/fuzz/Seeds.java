@@ -5,6 +5,7 @@ import dev.kiln.internal.Resources;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.Argument;
 import dev.kiln.v1.ConvertRequest;
+import dev.kiln.v1.FunctionInfo;
 import dev.kiln.v1.KilnServiceGrpc.KilnServiceBlockingStub;
 import dev.kiln.v1.ListOpsRequest;
 import dev.kiln.v1.OpInfo;
@@ -56,9 +57,15 @@ record Seeds(List<Seed> all, List<String> opNames) {
         RunRequest.Builder run = RunRequest.newBuilder()
                 .setDevice("cpu")
                 .setProgram(convert(kiln, program, ProgramForm.PROGRAM_FORM_MODULE));
-        kiln.verify(VerifyRequest.newBuilder().setProgram(program).build()).getFunctionsList().stream()
+        List<FunctionInfo> functions = kiln.verify(
+                        VerifyRequest.newBuilder().setProgram(program).build())
+                .getFunctionsList();
+        FunctionInfo entry = functions.stream()
                 .filter(function -> function.getName().equals("main"))
-                .flatMap(function -> function.getArgumentsList().stream())
+                .findFirst()
+                .orElse(functions.getFirst());
+        run.setEntry(entry.getName());
+        entry.getArgumentsList()
                 .forEach(type -> run.addArguments(Argument.newBuilder().setTensor(ones(type))));
         kiln.run(run.build());
         return new Seed(

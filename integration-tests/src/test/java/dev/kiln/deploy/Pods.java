@@ -1,10 +1,10 @@
 package dev.kiln.deploy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.base.CaseFormat;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.kiln.engine.config.SettingsReader;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -30,14 +30,13 @@ final class Pods {
         return 60 * Long.parseLong(time.replaceFirst("m$", ""));
     }
 
-    /** The variables that the server reads. */
+    /** The variables of the settings that the manual describes. */
     static List<String> knownSettings() {
-        Stream<String> settings = new ClassFileImporter()
-                .importPackages("dev.kiln.app.config").stream()
-                        .filter(type -> type.isAnnotatedWith("io.smallrye.config.ConfigMapping"))
-                        .flatMap(type -> type.getMethods().stream())
-                        .map(method ->
-                                "KILN_" + CaseFormat.LOWER_CAMEL.to(CaseFormat.UPPER_UNDERSCORE, method.getName()));
+        String manual = Commands.run("bash", "-c", "cat docs/*.md");
+        Stream<String> settings = Pattern.compile("`(kiln\\.[a-z-]+)`")
+                .matcher(manual)
+                .results()
+                .map(name -> SettingsReader.variable(name.group(1)));
         return Stream.concat(settings, Stream.of("KILN_JAVA_OPTIONS")).toList();
     }
 }

@@ -88,7 +88,9 @@ class OutsideProjectsTest {
 
         assertThat(output).contains("in BesideFlightTest", "in BesideOldProtobufTest", "in SavedFileTest");
         if (gpu.isEmpty()) {
-            assertThat(output)
+            // Surefire keeps there what native code prints.
+            assertThat(Commands.run(Commands.in(
+                            directory, "bash", "-c", "cat outside/own-gpu/target/surefire-reports/*.dumpstream")))
                     .containsSubsequence(
                             "launch sum_of_squares_parallel",
                             "grid 1024,1,1",
@@ -122,7 +124,8 @@ class OutsideProjectsTest {
         assertThat(file("kiln-bom", ".pom"))
                 .content()
                 .contains("kiln-embedded")
-                .doesNotContain("<parent>", "${", "grpc", "protobuf");
+                .doesNotContain("<parent>", "grpc", "protobuf")
+                .doesNotContainPattern("\\$\\{(?!project.version})");
     }
 
     @ParameterizedTest

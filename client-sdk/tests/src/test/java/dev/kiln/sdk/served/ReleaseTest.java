@@ -47,10 +47,9 @@ class ReleaseTest {
         String protos = "proto/api/src/main/protobuf";
 
         assertThat(Commands.run(Commands.in(
-                        TestServer.root(),
+                        TestServer.root().resolve(protos),
                         System.getenv("KILN_BUF"),
                         "breaking",
-                        protos,
                         "--against",
                         OLD.resolve(protos).toString(),
                         "--config",
