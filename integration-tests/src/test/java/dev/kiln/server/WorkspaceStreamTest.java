@@ -28,6 +28,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -91,6 +93,28 @@ class WorkspaceStreamTest {
         assertThat(answers.get(7).getData().toStringUtf8()).isEqualTo("\0\0");
         assertThat(stream.read()).isNull();
         assertThat(children.busyExecutors()).isEmpty();
+    }
+
+    @Test
+    void buffers_moreThanAProcessHasMappings_eachKeepTheirData() throws Exception {
+        exchange(OPEN);
+        for (int first = 100_000; first < 170_000; first += 1000) {
+            String[] commands = IntStream.range(first, first + 1000)
+                    .mapToObj(String::valueOf)
+                    .flatMap(name -> Stream.of(
+                            "allocate { buffer: '" + name + "' element_type: 'i8' shape: 6 }",
+                            "upload { buffer: '" + name + "' data: '" + name + "' }"))
+                    .toArray(String[]::new);
+            assertThat(exchange(commands)).noneMatch(WorkspaceAnswer::hasError);
+        }
+
+        for (int name = 100_000; name < 170_000; name += 997) {
+            assertThat(exchange("download { buffer: '" + name + "' }")
+                            .getFirst()
+                            .getData()
+                            .toStringUtf8())
+                    .isEqualTo(String.valueOf(name));
+        }
     }
 
     @Test

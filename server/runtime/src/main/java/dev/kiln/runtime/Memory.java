@@ -4,8 +4,9 @@ import dev.kiln.internal.Nanos;
 import dev.kiln.internal.Reason;
 import dev.kiln.internal.plan.RunError;
 import dev.kiln.runtime.Buffer.Origin;
+import dev.kiln.runtime.device.Budget;
+import dev.kiln.runtime.device.CHeap;
 import dev.kiln.runtime.device.Device;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Watch;
 import dev.kiln.v1.RunCost;
 import java.util.LinkedHashSet;
@@ -20,9 +21,6 @@ import org.jspecify.annotations.Nullable;
  * and its data moves only when the side that wants it is out of date.
  */
 final class Memory implements AutoCloseable {
-    private static final long ALIGNED_ALLOC = NativeCalls.libc("aligned_alloc");
-    static final long FREE = NativeCalls.libc("free");
-
     /** No machine has more, and sums of smaller sizes cannot overflow. */
     static final long MAX_BYTES = 1L << 46;
 
@@ -54,11 +52,9 @@ final class Memory implements AutoCloseable {
         if (bytes < 0) {
             throw new RunError(Reason.PROGRAM_FAILED, "allocates a memref of a negative size");
         }
-        long padded = (bytes / Device.ALIGNMENT + 1) * Device.ALIGNMENT;
-        long start = bytes > MAX_BYTES ? 0 : NativeCalls.call(ALIGNED_ALLOC, Device.ALIGNMENT, padded);
+        long start = bytes > MAX_BYTES ? 0 : CHeap.allocate(bytes);
         if (start == 0) {
-            throw new RunError(
-                    Reason.OUT_OF_MEMORY, "allocates " + bytes + " bytes, and the host has no room for them");
+            throw noRoom(bytes);
         }
         var buffer = new Buffer(start, Math.ceilDiv(bytes, GRAIN) * GRAIN, Origin.ALLOCATED);
         buffers.put(start, buffer);
@@ -66,6 +62,16 @@ final class Memory implements AutoCloseable {
         buffer.askedBytes = bytes;
         startBlank(buffer);
         return start;
+    }
+
+    /** The caller's limit is the cause, where that is in the way too. */
+    static RunError noRoom(long bytes) {
+        Budget.take(Math.min(bytes, MAX_BYTES), 0);
+        Budget.giveBack(Math.min(bytes, MAX_BYTES), 0);
+        return new RunError(
+                Reason.OUT_OF_MEMORY,
+                "needs " + bytes
+                        + " bytes, and the host has no room for them, though kiln.max-host-memory allows them");
     }
 
     private void startBlank(Buffer buffer) {

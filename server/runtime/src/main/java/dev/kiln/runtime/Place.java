@@ -1,7 +1,6 @@
 package dev.kiln.runtime;
 
-import dev.kiln.internal.Reason;
-import dev.kiln.internal.plan.RunError;
+import dev.kiln.runtime.device.CHeap;
 import dev.kiln.runtime.device.Device;
 import dev.kiln.runtime.device.Mappings;
 import java.lang.foreign.MemorySegment;
@@ -22,15 +21,18 @@ sealed interface Place {
     }
 
     /** Memory that no other process sees. Programs know only host addresses, so it has some, but they get pages only if host code touches it. */
-    record Own(Device device, Buffer buffer) implements OnDevice {
+    record Own(Device device, Buffer buffer, boolean mapped) implements OnDevice {
         /** With no contents. It gets its twin when that is first needed, and lies {@code skew} bytes past a multiple of the alignment. */
         static Own reserve(Device device, long bytes, long skew) {
             // One byte more, since the address just past a buffer counts as its own.
-            long start = bytes > Memory.MAX_BYTES ? 0 : Mappings.mapSparse(skew + bytes + 1);
+            boolean mapped = !Mappings.areScarce();
+            long start = bytes > Memory.MAX_BYTES
+                    ? 0
+                    : mapped ? Mappings.mapSparse(skew + bytes + 1) : CHeap.allocate(skew + bytes);
             if (start == 0) {
-                throw new RunError(Reason.OUT_OF_MEMORY, "needs " + bytes + " bytes, and there is no room for them");
+                throw Memory.noRoom(bytes);
             }
-            return new Own(device, new Buffer(start + skew, bytes, Buffer.Origin.RESIDENT));
+            return new Own(device, new Buffer(start + skew, bytes, Buffer.Origin.RESIDENT), mapped);
         }
 
         /** Writes to the side that has the rest of the data. */
@@ -65,7 +67,11 @@ sealed interface Place {
         @Override
         public void release() {
             long skew = buffer.start % Device.ALIGNMENT;
-            Mappings.unmap(buffer.start - skew, skew + buffer.bytes + 1);
+            if (mapped) {
+                Mappings.unmap(buffer.start - skew, skew + buffer.bytes + 1);
+            } else {
+                CHeap.free(buffer.start - skew);
+            }
             buffer.release(device);
         }
     }

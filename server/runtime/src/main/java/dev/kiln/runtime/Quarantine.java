@@ -1,7 +1,7 @@
 package dev.kiln.runtime;
 
+import dev.kiln.runtime.device.CHeap;
 import dev.kiln.runtime.device.Mappings;
-import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Watch;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -42,7 +42,7 @@ final class Quarantine implements AutoCloseable {
     private void freeOldest() {
         long start = buffers.remove().start;
         watch.remove(start);
-        NativeCalls.call(Memory.FREE, start);
+        CHeap.free(start);
     }
 
     @Override

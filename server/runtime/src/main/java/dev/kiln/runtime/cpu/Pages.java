@@ -2,18 +2,28 @@ package dev.kiln.runtime.cpu;
 
 import static dev.kiln.runtime.device.Mappings.PAGE;
 
+import dev.kiln.runtime.device.CHeap;
 import dev.kiln.runtime.device.Mappings;
 import dev.kiln.runtime.device.NativeCalls;
 import dev.kiln.runtime.device.Pool;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.LongUnaryOperator;
 
-/** Memory that ends at a page which nothing may touch, so that a kernel that runs past a buffer faults, as on a GPU. */
+/** Memory that ends at a page which nothing may touch, so that a kernel that runs past a buffer faults, as on a GPU. Past some thousands of blocks, more have no such page. */
 final class Pages implements Pool.Source {
     private static final long MPROTECT = NativeCalls.libc("mprotect");
 
+    private final Set<Long> unguarded = new HashSet<>();
+
     @Override
     public long take(long bytes) {
-        return guarded(bytes, Mappings::mapDense);
+        if (!Mappings.areScarce()) {
+            return guarded(bytes, Mappings::mapDense);
+        }
+        long address = CHeap.allocate(bytes);
+        unguarded.add(address);
+        return address;
     }
 
     /** For memory of which only a small part is ever touched. */
@@ -33,7 +43,11 @@ final class Pages implements Pool.Source {
 
     @Override
     public void giveBack(long address, long bytes) {
-        Mappings.unmap(address + bytes - wholePages(bytes), wholePages(bytes) + PAGE);
+        if (unguarded.remove(address)) {
+            CHeap.free(address);
+        } else {
+            Mappings.unmap(address + bytes - wholePages(bytes), wholePages(bytes) + PAGE);
+        }
     }
 
     private static long wholePages(long bytes) {

@@ -1,5 +1,7 @@
 package dev.kiln.runtime.device;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 /** Private, zeroed pages straight from the kernel. Each way to get them returns 0 if there is no room. */
 public final class Mappings {
     public static final long PAGE = 4096;
@@ -13,7 +15,17 @@ public final class Mappings {
     private static final long PRIVATE_ANONYMOUS = 0x22;
     private static final long NO_RESERVE = 0x4000;
 
+    /** Linux allows a process 65,530, and the JVM dies at that limit. One with a guard page counts twice there. */
+    private static final int PLENTY = 16_000;
+
+    private static final AtomicInteger LIVE = new AtomicInteger();
+
     private Mappings() {}
+
+    /** Whether what a program may ask for any number of times should come from {@link CHeap} for now. */
+    public static boolean areScarce() {
+        return LIVE.get() >= PLENTY;
+    }
 
     /** For memory that is used all over, where huge pages save a streaming loop its misses in the TLB. */
     public static long mapDense(long bytes) {
@@ -37,10 +49,12 @@ public final class Mappings {
 
     public static void unmap(long start, long bytes) {
         NativeCalls.call(MUNMAP, start, bytes);
+        LIVE.decrementAndGet();
     }
 
     private static long mmap(long bytes, long flags) {
         long start = NativeCalls.call(MMAP, 0, bytes, READ_WRITE, flags, -1, 0);
+        LIVE.addAndGet(start == -1 ? 0 : 1);
         return start == -1 ? 0 : start;
     }
 }

@@ -17,6 +17,9 @@ public final class Pool implements AutoCloseable {
 
     private static final long SMALL_SHELF_BYTES = 4 * MAX_SMALL_BYTES;
 
+    /** Each may be a mapping, of which a process has few. */
+    private static final int MAX_KEPT = 4096;
+
     /** A device's own allocator. Sizes are multiples of {@link Device#ALIGNMENT}. */
     public interface Source {
         /** Returns 0 if there is no room. */
@@ -31,6 +34,7 @@ public final class Pool implements AutoCloseable {
         final boolean counted;
         final Map<Long, Deque<Long>> blocks = new HashMap<>();
         long bytes;
+        int count;
 
         Shelf(long capacity, boolean counted) {
             this.capacity = capacity;
@@ -47,11 +51,12 @@ public final class Pool implements AutoCloseable {
                 Budget.take(onHost(size), size);
             }
             bytes -= size;
+            count--;
             return same.pop();
         }
 
         void put(long address, long size) {
-            if (bytes + size > capacity) {
+            if (bytes + size > capacity || count == MAX_KEPT) {
                 clear();
             }
             if (!counted) {
@@ -59,6 +64,7 @@ public final class Pool implements AutoCloseable {
             }
             blocks.computeIfAbsent(size, _ -> new ArrayDeque<>()).push(address);
             bytes += size;
+            count++;
         }
 
         void clear() {
@@ -68,6 +74,7 @@ public final class Pool implements AutoCloseable {
                 Budget.giveBack(onHost(bytes), bytes);
             }
             bytes = 0;
+            count = 0;
         }
     }
 

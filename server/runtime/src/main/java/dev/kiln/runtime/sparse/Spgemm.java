@@ -40,7 +40,8 @@ final class Spgemm {
             result = new Result(operands, product);
             c.setEntries(product.values().length);
         } catch (OutOfMemoryError _) {
-            throw new RunError(Reason.OUT_OF_MEMORY, "has matrices, or a product, for which the host has no room");
+            throw new RunError(
+                    Reason.OUT_OF_MEMORY, "has matrices, or a product, for which kiln.max-host-memory leaves no room");
         }
     }
 
