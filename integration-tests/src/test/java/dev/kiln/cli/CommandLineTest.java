@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -82,6 +83,19 @@ class CommandLineTest {
 
         assertThat(marked).containsPattern("\\.file\\s+1 \"<input>\"").containsPattern("\\.loc\\s+1 9 ");
         assertThat(instructions(marked)).isNotEmpty().containsExactlyInAnyOrderElementsOf(instructions(plain));
+    }
+
+    @Test
+    void compile_withLineInfo_givesVectorLoadsAndStoresTheirOwnLines() throws IOException {
+        List<String> source = Files.readAllLines(Path.of(example("planned.mlir")));
+        String ptx = kiln("compile", example("planned.mlir"), "--line-info").output();
+        List<String> origins = Pattern.compile("(?s)\\.loc\\s+1 (\\d+) (?:(?!\\.loc).)*?(ld|st)\\.global\\.v4")
+                .matcher(ptx.substring(ptx.indexOf(".entry axpy")))
+                .results()
+                .map(found -> source.get(Integer.parseInt(found.group(1)) - 1))
+                .toList();
+
+        assertThat(origins).hasSize(3).allMatch(line -> line.matches(".*affine\\.(load|store) .*"));
     }
 
     @Test
@@ -154,6 +168,39 @@ class CommandLineTest {
     }
 
     @Test
+    void run_archivesAndAColumn_areAMatrixAndItsVectors() throws IOException {
+        Npy.write(Tensor.of(new double[] {1, 1e-60, 1, 1, 1, 1}).withShape(6, 1), directory.resolve("x.npy"));
+
+        Ended product = kiln("run", example("coo_spmv.mlir"), scipy("csr.npz"), directory + "/x.npy", "zeros:4");
+
+        assertThat(product.output()).isEqualTo("arg4: f32[4] = 3 4 11 7\n");
+        assertThat(product.errors()).isEmpty();
+        assertThat(kiln("run", example("softmax.mlir"), scipy("dense.npz:y")).output())
+                .startsWith("result0: f32[4, 6] = 0.1926");
+        assertThat(kiln("run", example("softmax.mlir"), scipy("dense.npz")).errors())
+                .contains("has the arrays [x, y]; name one");
+    }
+
+    @Test
+    void run_matrixOfAnotherSizeThanItsVectors_warns() {
+        Ended ended = kiln("run", example("coo_spmv.mlir"), scipy("unsigned.mtx"), "ones:7", "zeros:4");
+
+        assertThat(ended.output()).isEqualTo("arg4: f32[4] = 3 7 11 7\n");
+        assertThat(ended.errors()).contains("warning: ", "unsigned.mtx is 4 x 6", "[7, 4]");
+    }
+
+    @Test
+    void run_fileOfSeveralPrograms_saysSoAndTakesThePartThatIsNamed() throws IOException {
+        String file =
+                write("two.mlir", "\uFEFFfunc.func @main(%x: i8) -> i8 { return %x : i8 }\r\n\r\n// -----\r\n" + BAD);
+
+        assertThat(kiln("run", file, "1").errors()).contains("holds 2 programs", "--part N");
+        assertThat(kiln("run", file, "5", "--part", "1").output()).isEqualTo("result0: i8 = 5\n");
+        assertThat(kiln("compile", file, "--part", "2").errors()).startsWith(file + ":6:7: error: 'arith.addf' op");
+        assertThat(kiln("compile", file, "--part", "3").errors()).contains("there is no part 3");
+    }
+
+    @Test
     void run_matrixForADenseTensor_writesTheResult() throws IOException {
         kiln("run", example("softmax.mlir"), matrix(), "--out", directory.toString())
                 .output();
@@ -218,11 +265,12 @@ class CommandLineTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         1 | run $saxpy.mlir 2 [1]               | takes 3 argument(s), (f32, memref<?xf32>, memref<?xf32>), but the command line fills 2
         1 | run $saxpy.mlir 1e39 [1] [1]        | 1e39 cannot be argument 0 of @main, a f32: element 0 has 1.0E39, which f32 has no room for
-        1 | run $saxpy.mlir 2 [[1]] [1]         | its shape is [1, 1]
+        1 | run $saxpy.mlir 2 [[1,2],[3,4]] [1] | its shape is [2, 2]
         1 | run $saxpy.mlir 2 [[1],[2,3]] [1]   | whose rows are equally long
         1 | run $saxpy.mlir 2,5 [1] [1]         | 2,5 cannot be argument 0 of @main, a f32: its shape is [2]
         1 | run $saxpy.mlir two [1] [1]         | 'two' is not a number
         1 | run $saxpy.mlir 2 missing.npy [1]   | missing.npy: no such file
+        1 | run $saxpy.mlir 2 data.CSV [1]      | numpy.loadtxt
         1 | run $thread_ids.mlir [0,1,2,2.5]    | 2.5 is not an integer that index holds
         1 | run $saxpy.mlir --entry other       | has no function @other; it has [main]
         1 | compile $saxpy.mlir --chip sm_1     | sm_1
@@ -267,6 +315,10 @@ class CommandLineTest {
 
     private static String example(String name) {
         return TestServer.root().resolve("examples/programs").resolve(name).toString();
+    }
+
+    private static String scipy(String name) {
+        return TestServer.root() + "/client-sdk/sdk/src/test/resources/scipy/" + name;
     }
 
     private static String matrix() {

@@ -1,5 +1,6 @@
 package dev.kiln.cli;
 
+import dev.kiln.sdk.MatrixMarket;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.v1.FunctionInfo;
 import dev.kiln.v1.TypeInfo;
@@ -33,9 +34,28 @@ final class Arguments {
                             types.stream().map(TypeInfo::getMlir).collect(Collectors.joining(", ")),
                             spread.size()));
         }
-        return IntStream.range(0, types.size())
+        List<Tensor> tensors = IntStream.range(0, types.size())
                 .mapToObj(i -> fit(spread.get(i), types.get(i), "argument " + i + " of @" + function.getName()))
                 .toList();
+        List<Long> lengths = IntStream.range(0, types.size())
+                .filter(i -> given.contains(spread.get(i)) && types.get(i).getShapeCount() > 0)
+                .mapToObj(i -> tensors.get(i).shape()[0])
+                .toList();
+        given.stream()
+                .filter(each -> !spread.contains(each))
+                .forEach(each -> checkSize(each.word(), ((Input.Matrix) each.input()).matrix(), lengths));
+        return tensors;
+    }
+
+    /** A function that takes only a matrix's entries never sees its size. */
+    private static void checkSize(String word, MatrixMarket matrix, List<Long> lengths) {
+        List<Long> unmatched = new ArrayList<>(lengths);
+        int matches = (unmatched.remove(Long.valueOf(matrix.rows())) ? 1 : 0)
+                + (unmatched.remove(Long.valueOf(matrix.columns())) ? 1 : 0);
+        if (matches < Math.min(lengths.size(), 2)) {
+            System.err.println("kiln: warning: " + word + " is " + matrix.rows() + " x " + matrix.columns()
+                    + ", but the other arrays have " + lengths + " elements or rows");
+        }
     }
 
     /** A matrix fills three arguments if they can be rows, columns and values, and enough are left for the other ARGs. */
@@ -71,6 +91,12 @@ final class Arguments {
             tensor = given.input().toTensor(type);
         } catch (IllegalArgumentException | IllegalStateException | ArithmeticException e) {
             throw new Problem(subject + e.getMessage() + ". Change the data, or the argument's type");
+        }
+        if (type.getShapeCount() == 1
+                && tensor.shape().length == 2
+                && (tensor.shape()[0] == 1 || tensor.shape()[1] == 1)) {
+            // A single row or column stands for a vector.
+            tensor = tensor.withShape(tensor.size());
         }
         long[] shape = tensor.shape();
         if (shape.length != type.getShapeCount()

@@ -2,6 +2,7 @@ package dev.kiln.cli;
 
 import dev.kiln.sdk.MatrixMarket;
 import dev.kiln.sdk.Npy;
+import dev.kiln.sdk.Npz;
 import dev.kiln.sdk.Tensor;
 import dev.kiln.sdk.Type;
 import dev.kiln.v1.TypeInfo;
@@ -9,7 +10,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One ARG of {@code kiln run}: read at once, and made into tensors when the function's types are known. */
 sealed interface Input {
@@ -21,15 +25,40 @@ sealed interface Input {
         if (lower.endsWith(".npy")) {
             return new Array(Npy.read(Path.of(word)));
         }
-        if (lower.endsWith(".mtx")) {
+        Matcher archive = Pattern.compile("(?is)(.*\\.npz)(?::(.*))?").matcher(word);
+        if (archive.matches()) {
+            return fromArchive(archive.group(1), archive.group(2));
+        }
+        if (lower.matches(".*\\.(csv|tsv)(\\.gz)?")) {
+            throw new Problem(
+                    word
+                            + ": Kiln reads no CSV, whose header, separator and types it would have to guess. Convert it:\n"
+                            + "  python3 -c \"import numpy, sys; numpy.save('data.npy', numpy.loadtxt(sys.argv[1], delimiter=',', skiprows=0))\" FILE\nwith skiprows=1 if it has a header");
+        }
+        if (lower.matches(".*\\.(tar\\.gz|tgz|tar|zip)")) {
+            throw new Problem(word + ": is an archive; unpack it, and name the .mtx or .npy file in it");
+        }
+        if (lower.endsWith(".mtx") || lower.endsWith(".mtx.gz")) {
             return new Matrix(MatrixMarket.read(Path.of(word)));
         }
         return Literal.parse(lower)
                 .orElseThrow(() -> new Problem("'" + word + "' is not a number, a list such as 1,2,3, a filler such as"
-                        + " zeros:2x3, or a file whose name ends in .npy or .mtx"));
+                        + " zeros:2x3, or a file whose name ends in .npy, .npz, .mtx or .mtx.gz"));
     }
 
-    /** From a .npy file. */
+    private static Input fromArchive(String file, @Nullable String name) throws IOException {
+        try (Npz arrays = Npz.open(Path.of(file))) {
+            if (name == null && arrays.isSparse()) {
+                return new Matrix(arrays.sparse());
+            }
+            if (name == null && arrays.names().size() != 1) {
+                throw new Problem(file + " has the arrays " + arrays.names() + "; name one, as in " + file + ":NAME");
+            }
+            return new Array(arrays.array(name == null ? arrays.names().get(0) : name));
+        }
+    }
+
+    /** From a .npy or a .npz file. */
     record Array(Tensor tensor) implements Input {
         @Override
         public Tensor toTensor(TypeInfo type) {
@@ -37,14 +66,11 @@ sealed interface Input {
         }
     }
 
-    /** From a .mtx file. */
+    /** From a .mtx file, or SciPy's .npz. */
     record Matrix(MatrixMarket matrix) implements Input {
-        /** The format has no vectors, so a single row or column stands for one. */
         @Override
         public Tensor toTensor(TypeInfo type) {
-            Tensor dense = matrix.toDense().as(Type.mlir(type.getElementType()));
-            boolean isVector = type.getShapeCount() == 1 && (matrix.rows() == 1 || matrix.columns() == 1);
-            return isVector ? dense.withShape(dense.size()) : dense;
+            return matrix.toDense().as(Type.mlir(type.getElementType()));
         }
 
         List<Input> entries() {

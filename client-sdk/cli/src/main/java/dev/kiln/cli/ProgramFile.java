@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A program in any of its four forms, which their first bytes tell apart.
@@ -38,6 +39,8 @@ record ProgramFile(String name, RunRequest request, String chip) {
 
     /** MLIR's own metadata starts with "{-#". */
     private static final Pattern JSON = Pattern.compile("\\s*\\{(?!-#)");
+
+    private static final Pattern SEPARATOR = Pattern.compile("(?m)^[ \\t]*// -----[ \\t]*$");
 
     static ProgramFile read(String file) throws IOException {
         boolean piped = file.equals("-");
@@ -67,6 +70,27 @@ record ProgramFile(String name, RunRequest request, String chip) {
                     + String.valueOf(e.getMessage())
                             .replaceAll("^[\\w.]+Exception: |Use JsonReader.* to accept |\nSee http.*", ""));
         }
+    }
+
+    /** The chosen one of several programs, on the lines that it has in the file. With no choice, they are read as one. */
+    ProgramFile part(@Nullable Integer number) {
+        List<String> parts = List.of(SEPARATOR.split(request.getProgram().getMlirText(), -1));
+        if (number != null && (number < 1 || number > parts.size())) {
+            throw new Problem(
+                    "--part: " + name + " holds " + parts.size() + " program(s), so there is no part " + number);
+        }
+        if (number == null && parts.size() > 1) {
+            System.err.println("kiln: note: " + name + " holds " + parts.size()
+                    + " programs, with '// -----' between them; --part N picks one");
+        }
+        if (number == null || parts.size() == 1) {
+            return this;
+        }
+        RunRequest.Builder chosen = request.toBuilder();
+        chosen.getProgramBuilder()
+                .setMlirText(String.join(" ", parts.subList(0, number - 1)).replaceAll("[^\\r\\n]+", " ")
+                        + parts.get(number - 1));
+        return new ProgramFile(name, chosen.build(), chip);
     }
 
     Program program() {

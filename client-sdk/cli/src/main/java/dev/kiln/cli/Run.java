@@ -37,8 +37,8 @@ final class Run extends ProgramCommand {
             description = {
                 "The function's arguments, which take its element types:",
                 "  2.5  1,2,3  [[1,2],[3,4]]  zeros:2x3  ones:4  range:4",
-                "  x.npy, a NumPy array",
-                "  a.mtx, a Matrix Market file. It fills three arguments (rows, columns, values), or one dense one."
+                "  x.npy, x.npz or x.npz:NAME, a NumPy array",
+                "  a.mtx, a.mtx.gz or SciPy's a.npz, a sparse matrix. It fills three arguments (rows, columns, values), or one dense one."
             })
     List<String> words = new ArrayList<>();
 

@@ -58,7 +58,9 @@ final class Attempts<Q, A> {
     static boolean lostReplica(KilnException failure) {
         Throwable status = failure.getCause();
         return failure.code() == Status.Code.UNAVAILABLE
-                || (status != null && status.getCause() instanceof IOException);
+                || (status != null && status.getCause() instanceof IOException)
+                || (failure.reason().isEmpty()
+                        && String.valueOf(failure.getMessage()).contains("RST_STREAM"));
     }
 
     /** Runs a later try at once, under this thread's gRPC context and span. */

@@ -42,9 +42,7 @@ final class Conversion {
 
     private void putReal(double value) {
         if (Elements.isFloating(to)) {
-            if (round(value) == 0 && value != 0) {
-                throw refusal(value, "would turn into 0");
-            }
+            var unused = round(value);
         } else if (Double.isFinite(value) && value == Math.rint(value)) {
             putExactly(new BigDecimal(value).toBigInteger());
         } else {

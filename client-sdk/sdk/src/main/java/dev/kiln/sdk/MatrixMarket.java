@@ -2,10 +2,17 @@ package dev.kiln.sdk;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.kiln.internal.Scalar;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.LineNumberReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 
 /**
  * A matrix from a Matrix Market file, as a list of entries whose indices start at 0. Of a symmetric, skew-symmetric or
@@ -27,14 +34,20 @@ public final class MatrixMarket {
     }
 
     /**
-     * Reads a file in the coordinate or the array format.
+     * Reads a file in the coordinate or the array format, through gzip if its name ends in {@code .gz}.
      *
      * @throws IOException that names the file and the line, if it is malformed or truncated
      */
     public static MatrixMarket read(Path file) throws IOException {
         // Numbers are ASCII, and this lets a comment be in any encoding.
-        try (var lines = new LineNumberReader(Files.newBufferedReader(file, ISO_8859_1))) {
-            return new MatrixMarketReader(lines, file.toString()).read();
+        try (InputStream stored = Files.newInputStream(file);
+                InputStream in = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz")
+                        ? new GZIPInputStream(stored)
+                        : stored) {
+            return new MatrixMarketReader(new LineNumberReader(new InputStreamReader(in, ISO_8859_1)), file.toString())
+                    .read();
+        } catch (ZipException | EOFException e) {
+            throw new IOException(file + ": is not a whole gzip file: " + e.getMessage(), e);
         }
     }
 
@@ -58,7 +71,7 @@ public final class MatrixMarket {
         return columnIndices;
     }
 
-    /** Each entry's value: {@code f64}, {@code i64} or {@code complex<f64>}. A pattern's are 1.0. */
+    /** Each entry's value: {@code f64}, {@code i64}, {@code ui64} or {@code complex<f64>}. A pattern's are 1.0. */
     public Tensor values() {
         return values;
     }
@@ -74,14 +87,18 @@ public final class MatrixMarket {
         }
         long[] down = rowIndices.toLongArray();
         long[] across = columnIndices.toLongArray();
-        if (values.elementType().equals(Type.i64)) {
+        boolean unsigned = Tensor.scalarOf(values.elementType()) == Scalar.UI64;
+        if (unsigned || values.elementType().equals(Type.i64)) {
             long[] entries = values.toLongArray();
             long[] dense = new long[(int) (rows * columns)];
             for (int i = 0; i < entries.length; i++) {
                 int place = (int) (down[i] * columns + across[i]);
-                dense[place] = Math.addExact(dense[place], entries[i]);
+                if (unsigned && Long.compareUnsigned(dense[place] + entries[i], entries[i]) < 0) {
+                    throw new ArithmeticException("long overflow");
+                }
+                dense[place] = unsigned ? dense[place] + entries[i] : Math.addExact(dense[place], entries[i]);
             }
-            return Tensor.of(dense).withShape(rows, columns);
+            return Tensor.of(values.elementType(), dense).withShape(rows, columns);
         }
         int parts = values.elementType().equals(Type.f64) ? 1 : 2;
         double[] entries = values.toDoubleArray();

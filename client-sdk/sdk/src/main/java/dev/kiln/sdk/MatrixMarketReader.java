@@ -29,6 +29,8 @@ final class MatrixMarketReader {
         REAL(1),
         DOUBLE(1),
         INTEGER(1),
+        /** SciPy writes it. */
+        UNSIGNED_INTEGER(1),
         COMPLEX(2),
         PATTERN(0);
 
@@ -86,6 +88,9 @@ final class MatrixMarketReader {
         if (format == Format.ARRAY && field == Field.PATTERN) {
             throw fault("an array cannot be a pattern");
         }
+        if (field == Field.UNSIGNED_INTEGER && symmetry == Symmetry.SKEW_SYMMETRIC) {
+            throw fault("a skew-symmetric matrix has negative values, so it cannot be unsigned");
+        }
     }
 
     MatrixMarket read() throws IOException {
@@ -108,8 +113,10 @@ final class MatrixMarketReader {
         long[] down = rowIndices.build().toArray();
         long[] across = columnIndices.build().toArray();
         refuseBothHalves(down, across);
-        Tensor values = field == Field.INTEGER
-                ? Tensor.of(integers.build().toArray())
+        Tensor values = field == Field.INTEGER || field == Field.UNSIGNED_INTEGER
+                ? Tensor.of(
+                        field == Field.INTEGER ? Type.i64 : Type.mlir("ui64"),
+                        integers.build().toArray())
                 : Tensor.of(
                         field == Field.COMPLEX ? Type.complex(Type.f64) : Type.f64,
                         reals.build().toArray());
@@ -151,6 +158,11 @@ final class MatrixMarketReader {
     private boolean put(long row, long column, String[] value, int realSign, int imaginarySign) throws IOException {
         rowIndices.add(row);
         columnIndices.add(column);
+        if (field == Field.UNSIGNED_INTEGER) {
+            long number = unsigned(value[0]);
+            integers.add(number);
+            return number == 0;
+        }
         if (field == Field.INTEGER) {
             long number = within(value[0], realSign < 0 ? -Long.MAX_VALUE : Long.MIN_VALUE, Long.MAX_VALUE, "value");
             integers.add(realSign * number);
@@ -223,6 +235,14 @@ final class MatrixMarketReader {
             throw fault("the " + what + " " + number + " is not between " + least + " and " + most);
         }
         return number;
+    }
+
+    private long unsigned(String word) throws IOException {
+        try {
+            return Long.parseUnsignedLong(word);
+        } catch (NumberFormatException e) {
+            throw fault("the value " + quote(word) + " is not an unsigned integer of at most 64 bits");
+        }
     }
 
     private double real(String word) throws IOException {

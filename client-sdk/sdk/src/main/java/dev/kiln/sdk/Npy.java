@@ -89,7 +89,13 @@ public final class Npy {
                 .array();
     }
 
-    private static Tensor read(InputStream in) throws IOException {
+    /** The ASCII of a file that holds one string, of bytes or of characters. */
+    static String readText(InputStream in) throws IOException {
+        var unused = readHeader(in);
+        return new String(in.readNBytes(ALIGNMENT), ISO_8859_1).replace("\0", "");
+    }
+
+    static Tensor read(InputStream in) throws IOException {
         String header = readHeader(in);
         String descr = field(header, "descr", "['\"]([^'\"]*)['\"]|\\[");
         Scalar type = TYPES.get(descr.replaceFirst("^[<>|=]", ""));

@@ -162,10 +162,10 @@ public final class Tensor extends Argument {
     }
 
     /**
-     * The same numbers and shape in another element type. Floating-point numbers are rounded to the nearest.
+     * The same numbers and shape in another element type. Floating-point numbers are rounded to the nearest, which may be 0.
      *
-     * @throws IllegalArgumentException that names the first element that would lose more than that: one out of range, one
-     *     that would become 0, an integer that would be rounded, a fraction, or an imaginary part
+     * @throws IllegalArgumentException that names the first element that would lose more than that: one out of range,
+     *     an integer that would be rounded, a fraction, or an imaginary part
      */
     public Tensor as(Type elementType) {
         Scalar type = scalarOf(elementType);

@@ -133,6 +133,7 @@ class DataFilesTest {
                         .as(Type.f32))
                 .isEqualTo(Tensor.of(new float[] {0.1f, Float.NaN, -0f, Float.NEGATIVE_INFINITY})
                         .withShape(2, 2));
+        assertThat(Tensor.of(new double[] {1e-60, -1e-60}).as(Type.f32)).isEqualTo(Tensor.of(new float[] {0f, -0f}));
         assertThat(Tensor.of(new double[] {-3, 0x1p62}).as(Type.i64).toLongArray())
                 .containsExactly(-3, 1L << 62);
         assertThat(Tensor.of(new int[] {1, 2}).as(Type.complex(Type.f32)).toFloatArray())
@@ -146,7 +147,6 @@ class DataFilesTest {
     @ParameterizedTest
     @CsvSource(textBlock = """
         f64, 1e39, f32, has no room for
-        f64, 1e-60, f32, would turn into 0
         f32, 2.5, i32, not a whole number
         f32, NaN, i32, not a whole number
         f64, 1e19, i64, has no room for
