@@ -10,6 +10,7 @@ import dev.kiln.compiler.ops.Memref;
 import dev.kiln.compiler.ops.Op;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
+import dev.kiln.internal.catalog.Catalog;
 import dev.kiln.mlir.Attribute;
 import dev.kiln.mlir.Block;
 import dev.kiln.mlir.Operation;
@@ -17,6 +18,7 @@ import dev.kiln.mlir.Type;
 import dev.kiln.mlir.Value;
 import dev.kiln.v1.Limits;
 import dev.kiln.v1.Program;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -36,6 +38,9 @@ public final class CheckLimits {
     public void ofRequest(Program program) {
         if (limits.getMaxOps() > 0 && program.hasModule()) {
             checkOps(count(program.getModule().getOperationsList()));
+        }
+        if (limits.getMaxOps() > 0 && program.getMlirText().length() > limits.getMaxOps()) {
+            checkOps(countNames(program.getMlirText()));
         }
         if (limits.getMaxNesting() > 0) {
             checkBrackets(program.getMlirText());
@@ -89,6 +94,37 @@ public final class CheckLimits {
             }
         }
         return count;
+    }
+
+    /** The ops that are written with their full names, which is nearly all. To parse a million takes seconds. */
+    private static long countNames(String text) {
+        var known = new HashMap<String, Boolean>();
+        long count = 0;
+        for (int i = 0; i < text.length(); i++) {
+            int start = i;
+            String name = "";
+            if (text.charAt(i) == '"') {
+                i = endOfString(text, i);
+                name = text.startsWith("(", i + 1) ? text.substring(start + 1, i) : "";
+            } else if (text.startsWith("//", i)) {
+                i = endOfLine(text, i);
+            } else if (isInName(text.charAt(i))) {
+                while (i + 1 < text.length() && isInName(text.charAt(i + 1))) {
+                    i++;
+                }
+                name = Character.isLetter(text.charAt(start)) ? text.substring(start, i + 1) : "";
+            }
+            count += name.indexOf('.') > 0
+                            && !name.equals("builtin.module")
+                            && known.computeIfAbsent(name, op -> Catalog.op(op).isPresent())
+                    ? 1
+                    : 0;
+        }
+        return count;
+    }
+
+    private static boolean isInName(char next) {
+        return Character.isLetterOrDigit(next) || "._$%@^#!".indexOf(next) >= 0;
     }
 
     private void checkOps(long ops) {

@@ -277,7 +277,12 @@ public final class Emitter implements InsertionPoint {
     }
 
     public Value extract(Value vector, long position) {
-        return create(state(Vector.EXTRACT)
+        // LLVM may split a load into its elements' and join those again. It then has the line of the first extract.
+        Emitter at = vector.definition()
+                .filter(op -> op.is(Vector.LOAD))
+                .map(this::locatedAt)
+                .orElse(this);
+        return create(at.state(Vector.EXTRACT)
                         .attribute("static_position", Attribute.denseI64(scope(), position))
                         .operands(vector)
                         .results(vector.type().element()))
