@@ -39,7 +39,7 @@ final class Upload {
     private static final int CHUNK_BYTES = 1 << 20;
     private static final int ROUNDS = 9;
 
-    /** The bare stream's transport is set up as the server's and the SDK's are. */
+    /** The bare stream has the window and the buffer sizes of the server and the SDK, and is otherwise as gRPC sets it up. */
     private static final int WINDOW_BYTES = 4 << 20;
 
     private static final int READ_BYTES = 256 << 10;

@@ -51,6 +51,11 @@ public record Certificates(Path directory) {
 
     /** A client that trusts one certificate, and shows another unless {@code own} is empty. */
     HttpClient https(String trusted, String own) throws Exception {
+        return HttpClient.newBuilder().sslContext(context(trusted, own)).build();
+    }
+
+    /** The same for either side of a connection. */
+    public SSLContext context(String trusted, String own) throws Exception {
         KeyStore all = load();
         KeyStore chosen = KeyStore.getInstance("PKCS12");
         chosen.load(null, null);
@@ -66,7 +71,7 @@ public record Certificates(Path directory) {
         trust.init(chosen);
         SSLContext context = SSLContext.getInstance("TLS");
         context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-        return HttpClient.newBuilder().sslContext(context).build();
+        return context;
     }
 
     private Path store() {

@@ -38,6 +38,15 @@ record Children(TestServer server) {
         }
     }
 
+    /** A size in /proc's status, such as VmRSS; 0 once the process has ended. */
+    static long mebibytes(ProcessHandle process, String field) {
+        return read(process, "status")
+                .lines()
+                .filter(line -> line.startsWith(field + ":"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
+                .sum();
+    }
+
     static Path proc(ProcessHandle process, String file) {
         return Path.of("/proc/" + process.pid(), file);
     }

@@ -3,7 +3,6 @@ package dev.kiln.server;
 import static dev.kiln.server.Children.await;
 import static dev.kiln.server.Refusals.refused;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.kiln.internal.Reason;
 import dev.kiln.sdk.KilnClient;
@@ -47,10 +46,16 @@ class PtxasTest {
                 """);
         Files.setPosixFilePermissions(ptxas, PosixFilePermissions.fromString("rwx------"));
         server = TestServer.start(Map.of(
-                "KILN_PTXAS", ptxas.toString(),
-                "KILN_EXECUTORS", "0",
-                "KILN_SPARES", "0",
-                "KILN_MAX_COMPILE_TIME", "6s"));
+                "KILN_PTXAS",
+                ptxas.toString(),
+                "KILN_COMPILERS",
+                "2",
+                "KILN_EXECUTORS",
+                "0",
+                "KILN_SPARES",
+                "0",
+                "KILN_MAX_COMPILE_TIME",
+                "6s"));
         kiln = KilnClient.forAddress(server.grpcAddress());
     }
 
@@ -126,7 +131,7 @@ class PtxasTest {
     /** The earlier call would meet the time limit first. */
     @Test
     void compile_isCancelled_endsItsOwnPtxas() throws Exception {
-        assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "one core runs one ptxas at a time");
+
         CompletableFuture<CompileResponse> earlier = startEndless();
         List<ProcessHandle> others = endless();
 

@@ -9,6 +9,8 @@ import dev.kiln.sdk.KilnClient;
 import dev.kiln.sdk.Workspace;
 import dev.kiln.testing.TestServer;
 import dev.kiln.v1.CompileResponse;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -163,6 +165,19 @@ class SharedCacheTest {
             valkey.signal("CONT");
         }
 
+        awaitSharing();
+    }
+
+    /** Its name then stands for the new primary, but the old one keeps its connections. */
+    @Test
+    void write_toAPrimaryThatHasBecomeAReplica_connectsAnew() throws Exception {
+        try (ServerSocket primary = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+            valkey.ask("REPLICAOF 127.0.0.1 " + primary.getLocalPort());
+            Numbered.next().compile(one.client);
+            await(() -> one.server.log().matches("(?s).*cache is down[^\\n]*READONLY.*"));
+        } finally {
+            valkey.ask("REPLICAOF NO ONE");
+        }
         awaitSharing();
     }
 

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -36,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Many clients of four callers compile, run and use workspaces, while the server's children are killed. It lasts for
+ * Many clients of four callers compile, run and use workspaces, while bursts of large requests come and the server's children are killed. It lasts for
  * KILN_SOAK_SECONDS, by default only long enough to show that it works.
  */
 class SoakTest {
@@ -48,6 +49,8 @@ class SoakTest {
     private static final int CLIENTS = 32;
     private static final int CALLERS = 4;
     private static final Duration KILL_PERIOD = Duration.ofSeconds(3);
+    private static final int BURST = 20;
+    private static final Duration BURST_PAUSE = Duration.ofSeconds(30);
     private static final Duration HUNG = Duration.ofMinutes(2);
 
     /** What a call may get when its process is killed, or several in a row as they start, or the workspaces are all taken. */
@@ -84,13 +87,19 @@ class SoakTest {
                         .toList());
         List<Usage> usage = new ArrayList<>();
         try (TestServer server = TestServer.start(Map.of(
-                        "KILN_TOKENS_FILE", tokens.toString(),
-                        "KILN_CACHE_SIZE", "4M",
-                        "KILN_MAX_WORKSPACES", "3"));
-                ExecutorService threads = Executors.newFixedThreadPool(CLIENTS)) {
+                        "KILN_TOKENS_FILE",
+                        tokens.toString(),
+                        "KILN_CACHE_SIZE",
+                        "4M",
+                        "KILN_JAVA_OPTIONS",
+                        "-Xmx1G",
+                        "KILN_MAX_WORKSPACES",
+                        "3"));
+                ExecutorService threads = Executors.newCachedThreadPool()) {
             List<Future<?>> clients = IntStream.range(0, CLIENTS)
                     .<Future<?>>mapToObj(seed -> threads.submit(() -> call(server, seed)))
                     .toList();
+            Future<?> bursts = threads.submit(() -> burst(server, threads));
             Random random = new Random(0);
             try {
                 for (long left = SECONDS; left > 0; left -= KILL_PERIOD.toSeconds()) {
@@ -105,6 +114,7 @@ class SoakTest {
             for (Future<?> client : clients) {
                 client.get();
             }
+            bursts.get();
             assertThat(server.process().isAlive()).isTrue();
         }
 
@@ -142,6 +152,30 @@ class SoakTest {
                     outcome = e.reason();
                 }
                 outcomes.merge(outcome, 1, Integer::sum);
+            }
+        }
+        return true;
+    }
+
+    /** Requests of 30 MB, half of them over REST. */
+    private boolean burst(TestServer server, ExecutorService threads) throws Exception {
+        var large = new LargeRun(22_500_000, 0);
+        try (KilnClient kiln =
+                KilnClient.builder(server.grpcAddress()).token(token(0)).build().withDeadline(HUNG)) {
+            List<Callable<String>> calls = IntStream.range(0, BURST)
+                    .<Callable<String>>mapToObj(i ->
+                            () -> i % 2 == 0 ? large.send(kiln) : large.post(new RestClient(server), token(1), true))
+                    .toList();
+            while (!over) {
+                for (Future<String> call : threads.invokeAll(calls)) {
+                    assertThat(call.get())
+                            .satisfiesAnyOf(
+                                    outcome -> assertThat(outcome).isEqualTo("run"),
+                                    outcome -> assertThat(outcome).isIn(EXCUSES));
+                    outcomes.merge("large " + call.get(), 1, Integer::sum);
+                }
+                long end = System.nanoTime() + BURST_PAUSE.toNanos();
+                Children.await(() -> over || System.nanoTime() > end);
             }
         }
         return true;
@@ -210,11 +244,7 @@ class SoakTest {
     }
 
     private static long residentMib(ProcessHandle process) {
-        return Children.read(process, "status")
-                .lines()
-                .filter(line -> line.startsWith("VmRSS:"))
-                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
-                .sum();
+        return Children.mebibytes(process, "VmRSS");
     }
 
     /** Compares the medians of the second quarter and the last. */

@@ -22,6 +22,8 @@ public enum Reason {
     INDEX_OUT_OF_BOUNDS(Code.INVALID_ARGUMENT),
     /** The running program failed an assertion, misused a handle or faulted. */
     PROGRAM_FAILED(Code.INVALID_ARGUMENT),
+    /** The caller has ended the run by Stop. */
+    RUN_STOPPED(Code.CANCELLED),
     /** The cache does not hold this artifact. */
     ARTIFACT_NOT_FOUND(Code.NOT_FOUND),
     /** The workspace has no such buffer: it was freed, or is another's. */

@@ -2,6 +2,7 @@ package dev.kiln.app;
 
 import dev.kiln.app.auth.Authenticator;
 import dev.kiln.app.config.ServerSettings;
+import dev.kiln.app.endpoint.GrpcTransport;
 import dev.kiln.app.endpoint.Health;
 import dev.kiln.app.telemetry.EngineMetrics;
 import dev.kiln.app.valkey.SharedTier;
@@ -43,6 +44,7 @@ final class ServersEngine {
             @Observes ShutdownDelayInitiatedEvent event,
             Engine engine,
             ServerSettings settings,
+            GrpcTransport grpc,
             @Readiness Health health)
             throws InterruptedException {
         int open = engine.drain().begin();
@@ -53,6 +55,7 @@ final class ServersEngine {
         engine.drain().awaitNoCalls(settings.drainTime);
         engine.pools().stop();
         engine.drain().awaitNoCalls(LAST_WORDS);
+        grpc.close(LAST_WORDS);
     }
 
     void stop(@Observes ShutdownEvent event, Engine engine, SharedTier shared) throws InterruptedException {

@@ -54,7 +54,7 @@ public final class Engine {
                 new Runs(settings, capabilities, artifacts, pools, crashes),
                 new Programs(pools, crashes),
                 capabilities);
-        gate = new Gate(authenticator, drain, ledger);
+        gate = new Gate(authenticator, drain, settings, ledger);
     }
 
     /** One line for each setting that cannot work. {@code secrets} are more files that no worker may read, by their settings. */

@@ -22,6 +22,9 @@ public final class Connection implements Closeable {
     /** Most messages then take one system call on each side. */
     private static final int BUFFER_BYTES = 64 << 10;
 
+    /** A channel copies all that it is offered to native memory, again for each part that the socket takes, and keeps that memory. */
+    private static final int PIECE_BYTES = 256 << 10;
+
     private final SocketChannel socket;
     private final InputStream in;
     private final OutputStream out;
@@ -29,7 +32,14 @@ public final class Connection implements Closeable {
     public Connection(SocketChannel socket) {
         this.socket = socket;
         in = new BufferedInputStream(Channels.newInputStream(socket), BUFFER_BYTES);
-        out = new BufferedOutputStream(Channels.newOutputStream(socket), BUFFER_BYTES);
+        out = new BufferedOutputStream(Channels.newOutputStream(socket), BUFFER_BYTES) {
+            @Override
+            public void write(byte[] bytes, int start, int length) throws IOException {
+                for (int done = 0; done < length; done += PIECE_BYTES) {
+                    super.write(bytes, start + done, Math.min(PIECE_BYTES, length - done));
+                }
+            }
+        };
     }
 
     public void send(MessageLite message) throws IOException {
@@ -50,8 +60,11 @@ public final class Connection implements Closeable {
         }
         int size = CodedInputStream.readRawVarint32(first, in);
         byte[] bytes = new byte[size];
-        if (in.readNBytes(bytes, 0, size) < size) {
-            throw new IOException("the peer ended within a message");
+        for (int done = 0; done < size; done += PIECE_BYTES) {
+            int piece = Math.min(PIECE_BYTES, size - done);
+            if (in.readNBytes(bytes, done, piece) < piece) {
+                throw new IOException("the peer ended within a message");
+            }
         }
         CodedInputStream message = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
         // Programs, code and downloads then stay where they are.

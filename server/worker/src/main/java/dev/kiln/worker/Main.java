@@ -113,7 +113,7 @@ final class Main {
             worker.prepare();
             Request request = front.receive(Request.parser());
             journal.begin(0);
-            reply = answer(worker, request);
+            reply = answer(role, worker, request);
             front.send(reply);
         } while (!reply.getLast());
     }
@@ -123,14 +123,18 @@ final class Main {
                 Path.of("/proc/self/fd/" + descriptor), StandardOpenOption.READ, StandardOpenOption.WRITE);
     }
 
-    private static Reply answer(Worker worker, Request request) {
+    private static Reply answer(Role role, Worker worker, Request request) {
         try {
             return worker.handle(request).setLast(worker.spoiled()).build();
         } catch (Failure failure) {
             return failed(failure, worker.spoiled());
         } catch (OutOfMemoryError e) {
             return failed(
-                    new Failure(Reason.OUT_OF_MEMORY, "the request needs too much memory: " + e.getMessage()), true);
+                    new Failure(
+                            Reason.OUT_OF_MEMORY,
+                            "the request needs more memory than kiln.max-%s-memory allows: %s"
+                                    .formatted(role == Role.COMPILER ? "compile" : "host", e.getMessage())),
+                    true);
         } catch (IOException | RuntimeException | Error e) {
             report(e);
             return failed(new Failure(Reason.INTERNAL_ERROR, "a bug in Kiln; the server's log has more: " + e), true);

@@ -38,7 +38,12 @@ final class Origins {
                     "Host: this server answers to localhost and to IP addresses, not to '" + host + "'"));
         }
         String port = authority == null || authority.port() < 0 ? "" : ":" + authority.port();
-        if (origin != null && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(host + port)) {
+        // A proxy may have changed Host. No page can forge this header, and over TLS no page can point its own name
+        // here.
+        boolean vouched = origin != null
+                && origin.startsWith("https://")
+                && "same-origin".equals(request.getHeader("Sec-Fetch-Site"));
+        if (origin != null && !vouched && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(host + port)) {
             return Optional.of(
                     new Failure(Reason.FOREIGN_HOST, "Origin: a page from '" + origin + "' may not call this server"));
         }

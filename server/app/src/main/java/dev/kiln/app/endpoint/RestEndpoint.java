@@ -16,14 +16,12 @@ import dev.kiln.engine.rpc.Rpc;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import io.vertx.core.Context;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
-import io.vertx.ext.web.handler.BodyHandler;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.nio.ByteBuffer;
@@ -37,7 +35,9 @@ final class RestEndpoint {
     private static final String JSON = "application/json";
     private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
     private static final String CALLER = "kiln.caller";
-    private static final int CONTENT_TOO_LARGE = 413;
+
+    /** The tensor, its text as that grows, that text unescaped, and its bytes. */
+    private static final int ANSWER_COPIES = 8;
 
     private final PrintedHits hits = new PrintedHits();
     private final ServerSettings settings;
@@ -60,7 +60,6 @@ final class RestEndpoint {
         router.route("/v1/*")
                 .handler(context -> origins.refusal(context.request())
                         .ifPresentOrElse(refusal -> refuse(context, refusal), context::next));
-        BodyHandler bodies = BodyHandler.create(false).setBodyLimit(settings.engine.maxRequestSize);
         for (Rpc<?, ?> rpc : api.methods()) {
             HttpMethod verb = HttpMethod.valueOf(rpc.verb());
             String method = Objects.requireNonNull(rpc.method().getBareMethodName());
@@ -68,7 +67,6 @@ final class RestEndpoint {
             router.route(verb, rpc.path()).handler(context -> enter(rpc, context));
             if (rpc.hasBody()) {
                 router.route(verb, rpc.path()).handler(RestEndpoint::requireJson);
-                router.route(verb, rpc.path()).handler(bodies);
             }
             router.route(verb, rpc.path()).handler(context -> serve(rpc, context));
         }
@@ -88,8 +86,8 @@ final class RestEndpoint {
                 request.sslSession(),
                 caller -> {
                     Runnable proceed = () -> {
-                        request.resume();
                         context.put(CALLER, caller).next();
+                        request.resume();
                     };
                     if (Thread.currentThread().equals(own)) {
                         proceed.run();
@@ -122,20 +120,10 @@ final class RestEndpoint {
                                 + "; the routes are " + routes));
     }
 
-    private Failure failure(RoutingContext context) {
-        if (context.statusCode() == CONTENT_TOO_LARGE) {
-            return new Failure(
-                    Reason.REQUEST_TOO_LARGE,
-                    "the body is larger than kiln.max-request-size, " + settings.engine.maxRequestSize + " bytes");
-        }
+    private static Failure failure(RoutingContext context) {
         return context.statusCode() < 500 || context.failure() == null
                 ? new Failure(Reason.INVALID_REQUEST, "the HTTP request is malformed")
                 : Call.asFailure(context.failure());
-    }
-
-    private static Message.Builder fromBody(RoutingContext context, Message.Builder request) {
-        Buffer body = context.body().buffer();
-        return Json.parse(ByteBuffer.wrap(body == null ? new byte[0] : body.getBytes()), request);
     }
 
     /** The requests of GET routes have only strings. */
@@ -157,14 +145,28 @@ final class RestEndpoint {
             if (end.failed()) {
                 call.leave();
             }
+            call.end();
         });
+        if (rpc.hasBody()) {
+            Body.read(
+                    context.request(),
+                    call,
+                    settings.engine.maxRequestSize,
+                    body -> answer(rpc, context, call, body),
+                    failure -> refuse(context, failure));
+        } else {
+            answer(rpc, context, call, ByteBuffer.allocate(0));
+        }
+    }
+
+    private <R extends Message> void answer(Rpc<?, R> rpc, RoutingContext context, Call call, ByteBuffer body) {
         call.run(
-                rpc.threadFor(context.body().length()),
-                context.body().length(),
-                () -> Footprint.ofJson(context.body().buffer().getBytes()),
+                rpc.threadFor(body.limit()),
+                body.limit(),
+                () -> Footprint.ofJson(body),
+                ANSWER_COPIES,
                 visit -> rpc.start(
-                        rpc.hasBody() ? fromBody(context, rpc.newRequest()) : fromUrl(context, rpc.newRequest()),
-                        visit),
+                        rpc.hasBody() ? Json.parse(body, rpc.newRequest()) : fromUrl(context, rpc.newRequest()), visit),
                 response -> send(context, 200, hits.print(response)),
                 failure -> refuse(context, failure));
     }
@@ -203,6 +205,7 @@ final class RestEndpoint {
             case NOT_FOUND -> 404;
             case ALREADY_EXISTS, ABORTED -> 409;
             case RESOURCE_EXHAUSTED -> 429;
+            case CANCELLED -> 499;
             case UNIMPLEMENTED -> 501;
             case UNAVAILABLE -> 503;
             case DEADLINE_EXCEEDED -> 504;

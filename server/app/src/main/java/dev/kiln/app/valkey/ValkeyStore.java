@@ -39,7 +39,15 @@ final class ValkeyStore implements Store, AutoCloseable {
         private static final long serialVersionUID = 1;
 
         Refusal(Throwable answer) {
-            super(answer.getMessage());
+            super(answer.getMessage()
+                    + (String.valueOf(answer.getMessage()).matches("(MOVED|ASK) .*")
+                            ? "; Kiln needs a server that is not in cluster mode"
+                            : ""));
+        }
+
+        /** After a failover, the old primary keeps its connections as a replica. Only new ones reach whatever its name now stands for. */
+        boolean isOfTheConnection() {
+            return String.valueOf(getMessage()).matches("(READONLY|MASTERDOWN|NOAUTH|REDIRECT) .*");
         }
     }
 
@@ -125,7 +133,7 @@ final class ValkeyStore implements Store, AutoCloseable {
         try {
             return ask(redis, request, PATIENCE);
         } catch (IOException e) {
-            if (!(e instanceof Refusal) && client.compareAndSet(redis, null)) {
+            if (!(e instanceof Refusal refusal && !refusal.isOfTheConnection()) && client.compareAndSet(redis, null)) {
                 redis.close();
                 recover(e);
             }

@@ -3,15 +3,15 @@ package dev.kiln.engine.cache;
 import java.time.Duration;
 
 /** Lets something happen at once, and from then on no more often than given. */
-final class Interval {
+public final class Interval {
     private final long nanos;
     private long next = System.nanoTime();
 
-    Interval(Duration length) {
+    public Interval(Duration length) {
         nanos = length.toNanos();
     }
 
-    synchronized boolean due() {
+    public synchronized boolean due() {
         long now = System.nanoTime();
         if (now - next < 0) {
             return false;

@@ -24,6 +24,8 @@ final class ChildCommand {
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
             "-Xms32m",
+            "-XX:MaxHeapFreeRatio=50",
+            "-XX:-ShrinkHeapInSteps",
             // An archive's profiles serve only the second JIT tier, and would have the first compile code that may
             // never run.
             "-XX:+UnlockDiagnosticVMOptions",
@@ -54,6 +56,14 @@ final class ChildCommand {
         List<String> rights =
                 new ArrayList<>(List.of("socket", socket.toAbsolutePath().toString()));
         List<String> options = new ArrayList<>(List.of("-Dkiln.warm-up=" + settings.warmUp));
+        // A heap past 32 GiB would not fit the archive.
+        options.add("-Xmx"
+                + (Math.clamp(
+                                role == Role.COMPILER ? settings.maxCompileMemory : settings.maxHostMemory,
+                                256L << 20,
+                                24L << 30)
+                        >> 20)
+                + "m");
         if (settings.warmUp) { // Compiling soon makes the first requests quick, and the start slow.
             options.add("-XX:CompileThresholdScaling=0.05");
         }

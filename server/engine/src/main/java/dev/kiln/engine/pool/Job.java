@@ -25,6 +25,11 @@ public interface Job<T> {
         return death.failure();
     }
 
+    /** Whether its caller wants it ended now, but still waits for its error. */
+    default boolean isStopped() {
+        return false;
+    }
+
     /** A job that has no tensors. */
     static <T> Job<T> of(Request request, Function<Reply, T> result) {
         return new Job<>() {

@@ -1,5 +1,7 @@
 package dev.kiln.engine.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.engine.caller.Caller;
 import dev.kiln.engine.caller.Ledger;
 import dev.kiln.protocol.Role;
@@ -16,16 +18,25 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The child that worked last goes first: its code and caches are the warmest. An executor belongs for life to the first caller
  * that uses it, so the spares are kept unused. A workspace takes a warm executor, and another is started only once tenants or the spares lack one.
+ *
+ * <p>A caller whose compiles are all long may borrow a spare for its next. Spares are there for other callers, though, so a borrower that turns out long too
+ * is ended when one of those waits, and starts again later.
  */
 final class Placement {
     private static final Duration SURPLUS_LIFE = Duration.ofMinutes(1);
     private static final int MAX_SURPLUS = 8;
+    private static final Duration LONG_COMPILE = Duration.ofMillis(250);
 
     /** A tenant's claim on a child. A lease is outside the pool's size, and takes no turn. */
     static final class Claim {
         final Tenant tenant;
         final boolean lease;
         int attempts;
+        private long begun;
+        private boolean borrows;
+
+        /** Whether it was ended to give back a spare. It borrows none again. */
+        boolean evicted;
 
         /** Whether the first request was written in full, and whether the child has answered it. */
         volatile boolean sent;
@@ -103,9 +114,16 @@ final class Placement {
             claim = jobs.start(caller -> jobs.running() < plan.size() + (jobs.running(caller) == 0 ? plan.spares() : 0)
                     && idleFor(caller) != null);
         }
+        boolean borrows = claim == null && plan.role() == Role.COMPILER && jobs.running() < plan.size() + plan.spares();
+        if (borrows) {
+            claim = jobs.start(
+                    caller -> idleFor(caller) != null && !jobs.first(caller).evicted && hasOnlyLongJobs(caller));
+        }
         if (claim == null) {
             return null;
         }
+        claim.borrows = borrows;
+        claim.begun = System.nanoTime();
         Caller caller = claim.tenant.caller();
         Member member = Objects.requireNonNull(idleFor(caller));
         idle.remove(member);
@@ -117,6 +135,34 @@ final class Placement {
         claim.attempts++;
         claim.sent = false;
         return new Assignment(claim, member);
+    }
+
+    private boolean hasOnlyLongJobs(Caller caller) {
+        return members.stream()
+                .allMatch(member ->
+                        member.claim == null || !member.claim.tenant.caller().equals(caller) || isLong(member.claim));
+    }
+
+    private static boolean isLong(Claim claim) {
+        return System.nanoTime() - claim.begun > LONG_COMPILE.toNanos();
+    }
+
+    /** Takes back a spare, if a caller with nothing running waits and no child is on its way. */
+    void evictBorrower() {
+        if (lacking() <= 0 && idle.isEmpty() && jobs.starves()) {
+            members.stream()
+                    .filter(member -> member.claim != null && member.claim.borrows && isLong(member.claim))
+                    .findAny()
+                    .ifPresent(member -> {
+                        requireNonNull(member.claim).evicted = true;
+                        member.child.kill();
+                    });
+        }
+    }
+
+    /** Whether a claim whose child has died is to start again. */
+    static boolean wasEvicted(Claim claim) {
+        return claim.evicted && claim.borrows;
     }
 
     /** Unused children are at the end, so a caller gets its own first. */

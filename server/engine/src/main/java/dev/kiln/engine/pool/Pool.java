@@ -210,6 +210,7 @@ public final class Pool {
             Map<Child, Tenant> busy = new HashMap<>();
             synchronized (this) {
                 placement.endSurplus();
+                placement.evictBorrower();
                 placement.idle.forEach(member -> member.probe.sendIfDue());
                 for (Member member : placement.members) {
                     if (member.claim != null) {
@@ -218,6 +219,8 @@ public final class Pool {
                 }
             }
             busy.forEach((child, tenant) -> tenant.watch(child));
+            // Time alone can let a job borrow a spare.
+            dispatch();
         }
     }
 
@@ -297,10 +300,9 @@ public final class Pool {
                     .formatted(plan.role, member.child.pid(), Death.describe(death.status())));
         }
         boolean retry = claim != null
-                && !claim.heard
-                && (!readAll || !claim.sent)
+                && (Placement.wasEvicted(claim)
+                        || (!claim.heard && (!readAll || !claim.sent) && claim.attempts <= plan.size + plan.spares))
                 && death.verdict() == null
-                && claim.attempts <= plan.size + plan.spares
                 && claim.tenant.waits();
         synchronized (this) {
             if (member.account != null) {

@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** Runs NVIDIA's assembler with a compiler's confinement and limits, and no more often at once than there are cores. */
+/** Runs NVIDIA's assembler with a compiler's confinement and limits, and no more often at once than there are compilers. */
 public final class Ptxas {
     /** {@code report} is what it said of each kernel. */
     public record Assembled(ByteString cubin, String report) {}
@@ -32,7 +32,7 @@ public final class Ptxas {
 
     private final Settings settings;
     private final ChildCommand command;
-    private final Semaphore turns = new Semaphore(Runtime.getRuntime().availableProcessors(), true);
+    private final Semaphore turns;
 
     /** The latest is taken first, since its early ptxas is the likeliest to be for the right chip. */
     private final Deque<PtxasShell> idle = new ConcurrentLinkedDeque<>();
@@ -40,6 +40,7 @@ public final class Ptxas {
     Ptxas(Settings settings, ChildCommand command) {
         this.settings = settings;
         this.command = command;
+        turns = new Semaphore(settings.compilers, true);
     }
 
     public boolean isPresent() {
@@ -55,6 +56,11 @@ public final class Ptxas {
             }
             PtxasShell.Outcome outcome = run(shell(), ptx, chip, abandoned);
             String report = outcome.report();
+            if (outcome.status() != 0 && report.contains("Memory allocation failure")) {
+                throw new Failure(
+                        Reason.OUT_OF_MEMORY,
+                        "ptxas needs more than kiln.max-compile-memory, " + settings.maxCompileMemory + " bytes");
+            }
             if (outcome.status() != 0) {
                 throw new Failure(
                         Reason.UNSUPPORTED_PROGRAM,

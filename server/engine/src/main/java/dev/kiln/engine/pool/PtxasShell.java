@@ -150,12 +150,14 @@ final class PtxasShell implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         kill();
         try (answers;
                 ptx;
                 cubin) {
             shell.getOutputStream().close();
+        } catch (IOException _) {
+            // A line that the dead shell never took cannot be flushed.
         }
     }
 }

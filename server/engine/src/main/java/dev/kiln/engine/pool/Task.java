@@ -82,6 +82,8 @@ final class Task<T> implements Tenant {
         }
         if (result.isCancelled() && now - abandoned > GRACE_NANOS) {
             child.kill();
+        } else if (job.isStopped()) {
+            child.kill(new Failure(Reason.RUN_STOPPED, "the run was stopped"));
         } else if (now - begun > plan.timeLimit().toNanos()) {
             String work = plan.role() == Role.COMPILER ? "compile" : "run";
             child.kill(LimitSettings.tooLong("the " + work + " went on", "max-" + work + "-time", plan.timeLimit()));

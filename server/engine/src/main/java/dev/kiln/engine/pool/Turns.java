@@ -65,6 +65,16 @@ final class Turns<T> {
         return item;
     }
 
+    /** The next item of a caller that waits. */
+    T first(Caller caller) {
+        return Objects.requireNonNull(waiting.get(caller)).getFirst();
+    }
+
+    /** Whether a caller with nothing running waits. */
+    boolean starves() {
+        return !running.keySet().containsAll(waiting.keySet());
+    }
+
     void finished(Caller caller) {
         running.computeIfPresent(caller, (_, count) -> count == 1 ? null : count - 1);
         allRunning--;

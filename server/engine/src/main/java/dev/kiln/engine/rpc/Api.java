@@ -20,6 +20,7 @@ public final class Api {
         methods = List.of(
                 Rpc.async(KilnServiceGrpc.getCompileMethod(), POST, "/v1/compile", Right.COMPILE, artifacts::compile),
                 Rpc.blocking(KilnServiceGrpc.getRunMethod(), POST, "/v1/run", Right.RUN, runs::run),
+                Rpc.blocking(KilnServiceGrpc.getStopMethod(), POST, "/v1/stop", Right.RUN, runs::stop),
                 Rpc.async(KilnServiceGrpc.getVerifyMethod(), POST, "/v1/verify", null, programs::verify),
                 Rpc.blocking(KilnServiceGrpc.getConvertMethod(), POST, "/v1/convert", Right.COMPILE, programs::convert),
                 Rpc.async(

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
@@ -23,12 +23,12 @@ public final class Call {
 
     private final Caller caller;
 
-    private final Heap heap;
+    private final Heap.Share share;
     private final Trace trace;
 
     Call(Caller caller, Heap heap, Trace trace) {
         this.trace = trace;
-        this.heap = heap;
+        share = heap.open(caller);
         this.caller = caller;
     }
 
@@ -37,16 +37,33 @@ public final class Call {
         left.complete(true);
     }
 
-    /** Starts {@code work} on {@code thread}, if there is room for a request of that size and footprint. */
+    /** Its body has reached this size, or is known to. Throws if there is no room for that. */
+    public void arrive(long bytes) {
+        share.arrive(bytes);
+    }
+
+    /** The answer has gone out, or never will. */
+    public void end() {
+        share.close();
+    }
+
+    /** Starts {@code work} on {@code thread}, if there is room for a request of that size and footprint. Its answer's tensors take {@code answerCopies} times their size. */
     public <T> void run(
             Executor thread,
             int requestBytes,
-            LongSupplier footprint,
+            Supplier<Footprint> footprint,
+            int answerCopies,
             Function<Visit, CompletionStage<T>> work,
             Consumer<T> answer,
             Consumer<Failure> fail) {
         var _ = CompletableFuture.completedFuture(true)
-                .thenComposeAsync(_ -> start(heap.take(caller, requestBytes, footprint), work), thread)
+                .thenComposeAsync(
+                        _ -> {
+                            share.parse(requestBytes, footprint);
+                            return work.apply(
+                                    new Visit(caller, left, trace, bytes -> share.answer(bytes * answerCopies)));
+                        },
+                        thread)
                 .thenAccept(answer)
                 .whenComplete((_, problem) -> {
                     if (problem != null && !left.isDone()) {
@@ -55,18 +72,11 @@ public final class Call {
                 });
     }
 
-    private <T> CompletionStage<T> start(Heap.Share share, Function<Visit, CompletionStage<T>> work) {
-        return CompletableFuture.completedFuture(new Visit(caller, left, trace))
-                .thenCompose(work)
-                .whenComplete((_, _) -> share.close());
-    }
-
     public static Failure asFailure(Throwable problem) {
         return switch (problem) {
             case Failure failure -> failure;
             case CompletionException wrapper when wrapper.getCause() != null -> asFailure(wrapper.getCause());
-            case OutOfMemoryError _ ->
-                new Failure(Reason.OUT_OF_MEMORY, "the server has too little memory for this request");
+            case OutOfMemoryError error -> Heap.exhausted(error);
             default -> {
                 LOG.log(Level.SEVERE, "A request met a bug", problem);
                 yield new Failure(Reason.INTERNAL_ERROR, "a bug in Kiln; the server's log has more: " + problem);

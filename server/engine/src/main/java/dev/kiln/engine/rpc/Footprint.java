@@ -1,19 +1,27 @@
 package dev.kiln.engine.rpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.WireFormat;
+import dev.kiln.internal.Failure;
+import dev.kiln.internal.Reason;
+import dev.kiln.v1.Operation;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Estimates the heap that a request will take once it is parsed, without parsing it. Two bytes on the wire can become an
+ * Counts a request's ops, and estimates the heap that it will take once it is parsed, without parsing it. Two bytes on the wire can become an
  * object of a hundred, so a request's size says too little.
  */
 public final class Footprint {
     private static final int OBJECT_BYTES = 96;
+    private static final ByteBuffer OPERATIONS = ByteBuffer.wrap("operations".getBytes(UTF_8));
 
     /** The body, its text, the text again after the strict pass, the tree's strings, and the decoded data. */
     private static final int JSON_COPIES = 6;
@@ -25,33 +33,59 @@ public final class Footprint {
     private static final int MAX_DEPTH = 100;
 
     private long bytes;
+    private long ops;
 
     private Footprint(long bytes) {
         this.bytes = bytes;
     }
 
-    static long ofProto(ByteString request, Descriptor type) {
+    long bytes() {
+        return bytes;
+    }
+
+    void checkOps(long most) {
+        if (ops > most) {
+            throw new Failure(Reason.PROGRAM_TOO_LARGE, "the program has " + ops + " ops, but kiln.max-ops is " + most);
+        }
+    }
+
+    static Footprint ofProto(ByteString request, Descriptor type) {
         Footprint footprint = new Footprint(request.size());
         try {
             footprint.add(request.newCodedInput(), type, 0);
         } catch (IOException _) {
             // The parser will stop at the same place, and say why.
         }
-        return footprint.bytes;
+        return footprint;
     }
 
-    public static long ofJson(byte[] body) {
-        long values = 0;
-        boolean inString = false;
-        for (int i = 0; i < body.length; i++) {
-            switch (body[i]) {
-                case '\\' -> i++;
-                case '"' -> inString = !inString;
-                case ',', ':', '[', '{' -> values += inString ? 0 : 1;
-                default -> {}
+    public static Footprint ofJson(ByteBuffer body) {
+        var footprint = new Footprint((long) JSON_COPIES * body.limit());
+        // For each open bracket, whether it is a list of ops.
+        var listsOfOps = new BitSet();
+        int depth = 0;
+        int stringStart = -1;
+        boolean afterKey = false;
+        for (int i = 0; i < body.limit(); i++) {
+            byte next = body.get(i);
+            if (next == '\\') {
+                i++;
+            } else if (next == '"') {
+                afterKey = stringStart >= 0
+                        && body.slice(stringStart, i - stringStart).equals(OPERATIONS);
+                stringStart = stringStart < 0 ? i + 1 : -1;
+            } else if (stringStart < 0) {
+                footprint.bytes += next == ',' || next == ':' || next == '[' || next == '{' ? OBJECT_BYTES : 0;
+                if (next == '[' || next == '{') {
+                    footprint.ops += next == '{' && listsOfOps.get(depth) ? 1 : 0;
+                    listsOfOps.set(++depth, next == '[' && afterKey);
+                    afterKey = false;
+                } else if (next == ']' || next == '}') {
+                    depth = Math.max(depth - 1, 0);
+                }
             }
         }
-        return (long) JSON_COPIES * body.length + OBJECT_BYTES * values;
+        return footprint;
     }
 
     private void add(CodedInputStream in, Descriptor type, int depth) throws IOException {
@@ -61,6 +95,7 @@ public final class Footprint {
             int start = in.getTotalBytesRead();
             bytes += OBJECT_BYTES;
             if (field != null && delimited && field.getType() == FieldDescriptor.Type.MESSAGE) {
+                ops += field.getMessageType().equals(Operation.getDescriptor()) ? 1 : 0;
                 int outer = in.pushLimit(in.readRawVarint32());
                 add(in, field.getMessageType(), depth + 1);
                 in.skipRawBytes(in.getBytesUntilLimit());

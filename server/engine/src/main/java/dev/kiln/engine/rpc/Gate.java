@@ -4,6 +4,7 @@ import dev.kiln.engine.caller.Caller;
 import dev.kiln.engine.caller.Ledger;
 import dev.kiln.engine.caller.Right;
 import dev.kiln.engine.caller.Trace;
+import dev.kiln.engine.config.Settings;
 import dev.kiln.internal.Failure;
 import dev.kiln.internal.Reason;
 import java.util.concurrent.CompletableFuture;
@@ -23,10 +24,10 @@ public final class Gate {
     private final Drain drain;
     private final Heap heap;
 
-    public Gate(Authenticator authenticator, Drain drain, Ledger ledger) {
+    public Gate(Authenticator authenticator, Drain drain, Settings settings, Ledger ledger) {
         this.authenticator = authenticator;
         this.drain = drain;
-        heap = new Heap(ledger);
+        heap = new Heap(settings, ledger);
     }
 
     /** Calls one of the two consumers, on any thread. Either way the call must {@link #leave} once it is over. */

@@ -18,6 +18,13 @@ abstract class GatedListener<Q> extends ServerCall.Listener<Q> {
     }
 
     final GatedListener<Q> enter(@Nullable Right right, ServerCall<?, ?> call, Metadata headers) {
+        Arrivals.follow(bytes -> {
+            try {
+                arriving(bytes);
+            } catch (Failure refusal) {
+                fail(refusal);
+            }
+        });
         gate.enter(
                 right,
                 headers.get(KilnService.AUTHORIZATION),
@@ -29,6 +36,12 @@ abstract class GatedListener<Q> extends ServerCall.Listener<Q> {
 
     abstract void admitted(Caller caller);
 
+    /** So much of the next message has come. Throws if there is no room for it. */
+    abstract void arriving(long bytes);
+
+    /** Frees what it held, once it is over in any way. */
+    abstract void over();
+
     abstract void fail(Failure failure);
 
     /** The client has cancelled, hung up or run out of time. */
@@ -39,12 +52,14 @@ abstract class GatedListener<Q> extends ServerCall.Listener<Q> {
         try {
             cancelled();
         } finally {
+            over();
             gate.leave();
         }
     }
 
     @Override
     public final void onComplete() {
+        over();
         gate.leave();
     }
 }

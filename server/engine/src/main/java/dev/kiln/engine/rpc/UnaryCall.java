@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A gRPC call with one request and one answer. */
 final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
+    /** One in the heap, and one in the transport's frames. */
+    private static final int ANSWER_COPIES = 2;
+
     private final Gate gate;
     private final Rpc<?, R> rpc;
     private final ServerCall<ByteString, R> wire;
     private final AtomicBoolean closed = new AtomicBoolean();
-    private volatile @Nullable Caller caller;
+
     private @Nullable ByteString request;
-    private @Nullable Call call;
+    private volatile @Nullable Call call;
 
     UnaryCall(Gate gate, Rpc<?, R> rpc, ServerCall<ByteString, R> wire) {
         super(gate);
@@ -33,8 +36,20 @@ final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
     /** A second message is asked for so that it can be refused. */
     @Override
     void admitted(Caller admitted) {
-        caller = admitted;
+        call = gate.newCall(admitted, Trace.of(wire));
         wire.request(2);
+    }
+
+    @Override
+    void arriving(long bytes) {
+        Objects.requireNonNull(call).arrive(bytes);
+    }
+
+    @Override
+    void over() {
+        if (call != null) {
+            call.end();
+        }
     }
 
     @Override
@@ -53,14 +68,15 @@ final class UnaryCall<R extends Message> extends GatedListener<ByteString> {
             return;
         }
         request = null;
-        call = gate.newCall(Objects.requireNonNull(caller), Trace.of(wire));
-        call.run(
-                rpc.threadFor(bytes.size()),
-                bytes.size(),
-                () -> Footprint.ofProto(bytes, rpc.newRequest().getDescriptorForType()),
-                visit -> rpc.start(Wire.parse(bytes, rpc.newRequest()), visit),
-                this::answer,
-                this::fail);
+        Objects.requireNonNull(call)
+                .run(
+                        rpc.threadFor(bytes.size()),
+                        bytes.size(),
+                        () -> Footprint.ofProto(bytes, rpc.newRequest().getDescriptorForType()),
+                        ANSWER_COPIES,
+                        visit -> rpc.start(Wire.parse(bytes, rpc.newRequest()), visit),
+                        this::answer,
+                        this::fail);
     }
 
     private void answer(R response) {

@@ -34,10 +34,14 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
     private boolean answered;
     private boolean ended;
 
-    /** These belong to the workspace's thread. */
-    private @Nullable Caller caller;
+    private volatile @Nullable Caller caller;
 
-    private Heap.Share share = Heap.Share.NONE;
+    /** For a large message, from its arrival until it is parsed. No other is read meanwhile. */
+    private Heap.@Nullable Share arrival;
+
+    /** These belong to the workspace's thread. */
+    private Heap.@Nullable Share share;
+
     private Inbox.@Nullable Letter lent;
 
     WorkspaceStream(Gate gate, Heap heap, Workspaces workspaces, ServerCall<Inbox.Letter, ByteString> call) {
@@ -53,7 +57,7 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
         readOn();
         Thread.ofVirtual().name("workspace").start(() -> {
             try {
-                workspaces.serve(this, new Visit(caller, left, Trace.of(call)));
+                workspaces.serve(this, new Visit(caller, left, Trace.of(call), _ -> {}));
             } catch (RuntimeException | OutOfMemoryError e) {
                 if (!left.isDone()) {
                     end(Call.asFailure(e));
@@ -62,6 +66,26 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
                 release();
             }
         });
+    }
+
+    @Override
+    void arriving(long bytes) {
+        if (bytes > UNCOUNTED_BYTES) {
+            synchronized (this) {
+                if (arrival == null) {
+                    arrival = heap.open(Objects.requireNonNull(caller));
+                }
+                arrival.arrive(bytes);
+            }
+        }
+    }
+
+    @Override
+    synchronized void over() {
+        if (arrival != null) {
+            arrival.close();
+            arrival = null;
+        }
     }
 
     @Override
@@ -79,6 +103,9 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
                 return null;
             }
             request = requests.remove();
+            if (request.bytes() > UNCOUNTED_BYTES) {
+                over();
+            }
             readOn();
         }
         lent = request;
@@ -92,18 +119,22 @@ final class WorkspaceStream extends GatedListener<Inbox.Letter> implements Clien
     private OpenWorkspaceRequest parse(Inbox.Letter request) {
         ByteString bytes = Wire.BYTES.parse(request.content());
         request.discard();
-        long footprint =
-                bytes.size() > Rpc.SMALL_BYTES ? Footprint.ofProto(bytes, OpenWorkspaceRequest.getDescriptor()) : 0;
-        if (footprint > UNCOUNTED_BYTES) {
-            share = heap.take(Objects.requireNonNull(caller), bytes.size(), () -> footprint);
+        if (bytes.size() > Rpc.SMALL_BYTES) {
+            Footprint footprint = Footprint.ofProto(bytes, OpenWorkspaceRequest.getDescriptor());
+            if (footprint.bytes() > UNCOUNTED_BYTES) {
+                share = heap.open(Objects.requireNonNull(caller));
+                share.parse(bytes.size(), () -> footprint);
+            }
         }
         return Wire.parse(bytes, OpenWorkspaceRequest.newBuilder()).build();
     }
 
     /** Frees what the last request held. */
     private void release() {
-        share.close();
-        share = Heap.Share.NONE;
+        if (share != null) {
+            share.close();
+            share = null;
+        }
         if (lent != null) {
             lent.discard();
             lent = null;

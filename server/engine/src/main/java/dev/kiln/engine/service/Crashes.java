@@ -63,6 +63,11 @@ public final class Crashes {
             }
 
             @Override
+            public boolean isStopped() {
+                return job.isStopped();
+            }
+
+            @Override
             public Failure failure(Failure refusal, boolean fatal) {
                 if (fatal && refusal.reason() != Reason.OUT_OF_MEMORY) {
                     crashed(suspect, refusal, "");

@@ -21,6 +21,8 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /** Carries one call's tensors to an executor and back. {@code compileNanos} is how long it waited for its program. */
@@ -32,7 +34,9 @@ record RunJob(
         boolean plainValues,
         boolean profile,
         List<Diagnostic> warnings,
-        Limits limits)
+        Limits limits,
+        BooleanSupplier stopped,
+        LongConsumer room)
         implements Job<RunResponse> {
     @Override
     public Request request(FileChannel memory) throws IOException {
@@ -58,6 +62,7 @@ record RunJob(
                 .mapToLong(this::responseBytes)
                 .sum();
         Answers.checkSize(bytes, limits);
+        room.accept(bytes);
         RunResponse.Builder response = RunResponse.newBuilder()
                 .setDevice(device)
                 .setCost(Answers.withCompile(ran.getCost(), compileNanos))
@@ -74,6 +79,11 @@ record RunJob(
             response.putUpdatedArguments(position, read(arguments.tensors().get(position), memory));
         }
         return response.build();
+    }
+
+    @Override
+    public boolean isStopped() {
+        return stopped.getAsBoolean();
     }
 
     @Override

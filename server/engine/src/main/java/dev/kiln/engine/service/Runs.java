@@ -1,5 +1,8 @@
 package dev.kiln.engine.service;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Multimaps;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.kiln.engine.caller.Visit;
 import dev.kiln.engine.config.LimitSettings;
@@ -17,9 +20,14 @@ import dev.kiln.v1.Limits;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.RunResponse;
 import dev.kiln.v1.Stage;
+import dev.kiln.v1.StopRequest;
+import dev.kiln.v1.StopResponse;
 import java.io.UncheckedIOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** The Run call. */
 public final class Runs {
@@ -28,6 +36,10 @@ public final class Runs {
     private final Pool executors;
     private final Crashes crashes;
     private final Limits limits;
+
+    /** The runs under way that have a key, and whether each is to stop. */
+    private final Multimap<List<Object>, AtomicBoolean> stoppable =
+            Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
 
     public Runs(Settings settings, Capabilities capabilities, Artifacts artifacts, Pools pools, Crashes crashes) {
         this.crashes = crashes;
@@ -39,19 +51,39 @@ public final class Runs {
 
     /** Blocks until the run has ended. A GPU that is full or taken passes it on to the next that the request allows. */
     public RunResponse run(RunRequest request, Visit visit) {
+        var stopped = new AtomicBoolean();
+        List<Object> key = List.of(visit.caller(), request.getStopKey());
+        if (!request.getStopKey().isEmpty()) {
+            stoppable.put(key, stopped);
+        }
+        try {
+            return run(request, stopped::get, visit);
+        } finally {
+            stoppable.remove(key, stopped);
+        }
+    }
+
+    /** The Stop call. */
+    public StopResponse stop(StopRequest request, Visit visit) {
+        Collection<AtomicBoolean> runs = stoppable.removeAll(List.of(visit.caller(), request.getStopKey()));
+        runs.forEach(stopped -> stopped.set(true));
+        return StopResponse.newBuilder().setFound(!runs.isEmpty()).build();
+    }
+
+    private RunResponse run(RunRequest request, BooleanSupplier stopped, Visit visit) {
         Source source = artifacts.source(request, visit.caller());
         List<Device> devices = capabilities.devices(deviceName(request));
         SharedArguments arguments = SharedArguments.check(request.getArgumentsList());
         for (Device device : devices.subList(0, devices.size() - 1)) {
             try {
-                return run(request, source, arguments, device, visit);
+                return run(request, source, arguments, device, stopped, visit);
             } catch (CompletionException e) {
                 if (!(e.getCause() instanceof Failure failure && failure.reason() == Reason.DEVICE_NOT_AVAILABLE)) {
                     throw e;
                 }
             }
         }
-        return run(request, source, arguments, devices.getLast(), visit);
+        return run(request, source, arguments, devices.getLast(), stopped, visit);
     }
 
     private static String deviceName(RunRequest request) {
@@ -68,7 +100,13 @@ public final class Runs {
                 "sanitize: only the CPU device has the sanitizer, and this run is on '" + device + "'; " + remedy);
     }
 
-    private RunResponse run(RunRequest request, Source source, SharedArguments arguments, Device device, Visit visit) {
+    private RunResponse run(
+            RunRequest request,
+            Source source,
+            SharedArguments arguments,
+            Device device,
+            BooleanSupplier stopped,
+            Visit visit) {
         long start = System.nanoTime();
         Watching watching = Watching.of(request, device.getChip());
         CompileOptions stages = StageOptions.of(request.getOptions());
@@ -97,7 +135,9 @@ public final class Runs {
                 request.getPlainValues(),
                 request.getProfile(),
                 capabilities.warnings(deviceName(request)),
-                limits);
+                limits,
+                stopped,
+                visit.room());
         Suspect suspect =
                 Suspect.ofRun(source, request.getEntry(), device.getChip(), watching, request.getArgumentsList());
         RunResponse response = crashes.submit(executors, job, suspect, visit).join();

@@ -2,6 +2,7 @@ package dev.kiln.engine.rpc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import dev.kiln.v1.Argument;
@@ -9,12 +10,14 @@ import dev.kiln.v1.Operation;
 import dev.kiln.v1.RunRequest;
 import dev.kiln.v1.Tensor;
 import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class FootprintTest {
     private static long footprint(RunRequest.Builder request) {
-        return Footprint.ofProto(request.build().toByteString(), RunRequest.getDescriptor());
+        return Footprint.ofProto(request.build().toByteString(), RunRequest.getDescriptor())
+                .bytes();
     }
 
     private static RunRequest.Builder with(Tensor.Builder tensor) {
@@ -46,7 +49,8 @@ class FootprintTest {
             byte[] bytes = new byte[random.nextInt(40)];
             random.nextBytes(bytes);
 
-            assertThat(Footprint.ofProto(ByteString.copyFrom(bytes), RunRequest.getDescriptor()))
+            assertThat(Footprint.ofProto(ByteString.copyFrom(bytes), RunRequest.getDescriptor())
+                            .bytes())
                     .isGreaterThanOrEqualTo(bytes.length);
         }
     }
@@ -55,8 +59,27 @@ class FootprintTest {
     void ofJson_commas_countOnlyOutsideStrings() {
         String zeros = "0,".repeat(1000);
 
-        assertThat(Footprint.ofJson(("[" + zeros + "0]").getBytes(UTF_8))).isGreaterThan(64_000);
-        assertThat(Footprint.ofJson(("[\"\\\"" + zeros + "\"]").getBytes(UTF_8)))
-                .isLessThan(16_000);
+        assertThat(json("[" + zeros + "0]").bytes()).isGreaterThan(64_000);
+        assertThat(json("[\"\\\"" + zeros + "\"]").bytes()).isLessThan(16_000);
+    }
+
+    @Test
+    void ops_nestedInEitherForm_areCounted() {
+        Footprint json =
+                json("{\"operations\": [{\"name\": \"operations\", \"x\": [{}, {\"operations\": [{}, {}]}]}]}");
+        RunRequest.Builder request = RunRequest.newBuilder();
+        request.getProgramBuilder()
+                .getModuleBuilder()
+                .addAllOperations(Collections.nCopies(3, Operation.getDefaultInstance()));
+
+        for (Footprint three :
+                List.of(json, Footprint.ofProto(request.build().toByteString(), RunRequest.getDescriptor()))) {
+            three.checkOps(3);
+            assertThatThrownBy(() -> three.checkOps(2)).hasMessage("the program has 3 ops, but kiln.max-ops is 2");
+        }
+    }
+
+    private static Footprint json(String text) {
+        return Footprint.ofJson(UTF_8.encode(text));
     }
 }
