@@ -1,6 +1,6 @@
 // @ts-check
 // Calls the REST API, and asks for a token when the server wants one.
-import {byId, field} from './dom.js';
+import {hasAnother, token} from './token.js';
 
 /**
  * The API's messages, as far as the page reads them. JSON leaves out what is empty, and has 64-bit integers as strings.
@@ -15,7 +15,8 @@ import {byId, field} from './dom.js';
 /** What the server calls a program's own text. */
 export const SOURCE_FILE = '<input>';
 
-const TOKEN = 'kiln.token';
+/** A call has failed through no fault of its request's, and may succeed later. */
+export class Outage extends Error {}
 
 export class ApiError extends Error {
   /** @param {{message: string, details?: any[]}} status */
@@ -35,45 +36,30 @@ export class ApiError extends Error {
  * @returns {Promise<any>}
  */
 export async function call(path, body, signal) {
-  const token = sessionStorage.getItem(TOKEN);
+  const sent = token();
   const response = await fetch(`v1/${path}`, {
     method: body ? 'POST' : 'GET',
-    headers: {...(body && {'Content-Type': 'application/json'}), ...(token && {Authorization: `Bearer ${token}`})},
+    headers: {...(body && {'Content-Type': 'application/json'}), ...(sent && {Authorization: `Bearer ${sent}`})},
     body: JSON.stringify(body),
     signal,
   }).catch(error => {
-    throw signal?.aborted ? error : new Error('The server does not answer.');
+    throw signal?.aborted ? error : new Outage('The server does not answer.');
   });
   if (response.status === 401) {
-    if (token === sessionStorage.getItem(TOKEN)) {
-      await askForToken(token ? 'The server refused that token.' : 'This server needs a token.');
+    if (await hasAnother(sent)) {
+      return call(path, body, signal);
     }
-    return call(path, body, signal);
+    throw new Error('This server needs a token. The Token button takes one.');
   }
-  const answer = await response.json();
-  if (!response.ok) {
-    throw new ApiError(answer);
+  const answer = await response.json().catch(() => signal?.throwIfAborted());
+  if (response.ok && answer) {
+    return answer;
   }
-  return answer;
-}
-
-/**
- * Calls that are refused together all wait for the one dialog.
- * @param {string} why
- * @returns {Promise<void>}
- */
-function askForToken(why) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId('login'));
-  byId('login-why').textContent = why;
-  dialog.showModal();
-  return new Promise(resolve => dialog.addEventListener('close', () => {
-    const token = field('token').value.trim();
-    if (token) {
-      sessionStorage.setItem(TOKEN, token);
-      field('token').value = '';
-    }
-    resolve();
-  }, {once: true}));
+  if (!answer?.details) {
+    // It is a proxy's answer, or half of one.
+    throw new (response.status >= 500 || response.ok ? Outage : Error)(`The server cannot be reached: HTTP ${response.status}.`);
+  }
+  throw /^(SERVER_UNAVAILABLE|OVERLOADED|WORKER_DIED)$/.test(answer.details[0].reason) ? new Outage(answer.message) : new ApiError(answer);
 }
 
 /**
@@ -84,8 +70,8 @@ function askForToken(why) {
 export function asCurl(path, body) {
   /** @param {string} text */
   const quoted = text => `'${text.replaceAll("'", "'\\''")}'`;
-  const token = sessionStorage.getItem(TOKEN) ? ' -H "Authorization: Bearer $KILN_TOKEN"' : '';
+  const header = token() ? ' -H "Authorization: Bearer $KILN_TOKEN"' : '';
   const url = quoted(new URL(`v1/${path}`, location.href).href);
   // JSON has no raw line break, so nothing in it can end the here-document.
-  return `curl -sS ${url} -H 'Content-Type: application/json'${token} --data-binary @- <<'END'\n${JSON.stringify(body)}\nEND\n`;
+  return `curl -sS ${url} -H 'Content-Type: application/json'${header} --data-binary @- <<'END'\n${JSON.stringify(body)}\nEND\n`;
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // Links that hold a program. It is in the fragment, which browsers never send to a server.
 
-/** @typedef {{text: string, inputs?: string[], entry?: string, chip?: string}} Draft */
+/** @typedef {{text: string, inputs?: string[], entry?: string, chip?: string, typed?: Record<string, string[]>}} Draft */
 
 /** The 1 is the format's version. */
 const PREFIX = '#program1=';

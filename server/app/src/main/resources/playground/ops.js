@@ -42,6 +42,7 @@ async function showOp(button, name) {
         ...SECTIONS.filter(section => op[section]).map(section =>
           make('div', {}, hint(section), make('table', {}, ...op[section].map(row)))),
         ...prose(op.description ?? ''));
+    byId('op').scrollTop = 0;
   }
 }
 

@@ -2,18 +2,15 @@
 // Shows what a run printed, wrote and returned: each tensor as a table and a heat map.
 import {ApiError} from './api.js';
 import {byId, hint, make, milliseconds} from './dom.js';
+import {heatMap} from './heat.js';
 
 /** @typedef {import('./api.js').Tensor} Tensor */
 
-const MAX_TABLE_ROWS = 64;
-const MAX_TABLE_COLUMNS = 32;
-const MAX_PIXELS = 1024;
-const MAP_WIDTH = 280;
-const MAP_HEIGHT = 210;
+const PAGE_ROWS = 64;
+const PAGE_COLUMNS = 32;
 
-/** From cold to hot, each lighter than the last. */
-const COLOURS = [[20, 12, 40], [112, 26, 104], [204, 64, 62], [249, 148, 26], [252, 246, 176]];
-const NOT_FINITE = [128, 160, 176];
+/** Of a longer output, so much of each end is shown. A browser takes a minute to lay out all that a run may print. */
+const END_CHARACTERS = 10_000;
 
 /**
  * @param {{results?: Tensor[], updatedArguments?: Record<string, Tensor>, stdout?: string, device: string,
@@ -21,10 +18,11 @@ const NOT_FINITE = [128, 160, 176];
  */
 export function showResults({results = [], updatedArguments = {}, stdout, device, cost}) {
   const parts = [
-    ...stdout ? [make('pre', {}, stdout)] : [],
+    ...output(stdout),
     ...Object.entries(updatedArguments).map(([position, tensor]) => showTensor(`arg${position}`, tensor)),
     ...results.map((tensor, position) => showTensor(`result${position}`, tensor)),
   ];
+  markResults(false);
   byId('results').replaceChildren(...parts.length ? parts : [hint('It printed, wrote and returned nothing.')]);
   byId('cost').textContent =
       `${milliseconds(cost?.deviceTime)} on ${device}, and ${milliseconds(cost?.transferTime)} of copies`;
@@ -32,11 +30,37 @@ export function showResults({results = [], updatedArguments = {}, stdout, device
 
 /** @param {Error | string} news a failure, or why there are no results */
 export function showNoResults(news) {
+  markResults(false);
   byId('cost').textContent = '';
   byId('results').replaceChildren(
-      ...news instanceof ApiError && news.stdout ? [make('pre', {}, news.stdout)] : [],
+      ...output(news instanceof ApiError ? news.stdout : ''),
       news instanceof Error ? make('pre', {className: 'error'}, news.message) : hint(news));
 }
+
+/** @param {boolean} stale whether the program or its inputs have changed since the run */
+export function markResults(stale) {
+  const outdated = stale && Boolean(byId('results').querySelector('pre, table'));
+  byId('results').classList.toggle('stale', outdated);
+  byId('outdated').hidden = !outdated;
+}
+
+/** @param {string | undefined} printed */
+function output(printed = '') {
+  return printed.length <= 2 * END_CHARACTERS ? printed ? [make('pre', {}, printed)] : [] : [
+    make('pre', {}, printed.slice(0, END_CHARACTERS)),
+    make('div', {}, hint(`${printed.length - 2 * END_CHARACTERS} characters are left out `), download('output.txt', () => printed)),
+    make('pre', {}, printed.slice(-END_CHARACTERS)),
+  ];
+}
+
+/** @type {(name: string, content: () => string) => HTMLElement} */
+const download = (name, content) => make('button', {
+  onclick: () => {
+    const href = URL.createObjectURL(new Blob([content()]));
+    make('a', {href, download: name}).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  },
+}, `Download ${name}`);
 
 /**
  * All dimensions but the last make the rows.
@@ -48,13 +72,25 @@ function showTensor(name, tensor) {
   const columns = shape.at(-1) ?? 1;
   const rows = shape.slice(0, -1).reduce((a, b) => a * b, 1);
   const {text, number} = elementsOf(tensor);
-  const cut = rows > MAX_TABLE_ROWS || columns > MAX_TABLE_COLUMNS;
+  const cell = (/** @type {number} */ i) => tensor.elementType.startsWith('complex') ? `"${text(i)}"` : text(i);
+  const csv = () => range(0, rows).map(i => `${range(0, columns).map(j => cell(i * columns + j))}\n`).join('');
+  const page = make('div', {}, table(rows, columns, text, 0, 0));
+  const turn = () => page.replaceChildren(table(rows, columns, text, row.first(), column.first()));
+  const row = pager('From row', rows, PAGE_ROWS, turn);
+  const column = pager('From column', columns, PAGE_COLUMNS, turn);
   return make('div', {},
-      make('h3', {}, `${name} `, hint(`${tensor.elementType}${shape.length ? `[${shape.join(', ')}]` : ''}`
-          + (cut ? `; the table has its first ${Math.min(rows, MAX_TABLE_ROWS)} × ${Math.min(columns, MAX_TABLE_COLUMNS)}` : ''))),
-      make('div', {className: 'tensor'},
-          ...rows * columns > 1 ? [heatMap(name, rows, columns, number)] : [],
-          make('div', {}, table(rows, columns, text))));
+      make('h3', {}, `${name} `, hint(`${tensor.elementType}${shape.length ? `[${shape.join(', ')}]` : ''}`),
+          ...row.fields, ...column.fields, ...rows * columns > 1 ? [download(`${name}.csv`, csv)] : []),
+      make('div', {className: 'tensor'}, ...rows * columns > 1 ? [heatMap(name, rows, columns, number)] : [], page));
+}
+
+/** @type {(title: string, count: number, step: number, turn: () => void) => {fields: HTMLElement[], first: () => number}} */
+function pager(title, count, step, turn) {
+  const input = make('input', {type: 'number', min: '0', max: String(count - 1), step: String(step), value: '0', oninput: turn});
+  return {
+    fields: count > step ? [make('label', {className: 'hint'}, `${title} `, input)] : [],
+    first: () => Math.max(0, Math.min(Math.floor(input.valueAsNumber) || 0, count - 1)),
+  };
 }
 
 /**
@@ -86,44 +122,15 @@ function shortest(single) {
   return [6, 7, 8, 9].map(digits => Number(single.toPrecision(digits))).find(near => Math.fround(near) === single) ?? single;
 }
 
-/** @type {(count: number, most: number) => number[]} */
-const upTo = (count, most) => Array.from({length: Math.min(count, most)}, (_, i) => i);
+/** @type {(from: number, to: number) => number[]} */
+const range = (from, to) => Array.from({length: to - from}, (_, i) => from + i);
 
-/** @type {(rows: number, columns: number, text: (i: number) => string) => HTMLElement} */
-function table(rows, columns, text) {
-  const across = upTo(columns, MAX_TABLE_COLUMNS);
+/** @type {(rows: number, columns: number, text: (i: number) => string, top: number, left: number) => HTMLElement} */
+function table(rows, columns, text, top, left) {
+  const across = range(left, Math.min(columns, left + PAGE_COLUMNS));
   const label = (/** @type {string} */ name) => rows > 1 ? [make('th', {}, name)] : [];
   return make('table', {},
       ...rows * columns > 1 ? [make('tr', {}, ...label(''), ...across.map(j => make('th', {}, String(j))))] : [],
-      ...upTo(rows, MAX_TABLE_ROWS).map(i =>
+      ...range(top, Math.min(rows, top + PAGE_ROWS)).map(i =>
         make('tr', {}, ...label(String(i)), ...across.map(j => make('td', {}, text(i * columns + j))))));
-}
-
-/** @type {(name: string, rows: number, columns: number, number: (i: number) => number) => HTMLElement} */
-function heatMap(name, rows, columns, number) {
-  const finite = upTo(rows * columns, Infinity).map(number).filter(Number.isFinite);
-  const least = finite.reduce((a, b) => Math.min(a, b), Infinity);
-  const most = finite.reduce((a, b) => Math.max(a, b), -Infinity);
-  const image = new ImageData(Math.min(columns, MAX_PIXELS), Math.min(rows, MAX_PIXELS));
-  for (let y = 0; y < image.height; y++) {
-    for (let x = 0; x < image.width; x++) {
-      const value = number(Math.floor(y * rows / image.height) * columns + Math.floor(x * columns / image.width));
-      const rgb = Number.isFinite(value) ? colour((value - least) / (most - least) || 0) : NOT_FINITE;
-      image.data.set([...rgb, 255], 4 * (y * image.width + x));
-    }
-  }
-  const canvas = make('canvas', {width: image.width, height: image.height, role: 'img', ariaLabel: `Heat map of ${name}`});
-  canvas.getContext('2d')?.putImageData(image, 0, 0);
-  const scale = Math.min(MAP_WIDTH / columns, MAP_HEIGHT / rows, 44);
-  canvas.style.width = `${Math.max(columns * scale, 24)}px`;
-  canvas.style.height = `${Math.max(rows * scale, 24)}px`;
-  const range = finite.length ? `${Number(least.toPrecision(4))} (dark) to ${Number(most.toPrecision(4))} (light)` : 'No finite value';
-  return make('figure', {}, canvas, make('figcaption', {className: 'hint'}, range));
-}
-
-/** @param {number} share from 0 to 1 */
-function colour(share) {
-  const position = share * (COLOURS.length - 1);
-  const below = Math.min(Math.floor(position), COLOURS.length - 2);
-  return COLOURS[below].map((part, i) => part + (position - below) * (COLOURS[below + 1][i] - part));
 }

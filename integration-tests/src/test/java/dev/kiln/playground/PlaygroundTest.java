@@ -2,70 +2,23 @@ package dev.kiln.playground;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 
-import com.microsoft.playwright.Browser;
-import com.microsoft.playwright.BrowserContext;
-import com.microsoft.playwright.BrowserType;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
-import com.microsoft.playwright.Playwright;
-import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import dev.kiln.manual.Shell;
 import dev.kiln.server.Certificates;
 import dev.kiln.testing.TestServer;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The playground in Chromium. */
-class PlaygroundTest {
-    private static final int PATIENCE_MILLISECONDS = 60_000;
-
-    @AutoClose
-    static final Playwright PLAYWRIGHT =
-            Playwright.create(new Playwright.CreateOptions().setEnv(Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1")));
-
-    static final Browser BROWSER = PLAYWRIGHT
-            .chromium()
-            .launch(new BrowserType.LaunchOptions().setExecutablePath(Shell.tool("KILN_CHROMIUM")));
-
-    @AutoClose
-    final BrowserContext context = BROWSER.newContext(new Browser.NewContextOptions()
-            .setViewportSize(1360, 860)
-            .setIgnoreHTTPSErrors(true)
-            .setPermissions(List.of("clipboard-read", "clipboard-write")));
-
-    final Page page = context.newPage();
-    final List<String> faults = new ArrayList<>();
-    String home = "http://" + TestServer.shared().httpAddress() + "/";
-
-    @BeforeEach
-    void watch() {
-        PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLISECONDS);
-        page.setDefaultTimeout(PATIENCE_MILLISECONDS);
-        page.onPageError(faults::add);
-        page.onRequest(request -> {
-            if (!request.url().startsWith(home)) {
-                faults.add("a request to " + request.url());
-            }
-        });
-    }
-
-    @AfterEach
-    void noScriptFailedAndNothingCameFromOutside() {
-        Assertions.assertThat(faults).isEmpty();
-    }
-
+/** The playground's features. */
+class PlaygroundTest extends InBrowser {
     @Test
     void examples_each_compileAndRunWithTheirInputs() {
         open();
@@ -88,7 +41,7 @@ class PlaygroundTest {
                 "0",
                 "transpose",
                 "0");
-        assertThat(page.locator("#example option:enabled")).hasCount(firstCells.size());
+        assertThat(page.locator("#examples option")).hasCount(firstCells.size());
 
         firstCells.forEach((name, cell) -> {
             choose(name);
@@ -227,12 +180,19 @@ class PlaygroundTest {
                 "0"))) {
             home = "https://" + server.httpAddress() + "/";
             page.navigate(home);
-            signIn("needs a token", "a-token-that-is-wrong");
+            assertThat(page.locator("#login")).isVisible();
+            page.keyboard().press("Escape");
+            assertThat(page.locator("#status")).containsText("The Token button takes one");
+            page.click("#change-token");
+            signIn("The token for this server", "a-token-that-is-wrong");
             signIn("refused that token", "the-token-of-ann");
             assertThat(page.locator("#status")).containsText("Compiled in");
             page.click("#run");
             assertThat(page.locator("#results td").first()).hasText("12");
             String curl = copied("#curl");
+            page.click("#change-token");
+            signIn("The token for this server", "the-token-of-bob");
+            assertThat(page.locator("#diagnostics")).containsText("compile");
 
             Shell.Ended ended = new Shell(directory)
                     .run(
@@ -257,49 +217,7 @@ class PlaygroundTest {
 
     private void signIn(String why, String token) {
         assertThat(page.locator("#login-why")).containsText(why);
-        page.getByLabel("Token").fill(token);
+        page.locator("#token").fill(token);
         page.keyboard().press("Enter");
-    }
-
-    private void open() {
-        page.navigate(home);
-        assertThat(page.locator("#status")).containsText("Compiled in");
-    }
-
-    private void choose(String example) {
-        page.selectOption("#example", example);
-        assertThat(page.locator("#source")).containsText(firstLine(example));
-        assertThat(page.locator("#status")).containsText("Compiled in");
-    }
-
-    private static String firstLine(String example) {
-        try {
-            return Files.readAllLines(TestServer.root().resolve("examples/programs/" + example + ".mlir"))
-                    .getFirst();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private void type(String program) {
-        page.click("#source .CodeMirror");
-        page.keyboard().press("Control+A");
-        page.keyboard().insertText(program);
-    }
-
-    private String copied(String button) {
-        assertThat(page.locator("#status")).containsText("Compiled in");
-        page.click(button);
-        assertThat(page.locator("#status")).hasText("Copied");
-        return (String) page.evaluate("navigator.clipboard.readText()");
-    }
-
-    private Locator line(String editor, String text) {
-        return page.locator("#" + editor + " .CodeMirror-line", new Page.LocatorOptions().setHasText(text))
-                .first();
-    }
-
-    private Locator shaded(String editor) {
-        return page.locator("#" + editor + " .linked ~ .CodeMirror-line");
     }
 }
