@@ -1,11 +1,11 @@
-# Two images. Build from the top of the tree:
+# Two images, for x86-64 on any host. Build from the top of the tree:
 #   docker build -f docker/Dockerfile --target compile -t kiln-compile:0.1.0 .
 #   docker build -f docker/Dockerfile --target gpu -t kiln-gpu:0.1.0 .
 
-FROM eclipse-temurin:25-jdk AS jdk
-FROM mambaorg/micromamba:2.3.2 AS micromamba
+FROM --platform=linux/amd64 eclipse-temurin:25-jdk AS jdk
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS micromamba
 
-FROM debian:12-slim AS tools
+FROM --platform=linux/amd64 debian:12-slim AS tools
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 
@@ -27,7 +27,7 @@ RUN micromamba create --yes --quiet --prefix /cuda --override-channels -c conda-
 FROM tools AS ptxas
 RUN micromamba create --yes --quiet --prefix /cuda --override-channels -c conda-forge cuda-nvcc-tools cuda-version=13.0
 
-FROM debian:12-slim AS server
+FROM --platform=linux/amd64 debian:12-slim AS server
 # curl is for the health check.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends curl libstdc++6 libzstd1 zlib1g \

@@ -11,6 +11,7 @@ x-confined: &confined
 
 x-kiln: &kiln
   <<: *confined
+  platform: linux/amd64
   # Native libraries are unpacked into /tmp.
   tmpfs: ["/tmp:exec,mode=1777,size=256m"]
   secrets: [tokens, cache-key, cache-password]

@@ -13,8 +13,8 @@ spec:
   egress:
     - to: [{podSelector: {matchLabels: {app.kubernetes.io/name: valkey}}}]
       ports: [{port: 6379}]
-    - to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}}]
-      ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    # To any address: a node's own DNS cache is in no namespace, and clusters differ in where it listens.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -22,5 +22,5 @@ spec:
             # As long as the longest compile.
             - {name: KILN_DRAIN_TIME, value: 2m}
           resources:
-            requests: {cpu: "2", memory: 4608Mi, ephemeral-storage: 3Gi}
-            limits: {memory: 4608Mi}
+            requests: {cpu: "2", memory: 6656Mi, ephemeral-storage: 3Gi}
+            limits: {memory: 6656Mi}

@@ -14,5 +14,5 @@ spec:
             - {name: KILN_MAX_RESPONSE_SIZE, value: 64M}
             - {name: KILN_MAX_HOST_MEMORY, value: 1G}
           resources:
-            requests: {cpu: "3", memory: 10Gi}
-            limits: {memory: 10Gi}
+            requests: {cpu: "3", memory: 12Gi}
+            limits: {memory: 12Gi}

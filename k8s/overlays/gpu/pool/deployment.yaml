@@ -29,5 +29,5 @@ spec:
             # How long open workspaces may go on during an update.
             - {name: KILN_DRAIN_TIME, value: 10m}
           resources:
-            requests: {cpu: "3", memory: 32Gi, ephemeral-storage: 3Gi}
-            limits: {memory: 32Gi, nvidia.com/gpu: 1}
+            requests: {cpu: "3", memory: 34Gi, ephemeral-storage: 3Gi}
+            limits: {memory: 34Gi, nvidia.com/gpu: 1}

@@ -90,6 +90,14 @@ class KubernetesTest {
     }
 
     @Test
+    void networkPolicy_always_letsDnsGoToANodesOwnCache() throws IOException {
+        JsonNode rule = cluster.get("networkpolicy/kiln").at("/spec/egress/1");
+
+        assertThat(rule.has("to")).isFalse();
+        assertThat(rule.findValuesAsText("port")).containsExactly("53", "53");
+    }
+
+    @Test
     void gpuPool_always_asksForAGpuAndBalancesByCall() throws IOException {
         JsonNode pod = cluster.get("deployment/kiln-gpu").at("/spec/template/spec");
 
@@ -110,7 +118,8 @@ class KubernetesTest {
         Map<String, String> settings = Pods.settings(container);
         assertThat(settings.keySet()).isSubsetOf(Pods.knownSettings());
         int spares = Integer.parseInt(settings.get("KILN_SPARES"));
-        int compilers = Integer.parseInt(settings.get("KILN_COMPILERS")) + spares;
+        // Each compiler but the spares may have a ptxas beside it.
+        int compilers = 2 * Integer.parseInt(settings.get("KILN_COMPILERS")) + spares;
         int executors = Integer.parseInt(settings.get("KILN_EXECUTORS"));
 
         long needed = mebibytes(settings.get("KILN_JAVA_OPTIONS"))

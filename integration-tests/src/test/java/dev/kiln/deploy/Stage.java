@@ -1,5 +1,7 @@
 package dev.kiln.deploy;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.base.Splitter;
 import com.google.gson.Gson;
 import dev.kiln.testing.TestServer;
@@ -25,7 +27,10 @@ record Stage(String base, List<String> lines) {
         List<String> lines = new ArrayList<>();
         for (String line : text.replace("\\\n", "").lines().toList()) {
             if (line.startsWith("FROM ")) {
-                List<String> words = WORDS.splitToList(line);
+                List<String> words = WORDS.splitToList(line.replace(" --platform=linux/amd64", ""));
+                assertThat(stages.containsKey(words.get(1)) || line.contains("--platform=linux/amd64"))
+                        .as(line)
+                        .isTrue();
                 Stage parent = stages.getOrDefault(words.get(1), new Stage(words.get(1), List.of()));
                 lines = new ArrayList<>(parent.lines);
                 stages.put(words.getLast(), new Stage(parent.base, lines));
