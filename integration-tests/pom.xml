@@ -222,6 +222,10 @@
           <execution>
             <id>default-test</id>
             <phase>integration-test</phase>
+            <configuration>
+              <!-- These mostly wait for servers, which need the cores more than the second JIT tier does. -->
+              <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            </configuration>
           </execution>
           <execution>
             <id>conformance</id>
@@ -240,4 +244,39 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- For 'kiln test' with its quick option: both ports, the command line, and a little of each part of the compiler. -->
+      <id>quick</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <forkCount>1</forkCount>
+                  <includes>
+                    <include>GrpcTest, RestTest, CommandLineTest</include>
+                  </includes>
+                </configuration>
+              </execution>
+              <execution>
+                <id>conformance</id>
+                <configuration>
+                  <forkCount>1</forkCount>
+                  <includes>
+                    <include>ExamplesTest, BadInputTest, LaunchTest, LaunchPlanTest, CooperationTest, IntegerOpsTest, MemoryTest</include>
+                    <include>VectorOpsTest, TensorOpsTest, TosaTest, LayersTest, RowPhasesTest, TensorCoreTest, HopperTest, CountsTest</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -80,3 +80,8 @@ build_and_test() {
   locked maven --threads 2 -Pchecks -Dkiln.publish="$(file_url "$root/target/repository")" \
     '-Dkiln.unlisted=dev.kiln.v1:dev.kiln.sdk.dialect.*' verify
 }
+
+build_and_test_quickly() {
+  say "building, and running the quick tests"
+  locked maven --threads 2 '-Pquick,!all-dialects' spotless:check verify
+}

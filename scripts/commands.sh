@@ -32,7 +32,7 @@ read_command() {
     return
   fi
   while (($#)); do
-    [[ "$command $1" == "bundle --unpacked" || "$command $1" == "fuzz programs" ]] && shift && continue
+    [[ "$command $1" =~ ^(bundle --unpacked|fuzz programs|test --quick)$ ]] && shift && continue
     option=${1%%=*}
     [[ $command == serve && $option =~ ^--(http|grpc)-port$ ]] || misuse "$command does not take '$1'"
     if [[ $1 == *=* ]]; then port=${1#*=}; else shift && port=${1-}; fi

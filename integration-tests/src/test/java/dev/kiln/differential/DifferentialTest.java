@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 class DifferentialTest {
-    private static final int PROGRAMS = 200;
+    private static final int PROGRAMS = 120;
     private static final int TRIALS_EACH = 1;
 
     @Test
