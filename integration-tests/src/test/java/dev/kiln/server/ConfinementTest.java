@@ -36,7 +36,8 @@ class ConfinementTest {
     @TempDir
     Path directory;
 
-    private final Map<String, String> settings = new HashMap<>(Map.of("KILN_EXECUTORS", "1", "KILN_SPARES", "0"));
+    private final Map<String, String> settings =
+            new HashMap<>(Map.of("KILN_EXECUTORS", "1", "KILN_SPARES", "0", "KILN_WARM_UP", "false"));
     private ServerSocket port;
     private DatagramSocket udpPort;
     private ServerSocketChannel socket;

@@ -32,8 +32,8 @@ class DiskCacheTest {
     @TempDir
     Path directory;
 
-    private final Map<String, String> settings =
-            new HashMap<>(Map.of("KILN_EXECUTORS", "1", "KILN_SPARES", "0", "KILN_CACHE_SIZE", "1"));
+    private final Map<String, String> settings = new HashMap<>(
+            Map.of("KILN_EXECUTORS", "1", "KILN_SPARES", "0", "KILN_WARM_UP", "false", "KILN_CACHE_SIZE", "1"));
 
     @BeforeEach
     void chooseDirectory() {

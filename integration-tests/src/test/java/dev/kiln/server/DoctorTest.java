@@ -35,7 +35,13 @@ class DoctorTest {
     }
 
     private Shell.Ended kiln(String words) throws IOException {
-        return shell.run("./kiln " + words, Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_WARM_UP", "false"));
+        return kiln(words, Map.of("LD_LIBRARY_PATH", driver.toString()));
+    }
+
+    /** Starting the server is most of each test's time, so it gets few workers. */
+    private Shell.Ended kiln(String words, Map<String, String> settings) throws IOException {
+        return shell.run(
+                "KILN_WARM_UP=false KILN_COMPILERS=1 KILN_EXECUTORS=1 KILN_SPARES=0 ./kiln " + words, settings);
     }
 
     @ParameterizedTest
@@ -57,7 +63,7 @@ class DoctorTest {
         var node = SharedClient.KILN.capabilities();
         assumeTrue(node.getDevicesCount() == 1 && node.getGpuProblemsCount() == 0, "this machine has a GPU");
 
-        Shell.Ended ended = shell.run("./kiln doctor", Map.of("KILN_MIN_GPUS", "1", "KILN_WARM_UP", "false"));
+        Shell.Ended ended = kiln("doctor", Map.of("KILN_MIN_GPUS", "1"));
 
         assertThat(ended.code()).as(ended.output()).isEqualTo(3);
         assertThat(ended.output()).contains("shows neither an NVIDIA GPU nor its driver", "--device cpu");
@@ -77,15 +83,9 @@ class DoctorTest {
                 "-Wl,-rpath," + elsewhere);
 
         Shell.Ended hidden = kiln("doctor");
-        Shell.Ended granted = shell.run(
-                "./kiln doctor --only Node.,launch_func",
-                Map.of(
-                        "LD_LIBRARY_PATH",
-                        driver.toString(),
-                        "KILN_WORKER_READABLE_PATHS",
-                        elsewhere.toString(),
-                        "KILN_WARM_UP",
-                        "false"));
+        Shell.Ended granted = kiln(
+                "doctor --only Node.,launch_func",
+                Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_WORKER_READABLE_PATHS", elsewhere.toString()));
 
         assertThat(hidden.code()).as(hidden.output()).isEqualTo(3);
         assertThat(hidden.output())
@@ -99,8 +99,8 @@ class DoctorTest {
     void doctor_hangWrongResultAndFaults_costTheirOwnRowsAndAreReported() throws IOException {
         Files.createFile(driver.resolve("hang"));
 
-        Shell.Ended ended = shell.run(
-                "./kiln doctor --only Core. --out report.txt",
+        Shell.Ended ended = kiln(
+                "doctor --only Core. --out report.txt",
                 Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_MAX_RUN_TIME", "6s"));
 
         assertThat(ended.code()).as(ended.output()).isEqualTo(1);
@@ -136,8 +136,8 @@ class DoctorTest {
     void doctor_outOfTimeWithinAHang_endsAndSaysWhatItLeftOut() throws IOException {
         Files.createFile(driver.resolve("hang"));
 
-        Shell.Ended ended = shell.run(
-                "./kiln doctor --minutes 0.3", Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_MAX_RUN_TIME", "1h"));
+        Shell.Ended ended =
+                kiln("doctor --minutes 0.3", Map.of("LD_LIBRARY_PATH", driver.toString(), "KILN_MAX_RUN_TIME", "1h"));
 
         assertThat(ended.code()).as(ended.output()).isEqualTo(1);
         assertThat(ended.output()).containsPattern("The time ran out after .* That leaves out \\d+ of \\d+ checks");
@@ -145,9 +145,9 @@ class DoctorTest {
 
     @Test
     void conformance_fromPlans_takesItsValuesFromThem() throws IOException {
-        Shell.Ended ended = shell.run(
-                "./kiln conformance --device cpu --from-plans --only RowPhasesTest,TilesTest,LaunchPlanTest.views,LaunchPlanTest.loop",
-                Map.of("KILN_PTXAS", "", "KILN_WARM_UP", "false"));
+        Shell.Ended ended = kiln(
+                "conformance --device cpu --from-plans --only RowPhasesTest,TilesTest,LaunchPlanTest.views,LaunchPlanTest.loop",
+                Map.of("KILN_PTXAS", ""));
 
         assertThat(ended.code()).as(ended.output()).isZero();
         assertThat(ended.output())

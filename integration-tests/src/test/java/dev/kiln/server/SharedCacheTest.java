@@ -80,6 +80,8 @@ class SharedCacheTest {
                 "1",
                 "KILN_SPARES",
                 "0",
+                "KILN_WARM_UP",
+                "false",
                 "KILN_DISK_CACHE_SIZE",
                 "0",
                 "KILN_SHARED_CACHE_KEY_FILE",
