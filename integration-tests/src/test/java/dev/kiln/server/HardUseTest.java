@@ -126,9 +126,9 @@ class HardUseTest {
                   %zero = arith.constant 0 : i64
                   %all = memref.alloc(%n) : memref<?xmemref<1xi64>>
                   scf.for %i = %c0 to %n step %c1 {
-                    %one = gpu.alloc host_shared () : memref<1xi64>
+                    %one = gpu.alloc () : memref<1xi64>
                     %v = arith.index_cast %i : index to i64
-                    memref.store %v, %one[%c0] : memref<1xi64>
+                    gpu.memset %one, %v : memref<1xi64>, i64
                     memref.store %one, %all[%i] : memref<?xmemref<1xi64>>
                   }
                   %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %zero) -> i64 {
